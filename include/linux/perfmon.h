@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The hooks by which the rest of the kernel tells perfmon what threads do.
+ * Each is a NOP until a context exists, and nothing without CONFIG_PERFMON.
+ */
+#ifndef _LINUX_PERFMON_H
+#define _LINUX_PERFMON_H
+
+#include <linux/jump_label.h>
+#include <linux/sched.h>
+
+struct perf_event;
+struct vm_area_struct;
+
+#ifdef CONFIG_PERFMON
+
+DECLARE_STATIC_KEY_FALSE(perfmon_in_use);
+
+#define perfmon_active()	static_branch_unlikely(&perfmon_in_use)
+
+/* Sets a new task's fields before anything can see those of its parent. */
+static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags)
+{
+	child->pfm_target = NULL;
+	if (clone_flags & CLONE_VM)
+		child->pfm_event_word = NULL;
+}
+
+static inline void perfmon_reset_task(bool secure)
+{
+	current->pfm_event_word = NULL;
+	current->pfm_secure |= secure;
+}
+
+static inline bool perfmon_has_user_work(void)
+{
+	return current->pfm_target || current->pfm_event_word;
+}
+
+#else
+
+#define perfmon_active()	false
+
+static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags) { }
+static inline void perfmon_reset_task(bool secure) { }
+static inline bool perfmon_has_user_work(void) { return false; }
+
+#endif /* CONFIG_PERFMON */
+
+void __perfmon_switch_out(void);
+void __perfmon_switch_in(void);
+void __perfmon_migrate(unsigned int new_cpu);
+void __perfmon_pause(void);
+void __perfmon_unpause(void);
+void __perfmon_return_to_user(void);
+void __perfmon_fork(struct task_struct *child);
+void __perfmon_exec(bool secure);
+void __perfmon_exit(void);
+void __perfmon_comm(struct task_struct *task, bool exec);
+void __perfmon_mmap(struct vm_area_struct *vma);
+bool __perfmon_recall(struct perf_event *event);
+
+/* Both switch hooks run under the runqueue lock, with interrupts off. */
+static __always_inline void perfmon_switch_out(void)
+{
+	if (perfmon_active())
+		__perfmon_switch_out();
+}
+
+static __always_inline void perfmon_switch_in(void)
+{
+	if (perfmon_active())
+		__perfmon_switch_in();
+}
+
+static __always_inline void perfmon_migrate(unsigned int new_cpu)
+{
+	if (perfmon_active())
+		__perfmon_migrate(new_cpu);
+}
+
+/**
+ * perfmon_pause - make the current thread's counts and records final
+ *
+ * Called before a ptrace stop can be seen, under siglock. The thread's
+ * contexts stay off the CPU until perfmon_unpause().
+ */
+static __always_inline void perfmon_pause(void)
+{
+	if (perfmon_active())
+		__perfmon_pause();
+}
+
+static __always_inline void perfmon_unpause(void)
+{
+	if (perfmon_active())
+		__perfmon_unpause();
+}
+
+/* Called for TIF_NOTIFY_RESUME. May sleep. */
+static __always_inline void perfmon_return_to_user(void)
+{
+	if (unlikely(perfmon_has_user_work()))
+		__perfmon_return_to_user();
+}
+
+/* Called when @child is complete, and before it first runs. May sleep. */
+static __always_inline void perfmon_fork(struct task_struct *child)
+{
+	if (perfmon_active())
+		__perfmon_fork(child);
+}
+
+/**
+ * perfmon_exec - the current thread is past exec's point of no return
+ * @secure: the new program gains privilege, or may not be inspected
+ */
+static __always_inline void perfmon_exec(bool secure)
+{
+	perfmon_reset_task(secure);
+	if (perfmon_active())
+		__perfmon_exec(secure);
+}
+
+static __always_inline void perfmon_exit(void)
+{
+	if (perfmon_active())
+		__perfmon_exit();
+}
+
+static __always_inline void perfmon_comm(struct task_struct *task, bool exec)
+{
+	if (perfmon_active())
+		__perfmon_comm(task, exec);
+}
+
+static __always_inline void perfmon_mmap(struct vm_area_struct *vma)
+{
+	if (perfmon_active())
+		__perfmon_mmap(vma);
+}
+
+/**
+ * perfmon_recall - take back one borrowed counter of this CPU
+ * @event: the privileged pinned event that did not fit
+ *
+ * Context: interrupts off, and the event's PMU disabled.
+ * Return: true if a counter came back, so that another try may succeed.
+ */
+static __always_inline bool perfmon_recall(struct perf_event *event)
+{
+	return perfmon_active() && __perfmon_recall(event);
+}
+
+#endif /* _LINUX_PERFMON_H */

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs one target of the top-level Makefile. Settings come in the environment."""
+
+import sys
+
+from . import boot, install, lint, test
+from .shell import Failure
+
+TARGETS = {
+    "run": boot.run,
+    "shell": boot.shell,
+    "test": test.main,
+    "lint": lint.main,
+    "install": install.main,
+}
+
+try:
+    sys.exit(TARGETS[sys.argv[1]]())
+except Failure as failure:
+    sys.exit(f"error: {failure}")
+except KeyboardInterrupt:
+    sys.exit(130)

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make run and make shell."""
+
+import dataclasses
+import os
+import shlex
+from pathlib import Path
+
+from . import cache, guests, userland
+from .guest import Guest, Outcome
+from .shell import Failure, say
+
+DEMO = cache.TESTING / "demo"
+MAX_CPUS = 8
+
+
+def _number(name: str, default: int, most: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise Failure(f"{name}={text}: give a whole number from 1 to {most}")
+    return int(text)
+
+
+def _guest() -> Guest:
+    setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", guests.DEFAULT)
+    name = os.environ.get(setting, "").strip().lower() or "arm64"
+    name = {"aarch64": "arm64", "amd64": "x86_64", "x86-64": "x86_64"}.get(name, name)
+    if name not in table:
+        raise Failure(f"{setting} is one of: {' '.join(table)}")
+    return dataclasses.replace(table[name], smp=_number("SMP", table[name].smp, MAX_CPUS))
+
+
+def _files() -> dict[str, Path]:
+    try:
+        paths = [Path(p).expanduser().absolute() for p in shlex.split(os.environ["PFM_FILES"])]
+    except ValueError as error:
+        raise Failure(f"FILES: {error}") from error
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise Failure(f"FILES: there is no {path}")
+        if files.setdefault(path.name, path) != path:
+            raise Failure(f"FILES: {path} and {files[path.name]} have the same name")
+    return files
+
+
+def _finish(outcome: Outcome) -> int:
+    for name, content in outcome.files.items():
+        path = cache.REPO / "out" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        say(f"Brought back out/{name}")
+    say(f"Exit status {outcome.status}")
+    return outcome.status
+
+
+def run() -> int:
+    guest, files, command = _guest(), _files(), os.environ["PFM_CMD"]
+    timeout = _number("TIMEOUT", 600, 1000000)
+    if not command:
+        # A newcomer waits for one build only, so the tour uses Debian's QEMU.
+        stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
+        guest = dataclasses.replace(stock, smp=guest.smp)
+        files["tour.sh"] = DEMO / "tour.sh"
+        files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"],
+                                           "-fno-omit-frame-pointer")
+        command = "sh tour.sh"
+    return _finish(guest.run(command, files, timeout=timeout, echo=True))
+
+
+def shell() -> int:
+    guest, files = _guest(), _files()
+    _finish(guest.run(None, files, timeout=_number("TIMEOUT", 14400, 1000000), echo=True))
+    return 0

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The cache outside the checkout.
+
+Finished products are keyed by their inputs and shared by all checkouts. The
+trees in which they are made belong to one checkout each, and share ccache.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import Callable, Iterator, Sequence
+
+HARNESS = Path(__file__).resolve().parent
+TESTING = HARNESS.parent
+REPO = TESTING.parents[2]
+ROOT = Path(os.environ.get("PERFMON_CACHE") or Path.home() / ".cache/perfmon").resolve()
+
+KEEP_PRODUCTS = 4
+KEEP_SECONDS = 3600
+
+
+def files_under(*paths: Path) -> list[Path]:
+    """Every file at or below these paths, in a fixed order."""
+    return sorted(f for p in paths for f in [p, *p.rglob("*")] if f.is_file())
+
+
+def key(inputs: Sequence[str | Path]) -> str:
+    """A digest of strings, and of the names and contents of files in the checkout."""
+    digest = hashlib.sha256()
+    for item in inputs:
+        if isinstance(item, str):
+            digest.update(item.encode() + b"\0")
+            continue
+        for file in files_under(item):
+            digest.update(bytes(file.relative_to(REPO)) + b"\0" + file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other threads and processes away from `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def product(name: str, inputs: Sequence[str | Path], make: Callable[[Path], object]) -> Path:
+    """The folder that `make` fills for these inputs. It is made once, whole or not at all."""
+    while True:
+        final = ROOT / "products" / name / key(inputs)
+        with locked(final):
+            if not final.is_dir():
+                partial = final.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                make(partial)
+                if key(inputs) != final.name:  # An input was edited meanwhile.
+                    shutil.rmtree(partial)
+                    continue
+                partial.rename(final)
+                _prune(final.parent)
+            final.touch()
+        return final
+
+
+def _prune(shelf: Path) -> None:
+    newest_first = sorted((p for p in shelf.iterdir() if not p.suffix),
+                          key=lambda p: -p.stat().st_mtime)
+    for old in newest_first[KEEP_PRODUCTS:]:
+        if time.time() - old.stat().st_mtime > KEEP_SECONDS:
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def workspace() -> Path:
+    """This checkout's own folder. Those of deleted checkouts are dropped."""
+    spaces = ROOT / "work"
+    mine = spaces / key([str(REPO)])
+    with locked(spaces):
+        if not mine.is_dir():
+            for other in spaces.glob("*/checkout"):
+                if not other.exists():
+                    shutil.rmtree(other.parent, ignore_errors=True)
+            mine.mkdir(parents=True)
+            (mine / "checkout").symlink_to(REPO)
+    return mine
+
+
+def ccache_env() -> dict[str, str]:
+    return {"CCACHE_DIR": str(ROOT / "ccache"), "CCACHE_BASEDIR": str(workspace()),
+            "CCACHE_NOHASHDIR": "1", "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime"}

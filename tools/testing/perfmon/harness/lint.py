@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make lint: every check looks at our files only, and any finding fails."""
+
+import concurrent.futures
+import functools
+import re
+from pathlib import Path
+from typing import Callable
+
+from . import cache, debian, kernel, overlay, qemu
+from .cache import REPO
+from .shell import Failure, run, say
+
+# FILE_PATH_CHANGES asks for a MAINTAINERS entry, which is not ours to invent.
+CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types", "--ignore=FILE_PATH_CHANGES")
+
+
+def _ours(*suffixes: str) -> list[Path]:
+    folders = [p for p in REPO.iterdir() if p.name not in (".git", "out")]
+    return [f for f in cache.files_under(*folders) if f.suffix in suffixes]
+
+
+def _checkpatch(file: Path) -> None:
+    """Remembers a clean result, since checkpatch is slow."""
+    def check(_: Path) -> None:
+        if file.is_relative_to(qemu.PATCHES):
+            run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
+            return
+        tree = overlay.pristine() / "src"
+        run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH,
+             *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)], cwd=REPO)
+
+    cache.product("checkpatch", [file, *CHECKPATCH], check)
+
+
+def _compile(target: kernel.Kernel) -> None:
+    """sparse, W=1 (which includes kernel-doc) and the exported header's own test."""
+    def check(_: Path) -> None:
+        checked = kernel.Kernel(f"{target.name}-lint", target.arch, (*target.fragments, "lint"))
+        folders = ["kernel/perfmon/"] + [f"{d.relative_to(REPO)}/" for d in REPO.glob(
+            f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
+        with checked.configured() as objects:
+            checked.make(objects, "W=1", "prepare")
+            for folder in folders:
+                run(["rm", "-rf", objects / folder])
+            log = checked.make(objects, "W=1", "C=1", *folders)
+            checked.make(objects, "W=1", "usr/include/linux/perfmon.hdrtest")
+        ours = "|".join(map(re.escape, overlay.new_files()))
+        if findings := re.findall(rf"^.*(?:{ours}):.*(?:warning|error):.*$", log, re.M):
+            raise Failure("\n".join(findings))
+
+    cache.product(f"lint-{target.name}", target.inputs(), check)
+
+
+def _kernel_doc() -> None:
+    headers = [h for h in _ours(".h") if not h.is_relative_to(REPO / "tools/testing")]
+    run(["perl", overlay.pristine() / "src/scripts/kernel-doc", "-none", "-Werror", *headers])
+
+
+def _attempt(check: Callable[[], object]) -> str:
+    try:
+        check()
+    except Failure as failure:
+        return str(failure)
+    return ""
+
+
+def main() -> int:
+    debian.install("perl", "sparse", "shellcheck", "mypy")
+    checks: list[Callable[[], object]] = [
+        *(functools.partial(_compile, k) for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)),
+        _kernel_doc,
+        lambda: run(["shellcheck", "-x", "-P", "SCRIPTDIR", REPO / ".ci/run", *_ours(".sh")]),
+        lambda: run(["/usr/bin/mypy", "--strict", f"--cache-dir={cache.workspace()}/mypy",
+                     *_ours(".py")]),
+        *(functools.partial(_checkpatch, f) for f in _ours(".c", ".h", ".patch")),
+    ]
+    say("Running sparse, W=1, kernel-doc, shellcheck, mypy and checkpatch")
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        findings = [f for f in pool.map(_attempt, checks) if f]
+    print("\n".join([*findings, f"lint: {len(findings)} of {len(checks)} checks found fault"]))
+    return int(bool(findings))

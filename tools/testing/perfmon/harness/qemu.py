@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU: Debian's own, or built from Debian's source with our patches."""
+
+import shutil
+from pathlib import Path
+
+from . import cache, debian
+from .arch import Arch
+from .shell import JOBS, run
+
+PATCHES = cache.TESTING / "qemu/patches"
+PACKAGES = ("make", "gcc", "ccache", "meson", "ninja-build", "pkg-config", "libglib2.0-dev",
+            "libpixman-1-dev", "libfdt-dev", "zlib1g-dev")
+DEVICES = {"aarch64": "CONFIG_ARM_VIRT=y\n", "x86_64": "CONFIG_I440FX=y\n"}
+OPTIONS = ("--without-default-features", "--enable-fdt=system", "--disable-install-blobs",
+           "--with-git-submodules=ignore", "--disable-debug-info", "--disable-werror",
+           "--firmwarepath=/usr/share/qemu:/usr/share/seabios")
+
+
+def stock(arch: Arch) -> Path:
+    debian.install(arch.qemu_package)
+    return Path("/usr/bin") / arch.qemu
+
+
+def patched(arch: Arch) -> Path:
+    """One target at a time, so that nobody waits for the one that they do not use."""
+    target = arch.qemu.removeprefix("qemu-system-")
+
+    def make(into: Path) -> None:
+        debian.install(*PACKAGES)
+        tree = into / "src"
+        run(["cp", "-al", debian.source("qemu"), tree])
+        for patch in sorted(PATCHES.glob("*.patch")):
+            run(["patch", "-p1", "--force", "-i", patch], cwd=tree)
+        (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(DEVICES[target])
+        env = {**cache.ccache_env(), "CCACHE_BASEDIR": str(tree)}
+        run(["./configure", "--cc=ccache gcc", f"--target-list={target}-softmmu",
+             f"--with-devices-{target}=perfmon", *OPTIONS], cwd=tree, env=env,
+            doing=f"Configuring {arch.qemu}")
+        run(["ninja", JOBS, "-C", "build", arch.qemu], cwd=tree, env=env,
+            doing=f"Building {arch.qemu} with our patches")
+        shutil.copy(tree / "build" / arch.qemu, into)
+        shutil.rmtree(tree)
+
+    stock(arch)  # for its firmware
+    debian.install(*PACKAGES)  # for the libraries that the cached program needs
+    return cache.product(arch.qemu, [PATCHES, DEVICES[target], *OPTIONS], make) / arch.qemu

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make test: runs the jobs of the suites, and counts their results."""
+
+import collections
+import concurrent.futures
+import importlib
+import os
+import pkgutil
+import textwrap
+import time
+
+from . import suites
+from .results import Job, Result
+from .shell import Failure
+
+
+def _attempt(job: Job) -> tuple[Job, list[Result], float]:
+    started = time.monotonic()
+    try:
+        results = job.run() or [Result("ran no test", "failed")]
+    except Failure as failure:
+        results = [Result("did not finish", "failed", str(failure))]
+    return job, results, time.monotonic() - started
+
+
+def _summary(results: list[Result]) -> str:
+    count = collections.Counter(r.verdict for r in results)
+    return f"{count['passed']} passed, {count['failed']} failed, {count['skipped']} skipped"
+
+
+def main() -> int:
+    modules = {m.name: importlib.import_module(f"{suites.__name__}.{m.name}")
+               for m in pkgutil.iter_modules(suites.__path__)}
+    wanted = os.environ.get("SUITE", "").lower().replace(",", " ").split()
+    if not set(wanted) <= set(modules):
+        listing = "".join(f"\n  {name:10} {m.__doc__}" for name, m in modules.items())
+        if wanted == ["list"]:
+            print(listing[1:])
+            return 0
+        raise Failure(f"SUITE is one of:{listing}")
+
+    jobs = [Job(f"{name}/{job.name}", job.run) for name in wanted or modules
+            for job in modules[name].jobs() if os.environ.get("JOB", "") in job.name]
+    everything = []
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for done in concurrent.futures.as_completed([pool.submit(_attempt, j) for j in jobs]):
+            job, results, seconds = done.result()
+            for result in results:
+                if result.verdict != "passed":
+                    print(f"{result.verdict.upper()} {job.name}: {result.name}")
+                    print(textwrap.indent(result.detail.strip(), "    "))
+            print(f"{job.name} ({seconds:.0f} s) - {_summary(results)}", flush=True)
+            everything += results
+    print(_summary(everything))
+    return int(not everything or any(r.verdict == "failed" for r in everything))
