@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the library's files share and do not export. */
+#ifndef PERFMON_INTERNAL_H
+#define PERFMON_INTERNAL_H
+
+#include <perfmon/error.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define __hidden		__attribute__((__visibility__("hidden")))
+
+/* The number of the first system call, or a negative errno. */
+__hidden long perfmon_syscall_base(void);
+
+/* Failures that several calls can meet. Each returns the negative errno. */
+__hidden int perfmon_fail_memory(struct perfmon_error *err);
+__hidden int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level,
+				   const char *alternative);
+
+#endif /* PERFMON_INTERNAL_H */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <perfmon/ring.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+static struct pfm_ring_page *ring_page(const struct perfmon_rings *rings, unsigned int index)
+{
+	return rings->base + index * rings->stride;
+}
+
+int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error *err)
+{
+	struct perfmon_rings new = {};
+	struct pfm_ring_page *first;
+
+	/* The first page says how much there is to map. */
+	first = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	if (first == MAP_FAILED)
+		return perfmon_fail(err, errno, "cannot map the ring: %m");
+	new.nr = first->nr_rings;
+	new.stride = first->data_offset + first->data_size;
+	munmap(first, getpagesize());
+
+	new.base = mmap(NULL, new.nr * new.stride, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (new.base == MAP_FAILED)
+		return perfmon_fail(err, errno, "cannot map the ring: %m");
+	new.joined = malloc(UINT16_MAX);
+	if (!new.joined) {
+		perfmon_rings_unmap(&new);
+		return perfmon_fail_memory(err);
+	}
+	*rings = new;
+	return 0;
+}
+
+static int drain_one(struct pfm_ring_page *page, void *joined, perfmon_record_fn fn, void *data)
+{
+	/* Pairs with the kernel's release of the head: the records are whole. */
+	__u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	const char *bytes = (char *)page + page->data_offset;
+	__u64 tail = page->data_tail, size = page->data_size;
+
+	while (tail != head) {
+		size_t offset = tail & (size - 1), to_end = size - offset;
+		/* Records are multiples of 8 bytes, so a header never wraps. */
+		const struct perf_event_header *record = (const void *)(bytes + offset);
+		size_t length = record->size;
+		int ret;
+
+		if (!length || length % sizeof(__u64) || length > head - tail || length > size)
+			return -EBADMSG;
+		if (length > to_end) {
+			memcpy(mempcpy(joined, record, to_end), bytes, length - to_end);
+			record = joined;
+		}
+		ret = fn(record, data);
+		if (ret)
+			return ret;
+		tail += length;
+		/* The record has been read before the kernel may write over it. */
+		__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	}
+	return 0;
+}
+
+int perfmon_rings_drain(struct perfmon_rings *rings, perfmon_record_fn fn, void *data)
+{
+	int ret = 0;
+
+	for (unsigned int i = 0; i < rings->nr && !ret; i++)
+		ret = drain_one(ring_page(rings, i), rings->joined, fn, data);
+	return ret;
+}
+
+__u64 perfmon_rings_lost(const struct perfmon_rings *rings)
+{
+	__u64 lost = 0;
+
+	for (unsigned int i = 0; i < rings->nr; i++)
+		lost += __atomic_load_n(&ring_page(rings, i)->lost, __ATOMIC_RELAXED);
+	return lost;
+}
+
+void perfmon_rings_unmap(struct perfmon_rings *rings)
+{
+	if (rings->base)
+		munmap(rings->base, rings->nr * rings->stride);
+	free(rings->joined);
+	*rings = (struct perfmon_rings){};
+}

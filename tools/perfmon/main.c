@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pfm: finds the command and runs it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "util.h"
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+static int cmd_help(int argc, char **argv);
+static int cmd_version(int argc, char **argv);
+
+static const struct command commands[] = {
+	{ "version", cmd_version, "print the version of pfm" },
+	{ "help", cmd_help, "print this, or the options of a command" },
+};
+
+static void usage(FILE *to)
+{
+	fputs("Usage: pfm COMMAND [OPTION]...\n\n", to);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n'pfm COMMAND --help' lists the options of a command.\n", to);
+}
+
+static const struct command *find(const char *name)
+{
+	if (!strcmp(name, "-h") || !strcmp(name, "--help"))
+		name = "help";
+	if (!strcmp(name, "-v") || !strcmp(name, "--version"))
+		name = "version";
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+	die_usage("'%s' is not a command", name);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	/* getopt_long() starts its messages with argv[0]. */
+	argv[0] = xasprintf("pfm %s", command->name);
+	command_name = argv[0];
+	return command->run(argc, argv);
+}
+
+static int cmd_help(int argc, char **argv)
+{
+	char *ask[] = { NULL, "--help", NULL };
+
+	command_name = "pfm";
+	if (argc > 1 && find(argv[1])->run != cmd_help)
+		return run(find(argv[1]), 2, ask);
+	usage(stdout);
+	return EXIT_SUCCESS;
+}
+
+static int cmd_version(int argc, char **argv)
+{
+	puts("pfm " PFM_VERSION);
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 2) {
+		usage(stderr);
+		return EXIT_USAGE;
+	}
+	status = run(find(argv[1]), argc - 1, argv + 1);
+	close_output(stdout, "standard output");
+	return status;
+}

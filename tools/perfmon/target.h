@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a command monitors: a program that it launches, running threads, or
+ * CPUs. These functions end pfm with a message if they fail.
+ *
+ *	target_option() for each option, then target_check();
+ *	target_open(), target_start();
+ *	while (target_wait(&target, 0))
+ *		read the rings;
+ *	target_stop(), read what is left, target_close().
+ */
+#ifndef PFM_TARGET_H
+#define PFM_TARGET_H
+
+#include <getopt.h>
+#include <perfmon/attach.h>
+#include <poll.h>
+
+#define TARGET_SHORT_OPTIONS "p:t:C:ai"
+#define TARGET_LONG_OPTIONS					\
+	{ "pid", required_argument, NULL, 'p' },		\
+	{ "tid", required_argument, NULL, 't' },		\
+	{ "cpu", required_argument, NULL, 'C' },		\
+	{ "all-cpus", no_argument, NULL, 'a' },			\
+	{ "no-inherit", no_argument, NULL, 'i' }
+#define TARGET_HELP								\
+	"  -p, --pid PID,...      all threads of running processes\n"		\
+	"  -t, --tid TID,...      running threads\n"				\
+	"  -a, --all-cpus         everything that runs, on all CPUs\n"		\
+	"  -C, --cpu LIST         everything that runs on these CPUs, such as 0,2-3\n" \
+	"  -i, --no-inherit       leave out new threads and child processes\n"
+
+struct target_context {
+	int fd;
+	/* Its CPU, or -1. */
+	int cpu;
+	/* The first thread that it was attached to, or -1. */
+	pid_t tid;
+	/* Its last thread has exited. */
+	bool ended;
+};
+
+struct target {
+	/* What the user asked for. */
+	struct perfmon_ids pids, tids, cpus;
+	bool all_cpus, no_inherit;
+	/* Give each running thread a context of its own, even when following. */
+	bool per_thread;
+	/* The command, or NULL. With -p, -t, -a or -C it only sets the duration. */
+	char **argv;
+
+	/* From target_open() on. */
+	struct target_context *context;
+	size_t nr_contexts;
+	/* The running threads that were attached to. */
+	struct perfmon_threads threads;
+	struct perfmon_child child;
+
+	/* The signal that asked pfm to finish, or 0. */
+	int interrupted;
+	/* What pfm should exit with: the command's status, as a shell gives it. */
+	int status;
+
+	/* The rest is private. */
+	struct pollfd *polled;
+	size_t nr_ended;
+	bool child_running, done;
+};
+
+/*
+ * Returns a programmed, detached context, created with @flags among its own:
+ * PFM_FL_FOLLOW, PFM_FL_SYSTEM_WIDE or neither. It will be
+ * target->context[target->nr_contexts].
+ */
+typedef int (*target_create_fn)(int flags, void *data);
+
+/* Takes one result of getopt_long(). False if it is not a target option. */
+bool target_option(struct target *target, int option, const char *argument);
+/* Takes what follows the options, and checks that it all names one target. */
+void target_check(struct target *target, char **argv);
+/* Whether the command itself is what is monitored. */
+bool target_is_command(const struct target *target);
+
+/*
+ * Creates and attaches the contexts. Running threads and CPUs are monitored
+ * from here on. A command is forked, and waits for target_start().
+ */
+void target_open(struct target *target, target_create_fn create, void *data);
+/* Lets the command exec. Exits with 127 or 126 if it cannot. */
+void target_start(struct target *target);
+/*
+ * Sleeps until a context is readable or now_ns() reaches @deadline (0: never).
+ * False once the run is over: the command or the last thread has exited, or
+ * the user has interrupted.
+ */
+bool target_wait(struct target *target, __u64 deadline);
+/* Ends the run early: the command gets SIGTERM, and target_wait() sees it out. */
+void target_terminate(struct target *target);
+/* Stops the CPUs' contexts. Threads that still run are monitored until the close. */
+void target_stop(struct target *target);
+/* Warns of what the contexts' status says that they missed. */
+void target_warn_missed(const struct target *target);
+/* Closes the contexts. The target can then be opened again. */
+void target_close(struct target *target);
+
+#endif /* PFM_TARGET_H */

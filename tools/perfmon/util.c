@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "util.h"
+
+const char *command_name = "pfm";
+
+static void say(const char *format, va_list args)
+{
+	char text[4096], *rest = text;
+
+	vsnprintf(text, sizeof(text), format, args);
+	fflush(stdout);
+	fprintf(stderr, "%s: %s\n", command_name, strsep(&rest, "\n"));
+	while (rest && *rest)
+		fprintf(stderr, "  %s\n", strsep(&rest, "\n"));
+}
+
+void warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void die_error(const struct perfmon_error *err)
+{
+	die("%s\n%s", err->cause, err->remedy);
+}
+
+static __noreturn void exit_usage(void)
+{
+	fprintf(stderr, "  See '%s --help'.\n", command_name);
+	exit(EXIT_USAGE);
+}
+
+void die_usage(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+	exit_usage();
+}
+
+void *must(void *allocated)
+{
+	if (!allocated)
+		die("out of memory");
+	return allocated;
+}
+
+void *xcalloc(size_t nr, size_t size)
+{
+	return must(calloc(nr ?: 1, size));
+}
+
+void *xreallocarray(void *old, size_t nr, size_t size)
+{
+	return must(reallocarray(old, nr ?: 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return must(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return must(text);
+}
+
+int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
+		const char *help)
+{
+	char *in_order = xasprintf("+%s", shorts);
+	int option = getopt_long(argc, argv, in_order, longs, NULL);
+
+	free(in_order);
+	/* getopt_long() has named the fault. */
+	if (option == '?')
+		exit_usage();
+	if (option == 'h') {
+		fputs(help, stdout);
+		close_output(stdout, "standard output");
+		exit(EXIT_SUCCESS);
+	}
+	return option;
+}
+
+__u64 parse_number(const char *option, const char *text, __u64 min, __u64 max)
+{
+	const char *digits = text + strspn(text, " \t");
+	__u64 value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(digits, &end, 10);
+	if (!isdigit((unsigned char)*digits) || end[strspn(end, " \t")] || errno ||
+	    value < min || value > max)
+		die_usage("%s takes a whole number from %llu to %llu, not '%s'",
+			  option, min, max, text);
+	return value;
+}
+
+__u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+void close_output(FILE *file, const char *name)
+{
+	if (fflush(file) || ferror(file) || (file != stdout && file != stderr && fclose(file)))
+		die("cannot write %s: %m", name);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages, memory, options and text, for all of pfm's commands. */
+#ifndef PFM_UTIL_H
+#define PFM_UTIL_H
+
+#include <getopt.h>
+#include <linux/types.h>
+#include <perfmon/error.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define __printf(text, first)	__attribute__((__format__(__printf__, text, first)))
+#define __noreturn		__attribute__((__noreturn__))
+
+#define NSEC_PER_MSEC	1000000ULL
+#define NSEC_PER_SEC	1000000000ULL
+
+#define EXIT_USAGE	2
+
+/* "pfm stat", or whichever command runs. Messages start with it. */
+extern const char *command_name;
+
+/* Messages go to stderr. What follows a newline is the remedy. %m works. */
+void warning(const char *format, ...) __printf(1, 2);
+__noreturn void die(const char *format, ...) __printf(1, 2);
+__noreturn void die_error(const struct perfmon_error *err);
+/* Also points to --help, and exits with EXIT_USAGE. */
+__noreturn void die_usage(const char *format, ...) __printf(1, 2);
+
+/* These die when memory runs out. */
+void *must(void *allocated);
+void *xcalloc(size_t nr, size_t size);
+void *xreallocarray(void *old, size_t nr, size_t size);
+char *xstrdup(const char *text);
+char *xasprintf(const char *format, ...) __printf(1, 2);
+
+/*
+ * getopt_long(), stopping at the first operand. It dies of a bad option, and
+ * prints @help and exits on 'h', which the caller lists with its options.
+ */
+int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
+		const char *help);
+/* The decimal argument of an option such as "-r". Dies unless it is in range. */
+__u64 parse_number(const char *option, const char *text, __u64 min, __u64 max);
+
+/* CLOCK_MONOTONIC. */
+__u64 now_ns(void);
+/* Flushes and closes. Dies, naming @name, if any write has failed. */
+void close_output(FILE *file, const char *name);
+
+#endif /* PFM_UTIL_H */
