@@ -15,6 +15,7 @@
 #include <getopt.h>
 #include <perfmon/attach.h>
 #include <poll.h>
+#include <sys/resource.h>
 
 #define TARGET_SHORT_OPTIONS "p:t:C:ai"
 #define TARGET_LONG_OPTIONS					\
@@ -60,11 +61,13 @@ struct target {
 	int interrupted;
 	/* What pfm should exit with: the command's status, as a shell gives it. */
 	int status;
+	/* What the command used, once it has exited. */
+	struct rusage usage;
 
 	/* The rest is private. */
 	struct pollfd *polled;
 	size_t nr_ended;
-	bool child_running, done;
+	bool child_running, terminated, done;
 };
 
 /*

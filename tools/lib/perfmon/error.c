@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <perfmon/error.h>
+#include <perfmon/system.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "internal.h"
 
 int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 {
@@ -20,4 +24,54 @@ int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 	snprintf(err->cause, sizeof(err->cause), "%s", strsep(&remedy, "\n"));
 	snprintf(err->remedy, sizeof(err->remedy), "%s", remedy ?: "");
 	return -code;
+}
+
+int perfmon_fail_memory(struct perfmon_error *err)
+{
+	return perfmon_fail(err, ENOMEM, "out of memory");
+}
+
+int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level,
+			  const char *alternative)
+{
+	char now[16];
+
+	if (perfmon_read_line(now, sizeof(now), "/proc/sys/kernel/perf_event_paranoid"))
+		return perfmon_fail(err, EACCES, "no permission to %s\nRun with CAP_PERFMON.%s",
+				    what, alternative);
+	if (atoi(now) <= level)
+		return perfmon_fail(err, EACCES, "no permission to %s\n"
+				    "Kernel lockdown or a security module forbids it.%s",
+				    what, alternative);
+	return perfmon_fail(err, EACCES, "no permission to %s: kernel.perf_event_paranoid is %s\n"
+			    "Run with CAP_PERFMON, or 'sysctl kernel.perf_event_paranoid=%d'.%s",
+			    what, now, level, alternative);
+}
+
+int perfmon_fail_kernel_mode(struct perfmon_error *err, const char *event)
+{
+	char what[256];
+
+	snprintf(what, sizeof(what), "count '%s' in kernel mode", event);
+	return perfmon_fail_paranoid(err, what, 1, " Or count user mode only, with :u.");
+}
+
+int perfmon_fail_no_pmu(struct perfmon_error *err, const char *event)
+{
+	char why[256];
+
+	perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/unavailable");
+	return perfmon_fail(err, ENODEV, "cannot count '%s': there is no PMU%s%s\n"
+			    "Software events such as task-clock work; see 'pfm list'. "
+			    "A virtual machine needs its host to expose the PMU.",
+			    event, *why ? ": " : "", why);
+}
+
+int perfmon_fail_busy(struct perfmon_error *err, const char *what)
+{
+	return perfmon_fail(err, EBUSY, "counters busy: %s, and %lld of the PMU's %lld are free\n"
+			    "Ask for fewer at once, or end what holds the rest: another monitor, "
+			    "a pinned perf event or the NMI watchdog. See 'pfm info'.",
+			    what, perfmon_sysfs_number("pmu_desc/counters_free"),
+			    perfmon_sysfs_number("pmu_desc/counters"));
 }

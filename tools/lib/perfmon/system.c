@@ -92,25 +92,3 @@ bool perfmon_kernel_allowed(void)
 	close(fd);
 	return !ret;
 }
-
-int perfmon_fail_memory(struct perfmon_error *err)
-{
-	return perfmon_fail(err, ENOMEM, "out of memory");
-}
-
-int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level,
-			  const char *alternative)
-{
-	char now[16];
-
-	if (perfmon_read_line(now, sizeof(now), "/proc/sys/kernel/perf_event_paranoid"))
-		return perfmon_fail(err, EACCES, "no permission to %s\nRun with CAP_PERFMON.%s",
-				    what, alternative);
-	if (atoi(now) <= level)
-		return perfmon_fail(err, EACCES, "no permission to %s\n"
-				    "Kernel lockdown or a security module forbids it.%s",
-				    what, alternative);
-	return perfmon_fail(err, EACCES, "no permission to %s: kernel.perf_event_paranoid is %s\n"
-			    "Run with CAP_PERFMON, or 'sysctl kernel.perf_event_paranoid=%d'.%s",
-			    what, now, level, alternative);
-}

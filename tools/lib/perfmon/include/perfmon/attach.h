@@ -8,7 +8,6 @@
 
 #include <linux/types.h>
 #include <perfmon/error.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -57,13 +56,14 @@ int perfmon_ids_parse(struct perfmon_ids *ids, const char *text, bool ranges);
 /**
  * struct perfmon_child - a forked process that has yet to exec
  * @pid: the process, which the caller must wait for
- * @channel: releases it, and brings back a failure to exec. If it is closed
- *	first, the process exits.
+ * @release: the pipe on which it waits. If that is closed, the process exits.
+ * @result: brings back a failure to exec
  * @program: what it will run
  */
 struct perfmon_child {
 	pid_t pid;
-	int channel;
+	int release[2];
+	int result;
 	const char *program;
 };
 

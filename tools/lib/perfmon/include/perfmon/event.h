@@ -37,8 +37,9 @@ enum perfmon_event_kind {
  * @kernel: it counts in kernel mode
  * @grouped: it must be in the same set as the event before it
  * @pmd: its data register. perfmon_events_assign() fills in the number and
- *	the set. ``reg_smpl_eventid`` is the position in the list, from 1. To
- *	sample, fill in the rest before perfmon_context_program().
+ *	the set. ``reg_smpl_eventid`` is the position in the list, from 1; a
+ *	software event that is listed twice has one register and keeps the first.
+ *	To sample, fill in the rest before perfmon_context_program().
  */
 struct perfmon_event {
 	char *name;
@@ -97,6 +98,50 @@ int perfmon_events_assign(struct perfmon_events *list, unsigned int max_sets,
  * @list: the list
  */
 void perfmon_events_free(struct perfmon_events *list);
+
+/**
+ * enum perfmon_name_source - where the name of an event comes from
+ * @PERFMON_NAME_SOFTWARE: a software counter
+ * @PERFMON_NAME_PORTABLE: one of perf's generic hardware events
+ * @PERFMON_NAME_KERNEL: the kernel's list of this PMU's architectural events
+ * @PERFMON_NAME_LIBPFM: libpfm4's table for this CPU
+ */
+enum perfmon_name_source {
+	PERFMON_NAME_SOFTWARE,
+	PERFMON_NAME_PORTABLE,
+	PERFMON_NAME_KERNEL,
+	PERFMON_NAME_LIBPFM,
+};
+
+/**
+ * struct perfmon_name - the name of an event
+ * @name: as perfmon_events_parse() takes it
+ * @synonym: another name for it, or NULL
+ * @description: what it counts; may be empty
+ * @source: where it comes from
+ */
+struct perfmon_name {
+	const char *name;
+	const char *synonym;
+	const char *description;
+	enum perfmon_name_source source;
+};
+
+/**
+ * typedef perfmon_name_fn - receives one name
+ * @name: valid until the function returns
+ * @data: the caller's
+ */
+typedef void (*perfmon_name_fn)(const struct perfmon_name *name, void *data);
+
+/**
+ * perfmon_names_each() - list the names that are known on this machine
+ * @fn: called for each, in the order of their sources
+ * @data: passed to @fn
+ *
+ * The PMU may lack some of them, as perfmon_events_parse() would say.
+ */
+void perfmon_names_each(perfmon_name_fn fn, void *data);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Attaching to the caller, to a CPU and to a new program. */
+#include <errno.h>
+#include <fcntl.h>
+#include <perfmon/attach.h>
+#include <perfmon/syscalls.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "hold.h"
+
+#define EXIT_NOT_RUN	127
+
+int perfmon_attach(int fd, int flags, const char *what, int target, int state,
+		   struct perfmon_error *err)
+{
+	int ret = perfmon_sys_attach(fd, flags, target);
+	char text[64];
+
+	if (!ret && state)
+		ret = perfmon_sys_set_state(fd, 0, state);
+	switch (-ret) {
+	case 0:
+		return 0;
+	case EBUSY:
+		snprintf(text, sizeof(text), "the events do not fit on %s %d", what, target);
+		return perfmon_fail_busy(err, text);
+	case EACCES:
+		snprintf(text, sizeof(text), "monitor %s %d", what, target);
+		return perfmon_fail_paranoid(err, text, 0, "");
+	default:
+		return perfmon_fail(err, -ret, "cannot attach to %s %d: %m", what, target);
+	}
+}
+
+int perfmon_attach_self(int fd, struct perfmon_error *err)
+{
+	return perfmon_attach(fd, 0, "thread", gettid(), 0, err);
+}
+
+int perfmon_attach_cpu(int fd, int cpu, struct perfmon_error *err)
+{
+	return perfmon_attach(fd, 0, "CPU", cpu, PFM_ST_START, err);
+}
+
+static void run_child(int release, int result, char *const argv[])
+{
+	int code;
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(release, &go, sizeof(go))) == sizeof(go)) {
+		execvp(argv[0], argv);
+		code = errno;
+		TEMP_FAILURE_RETRY(write(result, &code, sizeof(code)));
+	}
+	_exit(EXIT_NOT_RUN);
+}
+
+static void close_pipe(const int ends[2])
+{
+	close(ends[0]);
+	close(ends[1]);
+}
+
+int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*prepare)(void),
+		       struct perfmon_error *err)
+{
+	int result[2] = { -1, -1 };
+
+	*child = (struct perfmon_child){ .pid = -1, .program = argv[0], .release = { -1, -1 } };
+	if (!pipe2(child->release, O_CLOEXEC) && !pipe2(result, O_CLOEXEC))
+		child->pid = fork();
+	if (child->pid < 0) {
+		perfmon_fail(err, errno, "cannot make a process for '%s': %m", argv[0]);
+		close_pipe(child->release);
+		close_pipe(result);
+		return -err->code;
+	}
+	if (!child->pid) {
+		close(child->release[1]);
+		if (prepare)
+			prepare();
+		run_child(child->release[0], result[1], argv);
+	}
+	close(result[1]);
+	child->result = result[0];
+	return 0;
+}
+
+int perfmon_child_attach(struct perfmon_child *child, int fd, struct perfmon_error *err)
+{
+	struct hold hold = { .pid = child->pid, .tid = child->pid };
+	int ret = perfmon_hold(&hold, err);
+
+	if (ret)
+		return ret;
+	ret = perfmon_attach(fd, 0, "thread", child->pid, PFM_ST_START_ON_EXEC, err);
+	perfmon_release(&hold);
+	return ret;
+}
+
+int perfmon_child_exec(struct perfmon_child *child, struct perfmon_error *err)
+{
+	int code = 0;
+
+	/* We hold the reading end too, so a dead child means no SIGPIPE. */
+	TEMP_FAILURE_RETRY(write(child->release[1], "", 1));
+	close_pipe(child->release);
+	/* A successful exec closes the pipe, and nothing comes back. */
+	TEMP_FAILURE_RETRY(read(child->result, &code, sizeof(code)));
+	close(child->result);
+	if (code == ENOENT && !strchr(child->program, '/'))
+		return perfmon_fail(err, code, "%s: command not found", child->program);
+	return code ? perfmon_fail(err, code, "cannot run '%s': %m", child->program) : 0;
+}

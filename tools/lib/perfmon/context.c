@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <perfmon/context.h>
+#include <perfmon/syscalls.h>
+#include <perfmon/system.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "encoding.h"
+
+/* Each set's turn when they are multiplexed. */
+#define SET_TIMEOUT_NS	4000000
+
+static unsigned long long soft_limit(int resource)
+{
+	struct rlimit limit = {};
+
+	getrlimit(resource, &limit);
+	return limit.rlim_cur;
+}
+
+static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
+		       struct perfmon_error *err)
+{
+	if (code == ENOSYS && perfmon_available(err))
+		return -ENOSYS;
+	if (code == EACCES && (flags & PFM_FL_SYSTEM_WIDE))
+		return perfmon_fail_paranoid(err, "monitor a whole CPU", 0, "");
+	if (code == EACCES)
+		return perfmon_fail_paranoid(err, "use performance counters", 2, "");
+	if (code == EMFILE)
+		return perfmon_fail(err, code, "cannot create a context: the limit of %llu open "
+				    "files is reached\nRaise it with 'ulimit -n'.",
+				    soft_limit(RLIMIT_NOFILE));
+	if (code == ENOMEM && ring)
+		return perfmon_fail(err, code, "no locked memory for rings of %llu KiB: the memlock "
+				    "limit is %llu KiB\nUse smaller rings, or raise 'ulimit -l' or "
+				    "kernel.perf_event_mlock_kb.",
+				    ring->data_size / 1024, soft_limit(RLIMIT_MEMLOCK) / 1024);
+	return perfmon_fail(err, code, "cannot create a context: %m");
+}
+
+int perfmon_context_create(int flags, const struct pfm_ring_arg *ring, struct perfmon_error *err)
+{
+	int fd;
+
+	flags |= PFM_FL_CLOEXEC;
+	if (ring)
+		fd = perfmon_sys_create(flags | PFM_FL_SMPL_FMT, NULL, PFM_RING_NAME, ring,
+					sizeof(*ring));
+	else
+		fd = perfmon_sys_create(flags, NULL, NULL, NULL, 0);
+	return fd < 0 ? fail_create(-fd, flags, ring, err) : fd;
+}
+
+static int fail_write(int code, const struct perfmon_event *event, struct perfmon_error *err)
+{
+	switch (code) {
+	case ENODEV:
+		return perfmon_fail_no_pmu(err, event->name);
+	case EACCES:
+		return perfmon_fail_kernel_mode(err, event->name);
+	case EBUSY:
+		return perfmon_fail_busy(err, "the context needs one more");
+	case EOPNOTSUPP:
+		return perfmon_fail(err, code, "this PMU does not have the event '%s'\n"
+				    "'pfm list' shows those that it has.", event->name);
+	default:
+		return perfmon_fail(err, code, "cannot program '%s': %m", event->name);
+	}
+}
+
+int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int set,
+		      struct perfmon_error *err)
+{
+	/* On every backend, and for the task clock, PMCn controls PMDn. */
+	struct pfarg_pmr pmc = {
+		.reg_num = event->pmd.reg_num,
+		.reg_set = set,
+		.reg_value = event->pmc,
+	};
+	int ret;
+
+	if (event->kind == PERFMON_SOFTWARE && !event->pmc)
+		return 0;
+	ret = perfmon_sys_write(fd, 0, PFM_RW_PMC, &pmc, sizeof(pmc));
+	return ret ? fail_write(-ret, event, err) : 0;
+}
+
+/* A software event is in every set, so that multiplexing leaves it exact. */
+static unsigned int nr_registers(const struct perfmon_events *list, size_t index)
+{
+	return list->event[index].kind == PERFMON_SOFTWARE ? list->nr_sets : 1;
+}
+
+static int create_sets(int fd, unsigned int nr, struct perfmon_error *err)
+{
+	for (unsigned int id = 0; id < nr; id++) {
+		struct pfarg_set_desc set = {
+			.set_id = id,
+			.set_flags = PFM_SETFL_TIME_SWITCH,
+			.set_timeout = SET_TIMEOUT_NS,
+		};
+		int ret = perfmon_sys_create_sets(fd, 0, &set, sizeof(set));
+
+		if (ret)
+			return perfmon_fail(err, -ret, "cannot create %u event sets: %m", nr);
+	}
+	return 0;
+}
+
+static int write_event(int fd, const struct perfmon_event *event, unsigned int set,
+		       struct perfmon_error *err)
+{
+	struct pfarg_pmd_attr pmd = event->pmd;
+	int ret = perfmon_write_pmc(fd, event, set, err);
+
+	if (ret)
+		return ret;
+	pmd.reg_set = set;
+	ret = perfmon_sys_write(fd, 0, PFM_RW_PMD_ATTR, &pmd, sizeof(pmd));
+	return ret ? fail_write(-ret, event, err) : 0;
+}
+
+int perfmon_context_program(int fd, const struct perfmon_events *list, struct perfmon_error *err)
+{
+	int ret = list->nr_sets > 1 ? create_sets(fd, list->nr_sets, err) : 0;
+
+	/* Backwards, so that the first of two events that share a register prevails. */
+	for (size_t i = list->nr; i-- && !ret;)
+		for (unsigned int n = 0; n < nr_registers(list, i) && !ret; n++)
+			ret = write_event(fd, &list->event[i], list->event[i].pmd.reg_set + n, err);
+	return ret;
+}
+
+static struct perfmon_count sum_sets(const struct pfarg_pmd_timed *pmd, unsigned int nr)
+{
+	struct perfmon_count count = { .time_enabled = pmd->reg_time_enabled };
+	__u32 in_all = PFM_REGFL_STATUS;
+
+	for (unsigned int n = 0; n < nr; n++) {
+		count.value += pmd[n].reg_count;
+		count.time_counted += pmd[n].reg_time_counted;
+		count.flags |= pmd[n].reg_flags & PFM_REGFL_STATUS;
+		in_all &= pmd[n].reg_flags;
+	}
+	if (nr > 1)
+		count.flags = (count.flags & ~(PFM_REGFL_MULTIPLEXED | PFM_REGFL_NOT_COUNTED)) |
+			      (in_all & PFM_REGFL_NOT_COUNTED);
+	return count;
+}
+
+int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
+			 struct perfmon_count *counts, struct perfmon_error *err)
+{
+	struct pfarg_pmd_timed *vector, *pmd;
+	size_t nr = 0;
+	int ret;
+
+	for (size_t i = 0; i < list->nr; i++)
+		nr += nr_registers(list, i);
+	vector = calloc(nr, sizeof(*vector));
+	if (!vector)
+		return perfmon_fail_memory(err);
+
+	pmd = vector;
+	for (size_t i = 0; i < list->nr; i++) {
+		for (unsigned int n = 0; n < nr_registers(list, i); n++, pmd++) {
+			pmd->reg_num = list->event[i].pmd.reg_num;
+			pmd->reg_set = list->event[i].pmd.reg_set + n;
+		}
+	}
+	/* One call, so that all the counts are of one moment. */
+	ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector, nr * sizeof(*vector));
+	pmd = vector;
+	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++))
+		counts[i] = sum_sets(pmd, nr_registers(list, i));
+	free(vector);
+	return ret ? perfmon_fail(err, -ret, "cannot read the counters: %m") : 0;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <perfmon/system.h>
+#include <string.h>
+
+#include "encoding.h"
+
+#define PMEVTYPER_EVENT			0xffffULL
+#define PMEVTYPER_EXCLUDE_USER		0x40000000ULL
+#define PMEVTYPER_EXCLUDE_KERNEL	0x80000000ULL
+/* libpfm4 has these two the other way round. */
+#define LIBPFM_ARM_EXCLUDE_KERNEL	0x40000000ULL
+#define LIBPFM_ARM_EXCLUDE_USER		0x80000000ULL
+
+/* Event, unit mask, edge, invert and threshold. AMD has four more event bits. */
+#define EVTSEL_INTEL_EVENT		0xff84ffffULL
+#define EVTSEL_AMD_EVENT		0xfff84ffffULL
+#define EVTSEL_USER			0x010000ULL
+#define EVTSEL_KERNEL			0x020000ULL
+#define EVTSEL_INTERRUPT		0x100000ULL
+#define EVTSEL_ENABLE			0x400000ULL
+
+static __u64 pmuv3_pmc(const struct perfmon_event *event)
+{
+	return event->code | (event->user ? 0 : PMEVTYPER_EXCLUDE_USER) |
+	       (event->kernel ? 0 : PMEVTYPER_EXCLUDE_KERNEL);
+}
+
+static void pmuv3_libpfm_modes(struct perfmon_event *event, __u64 value)
+{
+	event->user = !(value & LIBPFM_ARM_EXCLUDE_USER);
+	event->kernel = !(value & LIBPFM_ARM_EXCLUDE_KERNEL);
+}
+
+static __u64 x86_pmc(const struct perfmon_event *event)
+{
+	return event->code | EVTSEL_INTERRUPT | EVTSEL_ENABLE |
+	       (event->user ? EVTSEL_USER : 0) | (event->kernel ? EVTSEL_KERNEL : 0);
+}
+
+static void x86_libpfm_modes(struct perfmon_event *event, __u64 value)
+{
+	event->user = value & EVTSEL_USER;
+	event->kernel = value & EVTSEL_KERNEL;
+}
+
+static const struct encoding encodings[] = {
+	{
+		.backend = "pmuv3",
+		.column = CODE_PMUV3,
+		.code_mask = PMEVTYPER_EVENT,
+		.kernel_names = "/sys/bus/event_source/devices/armv[89]*/events",
+		.pmc = pmuv3_pmc,
+		.libpfm_modes = pmuv3_libpfm_modes,
+	}, {
+		.backend = "intel",
+		.column = CODE_INTEL,
+		.code_mask = EVTSEL_INTEL_EVENT,
+		.pmc = x86_pmc,
+		.libpfm_modes = x86_libpfm_modes,
+	}, {
+		.backend = "amd",
+		.column = CODE_ZEN,
+		.code_mask = EVTSEL_AMD_EVENT,
+		.pmc = x86_pmc,
+		.libpfm_modes = x86_libpfm_modes,
+	},
+};
+
+const struct encoding *perfmon_encoding(void)
+{
+	char backend[32];
+
+	perfmon_read_line(backend, sizeof(backend), PERFMON_SYSFS "/pmu_desc/backend");
+	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
+		if (!strcmp(backend, encodings[i].backend))
+			return &encodings[i];
+	return NULL;
+}

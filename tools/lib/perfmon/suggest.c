@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Near matches for a mistyped event name. */
+#include <ctype.h>
+#include <errno.h>
+#include <perfmon/system.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "encoding.h"
+
+#define MAX_NAME	96
+#define MAX_MATCHES	3
+/* A fragment this long matches the names that contain it. */
+#define MIN_FRAGMENT	4
+
+struct search {
+	char typed[MAX_NAME];
+	/* The score of the matches, or the worst that would do. */
+	size_t best;
+	unsigned int nr;
+	char match[MAX_MATCHES][MAX_NAME];
+};
+
+/* Case and the kind of dash are free. */
+static void fold(char *folded, const char *name)
+{
+	snprintf(folded, MAX_NAME, "%s", name);
+	for (char *c = folded; *c; c++)
+		*c = *c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t row[MAX_NAME], length = strlen(b);
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replace = diagonal + (*a != b[j - 1]);
+
+			diagonal = row[j];
+			row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+static void consider(struct search *search, const char *name)
+{
+	char folded[MAX_NAME];
+	size_t score;
+
+	fold(folded, name);
+	score = edit_distance(search->typed, folded);
+	if (strlen(search->typed) >= MIN_FRAGMENT && strstr(folded, search->typed))
+		score = MIN(score, 2);
+	if (score > search->best)
+		return;
+	if (score < search->best)
+		search->nr = 0;
+	search->best = score;
+	for (unsigned int i = 0; i < search->nr; i++)
+		if (!strcasecmp(search->match[i], name))
+			return;
+	if (search->nr < MAX_MATCHES)
+		snprintf(search->match[search->nr++], MAX_NAME, "%s", name);
+}
+
+static void consider_event(const struct perfmon_name *name, void *search)
+{
+	consider(search, name->name);
+	if (name->synonym)
+		consider(search, name->synonym);
+}
+
+int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
+{
+	char near[MAX_MATCHES * (MAX_NAME + 16)] = "", *end = near;
+	struct search search = {};
+
+	fold(search.typed, name);
+	search.best = strlen(search.typed) / 3 + 1;
+	perfmon_names_each(consider_event, &search);
+
+	for (unsigned int i = 0; i < search.nr; i++)
+		end += sprintf(end, "%s%s%s", i ? " or " : "Did you mean ", search.match[i],
+			       i == search.nr - 1 ? "? " : "");
+	return perfmon_fail(err, ENOENT, "unknown event '%.200s'\n%s'pfm list' shows the events.%s",
+			    name, near,
+			    perfmon_has_pmu() ? "" : " There is no PMU, so only software events work.");
+}

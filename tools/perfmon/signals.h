@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * While pfm monitors, the signals that would end it are blocked and read from
+ * a descriptor, so that it always gets to write its results.
+ */
+#ifndef PFM_SIGNALS_H
+#define PFM_SIGNALS_H
+
+#include <stdbool.h>
+
+/* Takes over SIGINT, SIGQUIT, SIGTERM, SIGHUP and SIGCHLD. Returns what to poll. */
+int signals_take(void);
+/* The next pending one, or 0. */
+int signals_next(bool *from_terminal);
+/* Whether pfm was started with this one ignored, as its command then is. */
+bool signals_ignored(int number);
+/* For a child: puts back what pfm was started with. */
+void signals_restore(void);
+
+#endif /* PFM_SIGNALS_H */
