@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <opencsd/c_api/opencsd_c_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ete_decode.h"
+
+struct decoder {
+	struct ete_trace *trace;
+	ocsd_pe_context context;
+	int error;
+};
+
+size_t ete_read_own_code(__u64 address, void *to, size_t size)
+{
+	if (address < (__u64)__executable_start || address >= (__u64)etext)
+		return 0;
+	if (size > (__u64)etext - address)
+		size = (__u64)etext - address;
+	memcpy(to, (const void *)address, size);
+	return size;
+}
+
+static int read_register(unsigned int cpu, const char *name, __u32 *value)
+{
+	char path[128];
+	FILE *file;
+	int found;
+
+	snprintf(path, sizeof(path), "/sys/bus/coresight/devices/ete%u/%s", cpu, name);
+	file = fopen(path, "r");
+	if (!file)
+		return -errno;
+	found = fscanf(file, "%x", value);
+	fclose(file);
+	return found == 1 ? 0 : -EIO;
+}
+
+int ete_config_init(struct ete_config *config, unsigned int cpu)
+{
+	*config = (struct ete_config){ .read_code = ete_read_own_code };
+
+	return read_register(cpu, "trcidr/trcidr0", &config->idr0) ?:
+	       read_register(cpu, "trcidr/trcidr1", &config->idr1) ?:
+	       read_register(cpu, "trcidr/trcidr2", &config->idr2) ?:
+	       read_register(cpu, "trcidr/trcidr8", &config->idr8) ?:
+	       read_register(cpu, "mgmt/trcdevarch", &config->devarch);
+}
+
+static __u32 read_code(const void *arg, const ocsd_vaddr_t address,
+		       const ocsd_mem_space_acc_t space, const __u32 size, __u8 *to)
+{
+	const struct ete_config *config = arg;
+
+	return config->read_code(address, to, size);
+}
+
+static int append(struct ete_trace *trace, const struct ete_element *element)
+{
+	if (trace->count == trace->capacity) {
+		size_t capacity = 2 * trace->capacity + 1024;
+		void *at = realloc(trace->at, capacity * sizeof(*element));
+
+		if (!at)
+			return -ENOMEM;
+		trace->at = at;
+		trace->capacity = capacity;
+	}
+	trace->at[trace->count++] = *element;
+	return 0;
+}
+
+static ocsd_datapath_resp_t add_element(const void *arg, const ocsd_trc_index_t index,
+					const __u8 id, const ocsd_generic_trace_elem *in)
+{
+	struct decoder *decoder = (struct decoder *)arg;
+	struct ete_element out = {
+		.el = decoder->context.exception_level,
+		.has_context = decoder->context.ctxt_id_valid || decoder->context.vmid_valid,
+		/* A kernel at EL2 keeps the thread ID in what the trace calls the VMID. */
+		.context = decoder->context.vmid_valid ? decoder->context.vmid :
+							 decoder->context.context_id,
+	};
+
+	switch (in->elem_type) {
+	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
+		decoder->context = in->context;
+		return OCSD_RESP_CONT;
+	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+		out.kind = ETE_RANGE;
+		out.start = in->st_addr;
+		out.end = in->en_addr;
+		out.complete = in->last_i_type != OCSD_INSTR_OTHER;
+		out.taken = out.complete && in->last_instr_exec;
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		out.kind = ETE_EXCEPTION;
+		out.end = in->en_addr;
+		out.exception = in->exception_number;
+		break;
+	case OCSD_GEN_TRC_ELEM_TRACE_ON:
+		out.kind = ETE_TRACE_ON;
+		break;
+	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+		out.kind = ETE_TIMESTAMP;
+		out.timestamp = in->timestamp;
+		break;
+	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
+		out.kind = ETE_NO_CODE;
+		out.start = in->st_addr;
+		break;
+	case OCSD_GEN_TRC_ELEM_NO_SYNC:
+		if (in->unsync_eot_info == UNSYNC_BAD_PACKET)
+			return OCSD_RESP_FATAL_INVALID_DATA;
+		return OCSD_RESP_CONT;
+	default:
+		return OCSD_RESP_CONT;
+	}
+
+	decoder->error = append(decoder->trace, &out);
+	return decoder->error ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
+}
+
+int ete_decode(const struct ete_config *config, const void *data, size_t size,
+	       struct ete_trace *trace)
+{
+	const int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_ERR_BAD_PKTS |
+			  OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS;
+	const ocsd_ete_cfg registers = {
+		.reg_idr0 = config->idr0,
+		.reg_idr1 = config->idr1,
+		.reg_idr2 = config->idr2,
+		.reg_idr8 = config->idr8,
+		.reg_devarch = config->devarch,
+		.reg_configr = config->configr,
+		.reg_traceidr = 1,	/* raw trace has one source, and no ID */
+		.arch_ver = ARCH_AA64,
+	};
+	struct decoder decoder = { .trace = trace };
+	ocsd_datapath_resp_t response;
+	dcd_tree_handle_t tree;
+	unsigned char id;
+	__u32 used;
+
+	if (!size)
+		return 0;
+
+	tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	if (!tree)
+		return -ENOMEM;
+	if (ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE, flags, &registers, &id) ||
+	    ocsd_dt_set_gen_elem_outfn(tree, add_element, &decoder) ||
+	    ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
+					 config)) {
+		ocsd_destroy_dcd_tree(tree);
+		return -ENOMEM;
+	}
+
+	response = ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, size, data, &used);
+	if (response == OCSD_RESP_CONT)
+		response = ocsd_dt_process_data(tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+	ocsd_destroy_dcd_tree(tree);
+
+	return decoder.error ?: response == OCSD_RESP_CONT && used == size ? 0 : -EBADMSG;
+}
