@@ -341,7 +341,7 @@ struct pfm_dfl_smpl_entry {
  * @data_size: bytes in each ring: a power of two, and at least a page
  * @sample_type: any of ``PERF_SAMPLE_IDENTIFIER``, ``IP``, ``TID``, ``TIME``,
  *	``CPU``, ``PERIOD``, ``READ``, ``CALLCHAIN`` and ``WEIGHT``
- * @id: the identifier in records other than samples and throttles
+ * @id: the identifier in records other than samples
  * @watermark: unread bytes that wake the reader; 0 for half the ring
  * @flags: ``PFM_RING_*``
  * @reserved: must be zero

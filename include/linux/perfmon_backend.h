@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The interface between perfmon's core and the code that drives counters.
+ * See Documentation/userspace-api/perfmon/backends.rst.
+ */
+#ifndef _LINUX_PERFMON_BACKEND_H
+#define _LINUX_PERFMON_BACKEND_H
+
+#include <linux/cpumask.h>
+#include <linux/types.h>
+#include <uapi/linux/perfmon.h>
+
+struct pmu;
+struct pt_regs;
+
+/* Masks of hardware counters are 32 bits wide. */
+#define PFM_MAX_COUNTERS	32
+#define PFM_NO_PMC		0xffff
+
+/**
+ * struct pfm_reg_desc - a logical register
+ * @name: shown in sysfs
+ * @num: its number in the ABI; a table is in ascending order
+ * @pmc: for a PMD, the PMC that says what it counts, or PFM_NO_PMC
+ * @dfl_val: its value before any write
+ * @rsvd_msk: bits of a PMC that always come from @dfl_val
+ * @addr: the hardware's name for it, shown in sysfs
+ */
+struct pfm_reg_desc {
+	char name[24];
+	u16 num;
+	u16 pmc;
+	u64 dfl_val;
+	u64 rsvd_msk;
+	u64 addr;
+};
+
+/**
+ * struct pfm_counter - what a backend sees of a counting PMD
+ * @next: the next in the list that an operation works on
+ * @config: the backend's own, from its encode()
+ * @start: the raw value from which it counts
+ * @raw: its raw value at the last read() or stop()
+ * @allowed: the hardware counters that can count it
+ * @index: the hardware counter that it has while it runs
+ * @kernel: it counts kernel mode, which needs privilege
+ */
+struct pfm_counter {
+	struct pfm_counter *next;
+	u64 config;
+	u64 start;
+	u64 raw;
+	u32 allowed;
+	u8 index;
+	bool kernel;
+};
+
+#define pfm_for_each_counter(counter, list) \
+	for ((counter) = (list); (counter); (counter) = (counter)->next)
+
+/**
+ * struct pfm_backend - a source of counts
+ * @name: the backend, for programs that choose event encodings
+ * @model: the hardware, in at most 30 characters
+ * @pmcs: its configuration registers
+ * @pmds: its data registers
+ * @nr_pmcs: length of @pmcs
+ * @nr_pmds: length of @pmds
+ * @nr_counters: hardware counters on each CPU; 0 if none need be borrowed
+ * @width: bits in a raw value
+ * @period_bits: log2 of the longest period that a counter can be armed for;
+ *	less than @width
+ * @min_period: the shortest period that is safe to repeat
+ * @cpus: the CPUs that have these counters
+ * @lender: the perf PMU that they are borrowed from, if any
+ * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
+ *	counters will do, @allowed. Returns 1 if the PMD then counts, 0 if it
+ *	does not, or -errno. May sleep.
+ * @start: make a list of counters count; @mask has the bit of each @index. A
+ *	hardware counter is loaded with @start and interrupts when it wraps. A
+ *	free-running source stores its present value in @start instead.
+ * @stop: make hardware counters stop, then fill in @raw
+ * @read: fill in @raw, and leave them running
+ * @reserve: optional: called before the first loan on any CPU. May sleep.
+ * @release: optional: called after the last is repaid. May sleep.
+ * @lendable: this CPU's counters that are lent already or could be
+ * @borrow: take @count more of those from perf, and return the mask of them
+ * @repay: give stopped counters back, with no count left in them
+ * @reset: this CPU's registers may have been lost; @lent is still borrowed
+ *
+ * All operations that may not sleep run on the CPU whose counters they touch,
+ * with interrupts off, and never nest. @start, @stop and @read may be called
+ * from NMI. The operations from @reserve on are unused if @nr_counters is 0.
+ *
+ * The core finds overflows from the values that it reads, so a backend keeps
+ * no overflow state, and an interrupt that comes late or twice does no harm.
+ */
+struct pfm_backend {
+	const char *name;
+	const char *model;
+	const struct pfm_reg_desc *pmcs;
+	const struct pfm_reg_desc *pmds;
+	unsigned int nr_pmcs;
+	unsigned int nr_pmds;
+	unsigned int nr_counters;
+	unsigned int width;
+	unsigned int period_bits;
+	u64 min_period;
+	const struct cpumask *cpus;
+	struct pmu *lender;
+
+	int (*encode)(const struct pfm_reg_desc *pmd, u64 pmc_value,
+		      bool system_wide, struct pfm_counter *counter);
+	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
+	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
+	void (*read)(struct pfm_counter *list, u64 now);
+
+	int (*reserve)(void);
+	void (*release)(void);
+	u32 (*lendable)(void);
+	u32 (*borrow)(unsigned int count);
+	void (*repay)(u32 mask);
+	void (*reset)(u32 lent);
+};
+
+/**
+ * pfm_arch_probe - find the hardware backend
+ * @reason: where to say, in a sentence for users, why there is none
+ *
+ * Provided by the architecture that selects CONFIG_PERFMON_PMU, and called
+ * once, after all other initcalls.
+ *
+ * Return: the backend, or NULL.
+ */
+const struct pfm_backend *pfm_arch_probe(const char **reason);
+
+/**
+ * pfm_interrupt - borrowed counters of this CPU have wrapped
+ * @mask: which of them may have
+ * @regs: the interrupted state
+ *
+ * Context: interrupt or NMI.
+ */
+void pfm_interrupt(u32 mask, struct pt_regs *regs);
+
+#endif /* _LINUX_PERFMON_BACKEND_H */

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory that the kernel shares with a context's owner. */
+
+#include <linux/anon_inodes.h>
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "buffer.h"
+#include "limits.h"
+
+/* Return: the buffer, or -E2BIG past our limit, or -ENOMEM past RLIMIT_MEMLOCK. */
+struct pfm_buffer *pfm_buffer_create(u64 size)
+{
+	struct pfm_buffer *buffer;
+
+	if (size > PFM_MAX_BUFFER)
+		return ERR_PTR(-E2BIG);
+
+	buffer = kzalloc(sizeof(*buffer), GFP_KERNEL_ACCOUNT);
+	if (!buffer)
+		return ERR_PTR(-ENOMEM);
+
+	refcount_set(&buffer->refs, 1);
+	buffer->size = PAGE_ALIGN(size);
+	if (user_shm_lock(buffer->size, current_ucounts())) {
+		buffer->charged = current_ucounts();
+		buffer->base = __vmalloc(buffer->size,
+					 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	}
+	if (!buffer->base) {
+		pfm_buffer_put(buffer);
+		return ERR_PTR(-ENOMEM);
+	}
+	return buffer;
+}
+
+void pfm_buffer_put(struct pfm_buffer *buffer)
+{
+	if (!buffer || !refcount_dec_and_test(&buffer->refs))
+		return;
+
+	vfree(buffer->base);
+	if (buffer->charged)
+		user_shm_unlock(buffer->size, buffer->charged);
+	kfree(buffer);
+}
+
+static int release_mapping(struct inode *inode, struct file *file)
+{
+	pfm_buffer_put(file->private_data);
+	return 0;
+}
+
+static const struct file_operations mapping_fops = {
+	.release = release_mapping,
+};
+
+/* Pages are mapped up front; this is for those that the user has dropped since. */
+static vm_fault_t mapping_fault(struct vm_fault *vmf)
+{
+	struct pfm_buffer *buffer = vmf->vma->vm_file->private_data;
+
+	if (vmf->pgoff >= buffer->size >> PAGE_SHIFT)
+		return VM_FAULT_SIGBUS;
+	vmf->page = vmalloc_to_page(buffer->base + (vmf->pgoff << PAGE_SHIFT));
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct mapping_vm_ops = {
+	.fault = mapping_fault,
+};
+
+/**
+ * pfm_buffer_map - map the start of a buffer
+ * @buffer: the buffer
+ * @vma: the new mapping
+ * @writable: the user may write, and must map it shared
+ *
+ * A mapping holds its file open. It gets one of its own, so that closing the
+ * context's ends the monitoring while the data can still be read.
+ *
+ * Return: 0 or -errno.
+ */
+int pfm_buffer_map(struct pfm_buffer *buffer, struct vm_area_struct *vma, bool writable)
+{
+	unsigned long size = vma->vm_end - vma->vm_start;
+	struct file *file;
+
+	if (size > buffer->size || vma->vm_flags & VM_EXEC)
+		return -EINVAL;
+	if (writable ? !(vma->vm_flags & VM_SHARED) : vma->vm_flags & VM_WRITE)
+		return -EINVAL;
+
+	vm_flags_clear(vma, VM_MAYEXEC | (writable ? 0 : VM_MAYWRITE));
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_ops = &mapping_vm_ops;
+	for (unsigned long offset = 0; offset < size; offset += PAGE_SIZE) {
+		int err = vm_insert_page(vma, vma->vm_start + offset,
+					 vmalloc_to_page(buffer->base + offset));
+
+		if (err)
+			return err;
+		cond_resched();
+	}
+
+	file = anon_inode_getfile("[perfmon-buffer]", &mapping_fops, buffer, O_RDWR);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	refcount_inc(&buffer->refs);
+	vma_set_file(vma, file);
+	fput(file);
+	return 0;
+}

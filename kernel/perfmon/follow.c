@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Following: the copies of a context that further threads carry.
+ *
+ * The configuration cannot be written while copies live, so every copy has the
+ * sets and PMDs of the root.
+ */
+
+#include <linux/slab.h>
+
+#include "attach.h"
+#include "follow.h"
+#include "monitor.h"
+#include "target.h"
+
+static void free_copy(struct pfm_context *copy)
+{
+	pfm_sets_free(copy);
+	kfree(copy);
+}
+
+/* Threads that live for less than a turn must not all count the same set. */
+static struct pfm_set *first_set(struct pfm_context *copy)
+{
+	struct pfm_set *set = pfm_set_find(copy, 0);
+	unsigned int skip = ++copy->monitor->next_turn % copy->nr_sets;
+
+	while (skip-- && set->timeout)
+		set = pfm_set_next(copy, set);
+	return set;
+}
+
+static int attach_copy(struct pfm_context *model, struct task_struct *task, bool inherited)
+{
+	struct pfm_context *copy = kzalloc(sizeof(*copy), GFP_KERNEL_ACCOUNT);
+	struct pfm_monitor *mon = model->monitor;
+	int err;
+
+	if (!copy)
+		return -ENOMEM;
+
+	pfm_context_init(copy, mon, model->regs);
+	copy->started = READ_ONCE(model->started);
+	copy->start_on_exec = READ_ONCE(model->start_on_exec);
+
+	err = pfm_sets_clone(copy, model);
+	if (!err) {
+		pfm_set_activate(copy, first_set(copy));
+		err = pfm_attach_thread(copy, task, inherited);
+	}
+	if (err) {
+		free_copy(copy);
+		return err;
+	}
+
+	list_add_tail(&copy->sibling, &mon->copies);
+	mon->nr_copies++;
+	return 0;
+}
+
+static bool carries(struct task_struct *task, struct pfm_monitor *mon)
+{
+	struct pfm_context *ctx;
+
+	guard(mutex)(&pfm_attach_lock);
+
+	if (task->pfm_target) {
+		pfm_for_each_context(ctx, task->pfm_target)
+			if (ctx->monitor == mon)
+				return true;
+	}
+	return false;
+}
+
+/* Gives a copy to @task, which the gate has let through. */
+int pfm_follow_add(struct pfm_monitor *mon, struct task_struct *task)
+{
+	return carries(task, mon) ? -EEXIST : attach_copy(&mon->root, task, false);
+}
+
+/* Being monitored never makes a fork fail. The owner learns of the gap. */
+void pfm_follow_child(struct pfm_context *parent, struct task_struct *child)
+{
+	if (attach_copy(parent, child, true))
+		atomic_or(PFM_STATUS_LOST_THREAD, &parent->monitor->status);
+}
+
+/* Adds a detached copy to the root's sums, and frees it. */
+void pfm_follow_end(struct pfm_context *copy)
+{
+	struct pfm_monitor *mon = copy->monitor;
+	struct pfm_set *set, *sum = pfm_set_find(&mon->root, 0);
+	unsigned int slot;
+
+	pfm_for_each_set(set, copy) {
+		pfm_for_each_slot(slot, set->readable)
+			sum->pmds[slot]->inherited += pfm_pmd_count(set->pmds[slot]);
+		sum->inherited.duration += set->duration;
+		sum->inherited.missed += set->missed;
+		sum->inherited.runs += set->runs;
+		sum = pfm_set_next(&mon->root, sum);
+	}
+	mon->inherited_time += copy->time_enabled;
+	mon->inherited_stamp = max(mon->inherited_stamp, copy->stamp);
+
+	list_del(&copy->sibling);
+	mon->nr_copies--;
+	free_copy(copy);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The stop-and-attach gate: nobody touches another thread's PMU state unless
+ * they hold that thread in a ptrace stop. The first row that matches decides.
+ *
+ *   The context is                                The call is
+ *   on the calling thread                         allowed
+ *   on a CPU, or detached                         allowed
+ *   masked, and the call only reads               allowed
+ *   on a tracee that is being killed              ESRCH
+ *   on a tracee in a ptrace stop                  allowed, the tracee frozen
+ *   on a tracee that is not stopped               EBUSY
+ *   on any other thread                           EPERM
+ */
+
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+
+#include "gate.h"
+#include "monitor.h"
+#include "target.h"
+
+/* The signal is no longer pending once the thread has begun to act on it. */
+static bool is_dying(struct task_struct *task)
+{
+	return __fatal_signal_pending(task) ||
+	       READ_ONCE(task->flags) & (PF_SIGNALED | PF_EXITING) ||
+	       READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT;
+}
+
+static bool is_my_tracee(struct task_struct *task)
+{
+	guard(rcu)();
+
+	return pid_alive(task) && ptrace_parent(task) == current;
+}
+
+static int freeze(struct pfm_pass *pass, struct task_struct *task)
+{
+	if (!ptrace_freeze_tracee(task)) {
+		pass->frozen = task;
+		return 0;
+	}
+	if (!is_my_tracee(task))
+		return -EPERM;
+	return is_dying(task) ? -ESRCH : -EBUSY;
+}
+
+/**
+ * pfm_gate_context - ask to read, write, start, stop or detach a context
+ * @pass: filled in on success
+ * @ctx: the context, whose monitor's lock the caller has
+ * @reading: the call changes nothing
+ *
+ * Return: 0, or the error in the table above.
+ */
+int pfm_gate_context(struct pfm_pass *pass, struct pfm_context *ctx, bool reading)
+{
+	struct task_struct *task = ctx->task;
+
+	lockdep_assert_held(&ctx->monitor->lock);
+
+	pass->frozen = NULL;
+	if (!task || task == current || (reading && READ_ONCE(ctx->masked)))
+		return 0;
+	return freeze(pass, task);
+}
+
+/**
+ * pfm_gate_thread - ask to attach a context to a thread
+ * @pass: filled in on success
+ * @task: the thread, which the caller holds a reference to
+ *
+ * Return: 0, or the error in the table above; -EBUSY for a thread that has
+ * exited.
+ */
+int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task)
+{
+	int err;
+
+	pass->frozen = NULL;
+	if (task == current)
+		return 0;
+	if (READ_ONCE(task->exit_state))
+		return -EBUSY;
+
+	err = freeze(pass, task);
+	/* PTRACE_TRACEME and exec can leave a tracer with a tracee beyond its rights. */
+	if (!err && !ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS)) {
+		pfm_gate_leave(pass);
+		return -EPERM;
+	}
+	return err;
+}
+
+/* A frozen thread cannot exit, so it outlives even its own detach. */
+void pfm_gate_leave(struct pfm_pass *pass)
+{
+	if (pass->frozen)
+		ptrace_thaw_tracee(pass->frozen);
+}

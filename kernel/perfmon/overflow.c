@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What follows an overflow: samples, resets, masking, set switches, and the
+ * throttling of it all. The context is held throughout.
+ */
+
+#include <linux/prandom.h>
+
+#include "cpu.h"
+#include "format.h"
+#include "monitor.h"
+#include "notify.h"
+
+/* The least time between overflows, on average. Set through sysfs. */
+unsigned int pfm_sample_interval = NSEC_PER_SEC / PFM_MAX_SAMPLE_RATE;
+
+static u64 random_bits(void)
+{
+	struct rnd_state *state = &this_cpu_ptr(&pfm_cpu)->random;
+
+	/* The kernel's generator takes locks, which an NMI cannot. */
+	return (u64)prandom_u32_state(state) << 32 | prandom_u32_state(state);
+}
+
+static void reload(struct pfm_context *ctx, unsigned int slot, bool restart)
+{
+	u64 min_period = pfm_pmd_backend(ctx->regs, slot)->min_period;
+	struct pfm_pmd *pmd = ctx->active->pmds[slot];
+	u64 value = restart ? pmd->sampling.long_reset : pmd->sampling.short_reset;
+
+	if (pmd->sampling.random_mask)
+		value -= random_bits() & pmd->sampling.random_mask;
+	if (unlikely(value > -min_period)) {
+		value = -min_period;
+		atomic64_inc(&ctx->monitor->throttles);
+	}
+
+	pmd->offset += pmd->value - value;
+	pmd->value = value;
+	pmd->last_reset = value;
+}
+
+static void reset(struct pfm_context *ctx, u64 overflowed, bool restart)
+{
+	u64 slots = overflowed;
+	unsigned int slot;
+
+	pfm_for_each_slot(slot, overflowed)
+		slots |= ctx->active->pmds[slot]->sampling.reset_too;
+	pfm_for_each_slot(slot, slots)
+		reload(ctx, slot, restart);
+}
+
+static void switch_if_due(struct pfm_context *ctx)
+{
+	if (ctx->switch_due)
+		pfm_set_activate(ctx, pfm_set_next(ctx, ctx->active));
+}
+
+/* An interrupt can land in the kernel though its counter excludes the kernel. */
+static struct pt_regs *visible_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
+{
+	return regs && (pmd->counter.kernel || user_mode(regs)) ? regs : pfm_user_regs();
+}
+
+static void set_throttle(struct pfm_context *ctx, u64 until)
+{
+	const struct pfm_format *format = ctx->monitor->format;
+
+	if (!ctx->throttled_until != !until) {
+		if (until)
+			atomic64_inc(&ctx->monitor->throttles);
+		if (format && format->throttle)
+			format->throttle(ctx, ctx->active->overflowed, until);
+	}
+	ctx->throttled_until = until;
+}
+
+/* Return: whether @pmd takes part in ending its set's turn. */
+static bool count_towards_switch(struct pfm_context *ctx, struct pfm_pmd *pmd)
+{
+	if (!(ctx->active->flags & PFM_SETFL_OVFL_SWITCH) || !pmd->sampling.switch_count)
+		return false;
+	if (pmd->switch_left && !--pmd->switch_left)
+		ctx->switch_due = true;
+	return true;
+}
+
+static bool must_mask(struct pfm_monitor *mon, bool full, bool notify, bool switching)
+{
+	if (mon->format)
+		return mon->format->fills ? full : notify;
+	/* Nobody could restart a copy. */
+	return notify || !(switching || mon->flags & PFM_FL_FOLLOW);
+}
+
+/**
+ * pfm_overflow - handle the overflowed PMDs of a context's active set
+ * @ctx: the context, whose target is the current thread or this CPU
+ * @regs: the interrupted state, or NULL if there is none
+ */
+void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
+{
+	struct pfm_monitor *mon = ctx->monitor;
+	struct pfm_set *set = ctx->active;
+	u64 overflowed = set->overflowed;
+	bool notify = overflowed & set->notify;
+	bool full = false, switching = true;
+	struct pfm_sample sample = {};
+
+	if (unlikely(ctx->throttled_until))
+		set_throttle(ctx, 0);
+	set->overflowed = 0;
+
+	pfm_for_each_slot(sample.slot, overflowed) {
+		sample.pmd = set->pmds[sample.slot];
+		sample.regs = visible_regs(sample.pmd, regs);
+		if (mon->format)
+			full = mon->format->sample(ctx, &sample);
+		switching &= count_towards_switch(ctx, sample.pmd);
+	}
+
+	if (must_mask(mon, full, notify, switching)) {
+		ctx->masked = true;
+		set->awaiting = overflowed;
+		if (notify)
+			pfm_notify_overflow(ctx, overflowed, pfm_sample_ip(&sample));
+	} else {
+		reset(ctx, overflowed, false);
+		switch_if_due(ctx);
+	}
+}
+
+/**
+ * pfm_overflow_throttled - handle overflows now, or later if they come too fast
+ * @ctx: as for pfm_overflow()
+ * @regs: likewise
+ *
+ * Each overflow moves its target's @paid_until on by the sample interval, or
+ * by a multiple of what it took to handle, if that is more. Once that is a
+ * whole burst ahead of the clock, overflows wait until the clock catches up.
+ * The PMDs count on past zero meanwhile and raise no interrupt, so no event is
+ * lost: the next sample has a longer period.
+ */
+void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
+{
+	const struct pfm_format *format = ctx->monitor->format;
+	struct pfm_target *target = ctx->target;
+	struct pfm_set *set = ctx->active;
+	u64 now = ctx->stamp, cost;
+	/* A one-shot overflow cannot repeat by itself, and must not be late. */
+	bool one_shot = set->overflowed & set->notify && !(format && format->fills);
+
+	if (!one_shot && (now < ctx->throttled_until ||
+			  target->paid_until > now + PFM_SAMPLE_BURST)) {
+		set_throttle(ctx, max(ctx->throttled_until, target->paid_until));
+		return;
+	}
+
+	pfm_overflow(ctx, regs);
+
+	/* Bounded, as a hypervisor may have taken the CPU away meanwhile. */
+	cost = clamp_t(s64, (pfm_now() - now) * PFM_SAMPLE_TIME_SHARE, 0, PFM_SAMPLE_BURST / 2);
+	if (!one_shot)
+		target->paid_until = max(target->paid_until, now) +
+				     max_t(u64, cost, READ_ONCE(pfm_sample_interval));
+}
+
+/* For pfm_context_change(): ends the masking that an overflow began. */
+int pfm_restart(struct pfm_context *ctx, void *unused)
+{
+	const struct pfm_format *format = ctx->monitor->format;
+
+	if (!ctx->target || !ctx->masked)
+		return -EBUSY;
+
+	if (format && format->restart)
+		format->restart(ctx->monitor);
+	reset(ctx, ctx->active->awaiting, true);
+	ctx->active->awaiting = 0;
+	ctx->masked = false;
+	ctx->blocks = false;
+	switch_if_due(ctx);
+	return 0;
+}

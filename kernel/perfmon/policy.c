@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Who may monitor what. The answers are perf_event's. */
+
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <linux/slab.h>
+
+#include "policy.h"
+
+/* Some distributions shut ordinary users out above this level. */
+#define PARANOID_USER_ONLY	2
+
+/* Return: 0 if the caller may have @access, or the error that perf gives. */
+int pfm_allow(enum pfm_access access)
+{
+	switch (access) {
+	case PFM_ACCESS_THREAD:
+		if (sysctl_perf_event_paranoid > PARANOID_USER_ONLY && !capable(CAP_SYS_ADMIN))
+			return -EACCES;
+		return security_perf_event_open(PERF_SECURITY_OPEN);
+	case PFM_ACCESS_KERNEL:
+		return perf_allow_kernel();
+	case PFM_ACCESS_CPU:
+		return perf_allow_cpu();
+	case PFM_ACCESS_TRACE:
+		return perf_allow_kernel() ?: perf_allow_tracepoint() ?:
+		       security_locked_down(LOCKDOWN_PERF);
+	}
+	return -EINVAL;
+}
+
+/* As perfmon_capable(), but a "no" refuses nothing and so is not audited. */
+bool pfm_privileged(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+#ifdef CONFIG_SECURITY
+/*
+ * The LSMs label a perf event with its creator, and judge later users of the
+ * descriptor by that. An empty event carries the label for a monitor.
+ */
+int pfm_security_alloc(struct pfm_monitor *mon)
+{
+	struct perf_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!event)
+		return -ENOMEM;
+
+	err = security_perf_event_alloc(event);
+	if (err)
+		kfree(event);
+	else
+		mon->security = event;
+	return err;
+}
+
+void pfm_security_free(struct pfm_monitor *mon)
+{
+	if (mon->security)
+		security_perf_event_free(mon->security);
+	kfree(mon->security);
+}
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Who may monitor what. The answers are perf_event's. */
+#ifndef _PERFMON_POLICY_H
+#define _PERFMON_POLICY_H
+
+#include <linux/security.h>
+
+#include "monitor.h"
+
+/**
+ * enum pfm_access - what the caller wants, from the least to the most
+ * @PFM_ACCESS_THREAD: a context for a thread's user mode
+ * @PFM_ACCESS_KERNEL: kernel-mode counts and addresses
+ * @PFM_ACCESS_CPU: a context for a CPU
+ * @PFM_ACCESS_TRACE: the kernel's own data, as in markers
+ */
+enum pfm_access {
+	PFM_ACCESS_THREAD,
+	PFM_ACCESS_KERNEL,
+	PFM_ACCESS_CPU,
+	PFM_ACCESS_TRACE,
+};
+
+int pfm_allow(enum pfm_access access);
+bool pfm_privileged(void);
+
+#if defined(CONFIG_SECURITY) && defined(CONFIG_PERF_EVENTS)
+
+int pfm_security_alloc(struct pfm_monitor *mon);
+void pfm_security_free(struct pfm_monitor *mon);
+
+static inline int pfm_allow_read(struct pfm_monitor *mon)
+{
+	return security_perf_event_read(mon->security);
+}
+
+static inline int pfm_allow_write(struct pfm_monitor *mon)
+{
+	return security_perf_event_write(mon->security);
+}
+
+#else
+
+static inline int pfm_security_alloc(struct pfm_monitor *mon) { return 0; }
+static inline void pfm_security_free(struct pfm_monitor *mon) { }
+static inline int pfm_allow_read(struct pfm_monitor *mon) { return 0; }
+static inline int pfm_allow_write(struct pfm_monitor *mon) { return 0; }
+
+#endif
+
+#endif /* _PERFMON_POLICY_H */

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading registers, sets and status.
+ *
+ * Every read returns what the contexts last published. That is the present
+ * value if the context is not running, or if it is the caller's or a CPU's and
+ * so could be asked to publish just now. Otherwise the value is flagged stale.
+ */
+
+#include "cpu.h"
+#include "format.h"
+#include "monitor.h"
+
+#define STATUS_GAPS	(PFM_STATUS_LOST_THREAD | PFM_STATUS_SECURE_EXEC | PFM_STATUS_CPU_OFFLINE)
+
+/**
+ * struct reading - a PMD in one context, or summed over a monitor's
+ * @value: its value
+ * @count: its events since it was written
+ * @last_reset: the value from which it last counted
+ * @times: what it covers
+ * @stamp: when it held
+ * @stale: a thread has run on since
+ */
+struct reading {
+	u64 value;
+	u64 count;
+	u64 last_reset;
+	struct pfm_times times;
+	u64 stamp;
+	bool stale;
+};
+
+/* The times of @set so far, with those of ended copies if @ctx is a root. */
+struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set)
+{
+	struct pfm_monitor *mon = ctx->monitor;
+
+	return (struct pfm_times) {
+		.enabled = ctx->time_enabled + (ctx == &mon->root ? mon->inherited_time : 0),
+		.active = set->duration + set->inherited.duration,
+		.missed = set->missed + set->inherited.missed,
+	};
+}
+
+static bool can_refresh(struct pfm_context *ctx)
+{
+	return pfm_is_mine(ctx) || ctx->monitor->flags & PFM_FL_SYSTEM_WIDE;
+}
+
+static void refresh(struct pfm_monitor *mon)
+{
+	struct pfm_context *ctx = &mon->root;
+
+	if (!can_refresh(ctx))
+		ctx = mon->nr_copies ? pfm_own_context(mon) : NULL;
+	if (ctx)
+		pfm_context_refresh(ctx);
+}
+
+static __always_inline void read_pmd(struct pfm_context *ctx, struct pfm_set *set,
+				     unsigned int slot, struct reading *reading)
+{
+	const struct pfm_pmd *pmd = set->pmds[slot];
+	struct pfm_times now = pfm_own_times(ctx, set);
+
+	reading->value = pmd->value + pmd->inherited;
+	reading->count = pfm_pmd_count(pmd) + pmd->inherited;
+	reading->last_reset = pmd->last_reset;
+	reading->times.enabled = now.enabled - pmd->since.enabled;
+	reading->times.active = now.active - pmd->since.active;
+	reading->times.missed = slot < ctx->regs->nr_hardware ? now.missed - pmd->since.missed : 0;
+	reading->stamp = ctx->stamp;
+	reading->stale = ctx->running && !can_refresh(ctx);
+}
+
+static void read_published(struct pfm_context *ctx, u16 set_id, unsigned int slot,
+			   struct reading *reading)
+{
+	struct pfm_set *set = pfm_set_find(ctx, set_id);
+	unsigned int seq;
+
+	do {
+		seq = raw_read_seqcount_begin(&ctx->seq);
+		read_pmd(ctx, set, slot, reading);
+	} while (read_seqcount_retry(&ctx->seq, seq));
+}
+
+static void read_with_copies(struct pfm_monitor *mon, u16 set_id, unsigned int slot,
+			     struct reading *sum)
+{
+	struct pfm_context *copy;
+	struct reading part;
+
+	read_published(&mon->root, set_id, slot, sum);
+	if (!sum->stale)
+		sum->stamp = max(sum->stamp, mon->inherited_stamp);
+
+	pfm_for_each_copy(copy, mon) {
+		read_published(copy, set_id, slot, &part);
+		sum->value += part.count;
+		sum->count += part.count;
+		sum->times.enabled += part.times.enabled;
+		sum->times.active += part.times.active;
+		sum->times.missed += part.times.missed;
+		if (part.stale)
+			sum->stamp = sum->stale ? min(sum->stamp, part.stamp) : part.stamp;
+		else if (!sum->stale)
+			sum->stamp = max(sum->stamp, part.stamp);
+		sum->stale |= part.stale;
+		cond_resched();
+	}
+}
+
+static __always_inline u32 flags_of(struct pfm_monitor *mon, const struct reading *reading,
+				    bool counting, u32 flags)
+{
+	const struct pfm_times *times = &reading->times;
+
+	flags &= ~PFM_REGFL_STATUS;
+	if ((!counting || times->active == times->missed) && !reading->count)
+		flags |= PFM_REGFL_NOT_COUNTED;
+	if (times->missed || atomic_read(&mon->status) & STATUS_GAPS)
+		flags |= PFM_REGFL_INCOMPLETE;
+	if (times->active != times->enabled)
+		flags |= PFM_REGFL_MULTIPLEXED;
+	if (reading->stale)
+		flags |= PFM_REGFL_STALE;
+	return flags;
+}
+
+/* Return: the slot of the readable PMD that @pmr names, or -errno. */
+static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
+				    struct pfm_set **set)
+{
+	int slot = pfm_slot(&ctx->regs->pmds, pmr->reg_num);
+
+	if (slot < 0)
+		return pfm_no_such_register(ctx->regs, pmr->reg_num);
+	*set = pfm_set_find(ctx, pmr->reg_set);
+	return *set && (*set)->readable & BIT_ULL(slot) ? slot : -EINVAL;
+}
+
+/* The calling thread reads its own context, which has no copies, with no lock. */
+int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count)
+{
+	struct reading reading;
+	struct pfm_set *set;
+	struct pfm_cpu *cpu;
+	int slot = 0;
+
+	guard(irq)();
+
+	cpu = pfm_cpu_enter();
+	pfm_context_sync(ctx, pfm_now());
+	for (; count && (slot = find_pmd(ctx, pmr, &set)) >= 0; count--, pmr++) {
+		read_pmd(ctx, set, slot, &reading);
+		pmr->reg_value = reading.value;
+		pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
+					  pmr->reg_flags);
+	}
+	pfm_cpu_leave(cpu);
+	return min(slot, 0);
+}
+
+typedef void fill_fn(void *record, const struct pfm_set *set, unsigned int slot,
+		     const struct reading *reading);
+
+/* Every kind of PMD record begins as struct pfarg_pmr does. */
+static int read_record(struct pfm_context *ctx, struct pfarg_pmr *pmr, fill_fn *fill)
+{
+	struct reading reading;
+	struct pfm_set *set;
+	int slot = find_pmd(ctx, pmr, &set);
+
+	if (slot < 0)
+		return slot;
+
+	read_with_copies(ctx->monitor, set->id, slot, &reading);
+	pmr->reg_value = reading.value;
+	pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
+				  pmr->reg_flags);
+	if (fill)
+		fill(pmr, set, slot, &reading);
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static int read_records(struct pfm_context *ctx, void *vector, unsigned int count,
+			size_t size, fill_fn *fill)
+{
+	/* Try for values of one moment, but never for long. */
+	unsigned int seq, tries = ctx->monitor->nr_copies ? 1 : 4;
+
+	refresh(ctx->monitor);
+	do {
+		seq = raw_read_seqcount_begin(&ctx->seq);
+		for (unsigned int i = 0; i < count; i++) {
+			int err = read_record(ctx, vector + i * size, fill);
+
+			if (err)
+				return err;
+		}
+	} while (read_seqcount_retry(&ctx->seq, seq) && --tries);
+	return 0;
+}
+
+int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	return read_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
+}
+
+static void fill_attr(void *record, const struct pfm_set *set, unsigned int slot,
+		      const struct reading *reading)
+{
+	const struct pfm_sampling *sampling = &set->pmds[slot]->sampling;
+	struct pfarg_pmd_attr *attr = record;
+
+	attr->reg_long_reset = sampling->long_reset;
+	attr->reg_short_reset = sampling->short_reset;
+	attr->reg_ovfl_swcnt = sampling->switch_count;
+	attr->reg_last_value = reading->last_reset;
+}
+
+int pfm_read_pmd_attrs(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	return read_records(ctx, vector, count, sizeof(struct pfarg_pmd_attr), fill_attr);
+}
+
+static void fill_timed(void *record, const struct pfm_set *set, unsigned int slot,
+		       const struct reading *reading)
+{
+	const struct pfm_times *times = &reading->times;
+	struct pfarg_pmd_timed *timed = record;
+
+	timed->reg_count = reading->count;
+	timed->reg_time_enabled = times->enabled;
+	timed->reg_time_counted = set->counting & BIT_ULL(slot) ? times->active - times->missed : 0;
+	timed->reg_time_missed = times->missed;
+	timed->reg_timestamp = reading->stamp;
+}
+
+int pfm_read_pmd_times(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	return read_records(ctx, vector, count, sizeof(struct pfarg_pmd_timed), fill_timed);
+}
+
+int pfm_read_pmcs(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	for (struct pfarg_pmr *pmr = vector; count; count--, pmr++) {
+		struct pfm_set *set = pfm_set_find(ctx, pmr->reg_set);
+		int slot = pfm_slot(&ctx->regs->pmcs, pmr->reg_num);
+
+		if (slot < 0)
+			return pfm_no_such_register(ctx->regs, pmr->reg_num);
+		if (!set)
+			return -EINVAL;
+		pmr->reg_value = set->pmcs[slot];
+	}
+	return 0;
+}
+
+static void add_times(struct pfm_context *ctx, struct pfarg_status *status)
+{
+	struct pfm_times times;
+	struct pfm_set *set;
+	unsigned int seq;
+	u64 missed;
+
+	do {
+		seq = raw_read_seqcount_begin(&ctx->seq);
+		missed = 0;
+		pfm_for_each_set(set, ctx) {
+			times = pfm_own_times(ctx, set);
+			missed += times.missed;
+		}
+	} while (read_seqcount_retry(&ctx->seq, seq));
+
+	status->time_enabled += times.enabled;
+	status->time_missed += missed;
+}
+
+int pfm_read_status(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	struct pfm_monitor *mon = ctx->monitor;
+	struct pfarg_status *status = vector;
+	struct pfm_context *copy;
+
+	if (count != 1)
+		return -EINVAL;
+
+	refresh(mon);
+	*status = (struct pfarg_status) {
+		.flags = atomic_read(&mon->status),
+		.nr_threads = mon->nr_copies + !!ctx->task,
+		.throttles = atomic64_read(&mon->throttles),
+		.lost = READ_ONCE(mon->messages.lost) + (mon->format ? mon->format->lost(mon) : 0),
+	};
+	if (pfm_monitor_attached(mon))
+		status->flags |= PFM_STATUS_ATTACHED |
+				 (READ_ONCE(ctx->started) ? PFM_STATUS_STARTED : 0);
+	if (READ_ONCE(ctx->target) && READ_ONCE(ctx->masked))
+		status->flags |= PFM_STATUS_MASKED;
+
+	add_times(ctx, status);
+	pfm_for_each_copy(copy, mon) {
+		add_times(copy, status);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Return: the ns left of the set's turn. A running set's time needs no publishing. */
+static u64 add_set(struct pfm_context *ctx, struct pfm_set *set, u64 now,
+		   struct pfarg_set_info *info)
+{
+	u64 runs, duration, turn_end;
+	unsigned int seq;
+
+	do {
+		seq = raw_read_seqcount_begin(&ctx->seq);
+		runs = set->runs;
+		turn_end = set->turn_end;
+		duration = set->duration;
+		if (ctx->running && ctx->active == set)
+			duration += max(now, ctx->stamp) - ctx->stamp;
+		if (ctx->active != set || !runs)
+			turn_end = duration + set->timeout;
+	} while (read_seqcount_retry(&ctx->seq, seq));
+
+	info->set_runs += runs + set->inherited.runs;
+	info->set_duration += duration + set->inherited.duration;
+	return set->timeout ? turn_end - min(duration, turn_end) : 0;
+}
+
+int pfm_read_sets(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	struct pfarg_set_info *info = vector;
+	u64 now = pfm_now();
+
+	for (; count && !fatal_signal_pending(current); count--, info++) {
+		struct pfm_set *set = pfm_set_find(ctx, info->set_id);
+		struct pfm_context *copy;
+
+		if (!set)
+			return -EINVAL;
+
+		pfm_slots_to_bitmap(&ctx->regs->pmds, READ_ONCE(set->awaiting),
+				    info->set_ovfl_pmds);
+		info->set_runs = 0;
+		info->set_duration = 0;
+		info->set_timeout = add_set(ctx, set, now, info);
+		pfm_for_each_copy(copy, ctx->monitor) {
+			add_set(copy, pfm_set_find(copy, set->id), now, info);
+			cond_resched();
+		}
+	}
+	return count ? -EINTR : 0;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The logical registers of all backends, and their numbering. */
+
+#include <linux/bug.h>
+#include <linux/cache.h>
+#include <linux/string.h>
+
+#include "registers.h"
+
+struct pfm_registers pfm_registers __ro_after_init;
+
+static int add_registers(struct pfm_reg_table *table,
+			 const struct pfm_reg_desc *desc, unsigned int count)
+{
+	for (; count; count--, desc++) {
+		if (table->count == PFM_MAX_SLOTS || desc->num >= PFM_MAX_REGS)
+			return -E2BIG;
+		if (table->count && desc->num <= table->desc[table->count - 1]->num)
+			return -EINVAL;
+		table->desc[table->count++] = desc;
+		table->slot[desc->num] = table->count;
+	}
+	return 0;
+}
+
+static int add_backend(struct pfm_registers *regs, const struct pfm_backend *backend)
+{
+	return add_registers(&regs->pmcs, backend->pmcs, backend->nr_pmcs) ?:
+	       add_registers(&regs->pmds, backend->pmds, backend->nr_pmds);
+}
+
+/**
+ * pfm_registers_init - number the registers of a PMU and the software counters
+ * @regs: zeroed
+ * @pmu: the hardware backend, or NULL
+ *
+ * Return: 0, or -errno if the backend's tables are not as they must be.
+ */
+int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu)
+{
+	if (pmu) {
+		int err = add_backend(regs, pmu);
+
+		if (err)
+			return err;
+		regs->pmu = pmu;
+		regs->raw_mask = GENMASK_ULL(pmu->width - 1, 0);
+		regs->arm_bits = GENMASK_ULL(pmu->width - 1, pmu->period_bits);
+		regs->nr_hardware = pmu->nr_pmds;
+	}
+	return add_backend(regs, &pfm_software);
+}
+
+/* A machine without a PMU is told apart from a wrong register number. */
+int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num)
+{
+	return !regs->pmu && num < PFM_PMD_TASK_CLOCK ? -ENODEV : -EINVAL;
+}
+
+int pfm_bitmap_to_slots(const struct pfm_reg_table *table, const u64 *bitmap,
+			u64 *slots)
+{
+	unsigned int bit;
+
+	*slots = 0;
+	for (unsigned int word = 0; word < PFM_BV_WORDS; word++) {
+		pfm_for_each_slot(bit, bitmap[word]) {
+			int slot = pfm_slot(table, word * 64 + bit);
+
+			if (slot < 0)
+				return -EINVAL;
+			*slots |= BIT_ULL(slot);
+		}
+	}
+	return 0;
+}
+
+void pfm_slots_to_bitmap(const struct pfm_reg_table *table, u64 slots,
+			 u64 *bitmap)
+{
+	unsigned int slot;
+
+	memset(bitmap, 0, PFM_BV_WORDS * sizeof(*bitmap));
+	pfm_for_each_slot(slot, slots) {
+		unsigned int num = table->desc[slot]->num;
+
+		bitmap[num / 64] |= BIT_ULL(num % 64);
+	}
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The logical registers of all backends, and their numbering. */
+#ifndef _PERFMON_REGISTERS_H
+#define _PERFMON_REGISTERS_H
+
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/nospec.h>
+#include <linux/perfmon_backend.h>
+
+#include "limits.h"
+
+/**
+ * struct pfm_reg_table - all PMCs, or all PMDs
+ * @count: slots in use
+ * @slot: one more than the slot of each register number; 0 if it is absent
+ * @desc: the register in each slot
+ *
+ * The ABI's numbers are sparse. Inside the core a register is known by its
+ * slot, so that a set of registers is one u64. Slots ascend with numbers.
+ */
+struct pfm_reg_table {
+	unsigned int count;
+	u8 slot[PFM_MAX_REGS];
+	const struct pfm_reg_desc *desc[PFM_MAX_SLOTS];
+};
+
+/**
+ * struct pfm_registers - what a context can be programmed with
+ * @pmu: the hardware backend, or NULL
+ * @raw_mask: the bits of its raw values
+ * @arm_bits: the bits of those that are all set when a counter is armed
+ * @nr_hardware: PMD slots below this are @pmu's; the task clock comes next
+ * @pmcs: configuration registers
+ * @pmds: data registers
+ */
+struct pfm_registers {
+	const struct pfm_backend *pmu;
+	u64 raw_mask;
+	u64 arm_bits;
+	unsigned int nr_hardware;
+	struct pfm_reg_table pmcs;
+	struct pfm_reg_table pmds;
+};
+
+/* This machine's. Constant after boot. */
+extern struct pfm_registers pfm_registers;
+extern const struct pfm_backend pfm_software;
+
+#define pfm_for_each_slot(slot, mask)					\
+	for (u64 __left = (mask); __left && ((slot) = __ffs64(__left), true); \
+	     __left &= __left - 1)
+
+/* Return: the slot of register number @num, or a negative number. */
+static inline int pfm_slot(const struct pfm_reg_table *table, unsigned int num)
+{
+	if (num >= PFM_MAX_REGS)
+		return -1;
+	return table->slot[array_index_nospec(num, PFM_MAX_REGS)] - 1;
+}
+
+static inline const struct pfm_backend *
+pfm_pmd_backend(const struct pfm_registers *regs, unsigned int slot)
+{
+	return slot < regs->nr_hardware ? regs->pmu : &pfm_software;
+}
+
+static inline u64 pfm_all_slots(const struct pfm_reg_table *table)
+{
+	return GENMASK_ULL(table->count - 1, 0);
+}
+
+int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu);
+int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num);
+int pfm_bitmap_to_slots(const struct pfm_reg_table *table, const u64 *bitmap,
+			u64 *slots);
+void pfm_slots_to_bitmap(const struct pfm_reg_table *table, u64 slots,
+			 u64 *bitmap);
+
+#endif /* _PERFMON_REGISTERS_H */

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writing records to a ring, from any context and without locks.
+ *
+ * A ring is written by one CPU at a time, with interrupts off: a thread's ring
+ * by the CPU on which it is loaded, and a CPU's by that CPU. So writers only
+ * ever nest, as NMIs and breakpoints do. Each claims space with a local
+ * cmpxchg, and the outermost publishes the head once all have finished.
+ *
+ *   kernel                              reader
+ *
+ *   if (LOAD data_tail leaves room) {   LOAD data_head
+ *                               (A)     acquire                (C)
+ *           STORE records               LOAD records
+ *           smp_wmb()           (B)     release                (D)
+ *           STORE data_head             STORE data_tail
+ *   }
+ *
+ * A is a control dependency, and pairs with D: no record is overwritten before
+ * it has been read. B pairs with C: no record is read before it is whole.
+ *
+ * In overwrite mode there is no tail, and the reader checks afterwards:
+ *
+ *   STORE data_claimed                  LOAD records
+ *   smp_wmb()                   (E)     read barrier           (F)
+ *   STORE records                       LOAD data_claimed
+ *
+ * The tail is all that a writer reads from the shared memory, and it is only
+ * ever compared. A wrong one makes the ring look full or gets unread records
+ * overwritten, which harms its writer alone.
+ */
+
+#include <linux/unaligned.h>
+
+#include "notify.h"
+#include "ring.h"
+
+#define HEADER_SIZE	sizeof(struct perf_event_header)
+#define MAX_ID_SIZE	(4 * sizeof(u64))
+#define LOST_SIZE	(HEADER_SIZE + 2 * sizeof(u64))
+#define EXIT_SIZE	(HEADER_SIZE + 3 * sizeof(u64))
+/* Kept free so that a thread's exit, and the loss before it, is always seen. */
+#define EXIT_ROOM	(LOST_SIZE + EXIT_SIZE + 2 * MAX_ID_SIZE)
+
+static __always_inline struct pfm_stream *stream_of(const struct pfm_record *record)
+{
+	return record->ctx->monitor->format_data;
+}
+
+static __always_inline void enter(struct pfm_record *record, struct pfm_context *ctx)
+{
+	struct pfm_stream *stream = ctx->monitor->format_data;
+	struct pfm_ring *ring = &stream->rings[stream->nr_rings > 1 ? smp_processor_id() : 0];
+
+	lockdep_assert_irqs_disabled();
+	record->ctx = ctx;
+	record->ring = ring;
+	record->data = ring->data;
+	record->mask = stream->size / sizeof(u64) - 1;
+	WRITE_ONCE(ring->nest, ring->nest + 1);
+	barrier();
+}
+
+static noinline void wake_reader(struct pfm_record *record)
+{
+	struct pfm_ring *ring = record->ring;
+
+	if (stream_of(record)->flags & PFM_RING_OVERWRITE)
+		return;
+
+	/* Either this sees the poller, or the poller the head: pfm_ring_readable(). */
+	smp_mb();
+	if (READ_ONCE(ring->woken_at) != record->tail) {
+		WRITE_ONCE(ring->woken_at, record->tail);
+		pfm_notify(record->ctx);
+	}
+}
+
+static __always_inline void leave(struct pfm_record *record)
+{
+	struct pfm_ring *ring = record->ring;
+	u64 head;
+
+	barrier();
+	if (unlikely(ring->nest > 1)) {
+		WRITE_ONCE(ring->nest, ring->nest - 1);
+		return;
+	}
+
+	for (;;) {
+		head = local64_read(&ring->head);
+		smp_wmb(); /* B, pairs with C */
+		WRITE_ONCE(ring->page->data_head, head);
+		barrier();
+		WRITE_ONCE(ring->nest, 0);
+		barrier();
+		/* Did a writer come in before nest was 0, and leave its record to us? */
+		if (likely(head == local64_read(&ring->head)))
+			break;
+		WRITE_ONCE(ring->nest, 1);
+		barrier();
+	}
+
+	if (unlikely(head - record->tail >= stream_of(record)->watermark))
+		wake_reader(record);
+}
+
+/* Stores a value that nested writers also store, so that the latest stays. */
+static void publish(u64 *shared, local64_t *own)
+{
+	u64 value;
+
+	do {
+		value = local64_read(own);
+		WRITE_ONCE(*shared, value);
+		barrier();
+	} while (value != local64_read(own));
+}
+
+/* The time is taken between tries, so that it never falls along a ring. */
+static __always_inline bool claim(struct pfm_record *record, size_t size, size_t spare)
+{
+	struct pfm_stream *stream = stream_of(record);
+	bool overwrite = stream->flags & PFM_RING_OVERWRITE;
+	struct pfm_ring *ring = record->ring;
+	u64 room = stream->size - spare, head, next;
+
+	record->tail = READ_ONCE(ring->page->data_tail);
+	if (unlikely(size > room))
+		return false;
+
+	do {
+		head = local64_read(&ring->head);
+		record->time = pfm_now();
+		next = overwrite ? head - size : head + size;
+		if (!overwrite && unlikely(head - record->tail > room - size)) /* A, pairs with D */
+			return false;
+	} while (local64_cmpxchg(&ring->head, head, next) != head);
+
+	record->at = (overwrite ? next : head) / sizeof(u64);
+	if (unlikely(overwrite)) {
+		publish(&ring->page->data_claimed, &ring->head);
+		smp_wmb(); /* E, pairs with F */
+	}
+	return true;
+}
+
+static __always_inline void put_header(struct pfm_record *record, u32 type, u16 misc, size_t size)
+{
+	union {
+		struct perf_event_header header;
+		u64 word;
+	} as = { .header = { type, misc, size } };
+
+	pfm_record_put(record, as.word);
+}
+
+static __always_inline void put_sample_id(struct pfm_record *record)
+{
+	struct pfm_stream *stream = stream_of(record);
+	u64 sample_type = stream->sample_type;
+
+	if (sample_type & PERF_SAMPLE_TID)
+		pfm_record_put_task(record, current);
+	if (sample_type & PERF_SAMPLE_TIME)
+		pfm_record_put(record, record->time);
+	if (sample_type & PERF_SAMPLE_CPU)
+		pfm_record_put_pair(record, smp_processor_id(), 0);
+	if (sample_type & PERF_SAMPLE_IDENTIFIER)
+		pfm_record_put(record, stream->id);
+}
+
+/* Claims @size bytes with a loss record in front, so neither comes alone. */
+static noinline bool claim_after_loss(struct pfm_record *record, size_t size, size_t spare)
+{
+	struct pfm_stream *stream = stream_of(record);
+	size_t lost_size = LOST_SIZE + stream->id_size;
+
+	if (!claim(record, lost_size + size, spare))
+		return false;
+
+	put_header(record, PERF_RECORD_LOST, 0, lost_size);
+	pfm_record_put(record, stream->id);
+	pfm_record_put(record, local64_xchg(&record->ring->unreported, 0));
+	put_sample_id(record);
+	return true;
+}
+
+static noinline void lose(struct pfm_record *record)
+{
+	struct pfm_ring *ring = record->ring;
+
+	local64_inc(&ring->unreported);
+	local64_inc(&ring->lost);
+	publish(&ring->page->lost, &ring->lost);
+	leave(record);
+	wake_reader(record);
+}
+
+/**
+ * pfm_record_begin - claim room for a record, and write its header
+ * @record: filled in
+ * @ctx: a context with a ring, loaded on this CPU
+ * @type: PERF_RECORD_* or PFM_RECORD_*
+ * @misc: for the header
+ * @size: bytes between the header and any sample_id, a multiple of 8
+ *
+ * Context: interrupts off.
+ * Return: true if the caller is to put @size bytes and end the record; false if
+ * there was no room, and the loss has been counted.
+ */
+bool pfm_record_begin(struct pfm_record *record, struct pfm_context *ctx, u32 type,
+		      u16 misc, size_t size)
+{
+	size_t spare = type == PERF_RECORD_EXIT ? 0 : EXIT_ROOM;
+	bool claimed;
+
+	enter(record, ctx);
+	size += HEADER_SIZE + (type == PERF_RECORD_SAMPLE ? 0 : stream_of(record)->id_size);
+
+	if (unlikely(local64_read(&record->ring->unreported)))
+		claimed = claim_after_loss(record, size, spare);
+	else
+		claimed = claim(record, size, spare);
+
+	if (likely(claimed))
+		put_header(record, type, misc, size);
+	else
+		lose(record);
+	return claimed;
+}
+
+/* Puts @size bytes, and zeros up to a whole word. */
+void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t size)
+{
+	u64 last = 0;
+
+	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64))
+		pfm_record_put(record, get_unaligned((const u64 *)bytes));
+	if (size) {
+		memcpy(&last, bytes, size);
+		pfm_record_put(record, last);
+	}
+}
+
+/* Puts a read_format. The caller has the right to the record's context. */
+void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
+{
+	unsigned int slot;
+
+	pfm_record_put(record, hweight64(slots));
+	pfm_record_put(record, record->ctx->time_enabled);
+	pfm_record_put(record, set->duration - set->missed);
+	pfm_for_each_slot(slot, slots) {
+		pfm_record_put(record, pfm_pmd_count(set->pmds[slot]));
+		pfm_record_put(record, set->pmds[slot]->sampling.id);
+	}
+}
+
+/* Ends any record but a sample, with its sample_id. */
+void pfm_record_end(struct pfm_record *record)
+{
+	put_sample_id(record);
+	leave(record);
+}
+
+void pfm_record_end_sample(struct pfm_record *record)
+{
+	leave(record);
+}
+
+/* Writes the loss record that the next record would bring, if there is room. */
+void pfm_ring_report_loss(struct pfm_context *ctx)
+{
+	struct pfm_record record;
+
+	if (!pfm_stream_with(ctx, 0))
+		return;
+
+	enter(&record, ctx);
+	record.tail = local64_read(&record.ring->head);
+	if (local64_read(&record.ring->unreported))
+		claim_after_loss(&record, 0, EXIT_ROOM);
+	leave(&record);
+}
+
+/* For poll(), which is woken again once this has returned false. */
+bool pfm_ring_readable(struct pfm_stream *stream, struct pfm_ring *ring)
+{
+	u64 unread;
+
+	WRITE_ONCE(ring->woken_at, PFM_RING_NOT_WOKEN);
+	/* Pairs with the barrier in wake_reader(). */
+	smp_mb();
+	unread = READ_ONCE(ring->page->data_head) - READ_ONCE(ring->page->data_tail);
+	return unread >= stream->watermark || (unread && local64_read(&ring->unreported));
+}

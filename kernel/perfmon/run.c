@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Putting a context on the hardware, and taking it off.
+ *
+ * A context is *running* exactly when it is attached to a target that is on a
+ * CPU, is started, and is not masked:
+ *
+ *               attach              start              overflow
+ *   detached  ---------->  stopped  ----->  started  ----------->  masked
+ *             <----------           <-----           <-----------
+ *            detach, exit            stop               restart
+ *
+ * Nothing changes a running context. Whoever has the right to it (target.c)
+ * holds it, which stops its counters and brings its values up to date, makes
+ * the change, and releases it, which starts them if it should now run. So every
+ * transition, set switch and interrupt takes the same two paths.
+ *
+ * A PMD is 64 bits wide whatever the hardware. It is armed with its own low
+ * bits under ones, so the hardware wraps, and interrupts, whenever those low
+ * bits do. That is often enough never to miss a hardware wrap, and includes
+ * the 64-bit one. An overflow is the carry out of adding what the hardware has
+ * counted, and is handled before the context leaves the CPU. It therefore
+ * belongs to the right thread however late its interrupt is.
+ */
+
+#include <linux/overflow.h>
+
+#include "context.h"
+#include "cpu.h"
+
+static __always_inline void fold(struct pfm_set *set, struct pfm_counter *list,
+				 u64 raw_mask)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list) {
+		struct pfm_pmd *pmd = pfm_pmd_of(counter);
+		u64 delta = (counter->raw - counter->start) & raw_mask;
+
+		counter->start = counter->raw;
+		if (unlikely(check_add_overflow(pmd->value, delta, &pmd->value)))
+			set->overflowed |= pmd->bit;
+	}
+}
+
+/* Brings a running context's values and times up to @now. */
+static __always_inline void update(struct pfm_context *ctx, u64 now, bool stop)
+{
+	const struct pfm_registers *regs = ctx->regs;
+	struct pfm_set *set = ctx->active;
+	u64 elapsed;
+
+	/* The fast clock can step back a little when timekeeping is updated. */
+	now = max(now, ctx->stamp);
+	elapsed = now - ctx->stamp;
+	ctx->stamp = now;
+	ctx->time_enabled += elapsed;
+	set->duration += elapsed;
+
+	if (likely(ctx->counters)) {
+		if (stop)
+			regs->pmu->stop(set->hardware, ctx->counters, now);
+		else
+			regs->pmu->read(set->hardware, now);
+		fold(set, set->hardware, regs->raw_mask);
+	} else if (set->hardware) {
+		set->missed += elapsed;
+	}
+
+	if (set->software) {
+		pfm_software.read(set->software, now);
+		fold(set, set->software, U64_MAX);
+		/* The task clock is the only one that knows when it wraps. */
+		set->overflowed &= GENMASK_ULL(regs->nr_hardware, 0);
+	}
+}
+
+static noinline void end_turn(struct pfm_context *ctx, struct pt_regs *regs)
+{
+	struct pfm_set *set = ctx->active;
+
+	if (set->overflowed)
+		pfm_overflow(ctx, regs);
+	if (ctx->masked)
+		ctx->switch_due = true;
+	else
+		pfm_set_activate(ctx, pfm_set_next(ctx, set));
+}
+
+/* Only an interrupt may leave an overflow for later: the context runs on. */
+static __always_inline void stop(struct pfm_context *ctx, u64 now, bool interrupt,
+				 struct pt_regs *regs)
+{
+	struct pfm_set *set = ctx->active;
+
+	update(ctx, now, true);
+	ctx->target->free |= ctx->counters;
+	ctx->counters = 0;
+	ctx->running = false;
+
+	if (unlikely(set->duration >= set->turn_end))
+		end_turn(ctx, regs);
+	else if (set->overflowed && interrupt)
+		pfm_overflow_throttled(ctx, regs);
+	else if (unlikely(set->overflowed))
+		pfm_overflow(ctx, NULL);
+}
+
+/* Gives every hardware PMD a counter, or none: then the time counts as missed. */
+static __always_inline void start_hardware(struct pfm_context *ctx, u64 now)
+{
+	const struct pfm_registers *regs = ctx->regs;
+	struct pfm_counter *counter, *list = ctx->active->hardware;
+	u64 arm_bits = regs->arm_bits, raw_mask = regs->raw_mask;
+	u32 free = ctx->target->free;
+
+	pfm_for_each_counter(counter, list) {
+		u32 choice = free & counter->allowed;
+
+		if (unlikely(!choice))
+			return;
+		counter->index = __ffs(choice);
+		counter->start = (pfm_pmd_of(counter)->value | arm_bits) & raw_mask;
+		free ^= choice & -choice;
+	}
+	ctx->counters = ctx->target->free ^ free;
+	ctx->target->free = free;
+	regs->pmu->start(list, ctx->counters, now);
+}
+
+static noinline void set_deadline(struct pfm_context *ctx, u64 now)
+{
+	struct pfm_set *set = ctx->active;
+	u64 wait = set->turn_end - set->duration;
+
+	if (set->clock && set->clock->value)
+		wait = min(wait, -set->clock->value);
+	if (ctx->publish)
+		wait = min_t(u64, wait, PFM_PUBLISH_INTERVAL);
+	if (ctx->throttled_until)
+		wait = min(wait, max(ctx->throttled_until, now) - now);
+
+	if (wait < PFM_FAR_FUTURE) {
+		ctx->deadline = now + wait;
+		pfm_cpu_wake_at(ctx->deadline);
+	}
+}
+
+static __always_inline void start(struct pfm_context *ctx, u64 now)
+{
+	struct pfm_set *set = ctx->active;
+
+	now = max(now, ctx->stamp);
+	ctx->stamp = now;
+	ctx->running = true;
+	ctx->deadline = U64_MAX;
+
+	if (set->clock || set->timeout || ctx->publish || ctx->throttled_until)
+		set_deadline(ctx, now);
+	if (set->software)
+		pfm_software.start(set->software, 0, now);
+	if (set->hardware)
+		start_hardware(ctx, now);
+}
+
+/**
+ * pfm_context_hold - stop a context so that it can be changed
+ * @ctx: the context, to which the caller has the right
+ * @now: the time
+ */
+void pfm_context_hold(struct pfm_context *ctx, u64 now)
+{
+	raw_write_seqcount_begin(&ctx->seq);
+	if (ctx->running)
+		stop(ctx, now, false, NULL);
+}
+
+/**
+ * pfm_context_release - publish a held context, and run it if it should run
+ * @ctx: the context
+ * @now: the time given to pfm_context_hold(), so that none goes missing
+ */
+void pfm_context_release(struct pfm_context *ctx, u64 now)
+{
+	if (ctx->started && !ctx->masked && ctx->target && ctx->target->cpu >= 0)
+		start(ctx, now);
+	raw_write_seqcount_end(&ctx->seq);
+}
+
+/* The target of @ctx has come to this CPU. */
+void pfm_context_load(struct pfm_context *ctx, u64 now)
+{
+	if (ctx->started && !ctx->masked) {
+		raw_write_seqcount_begin(&ctx->seq);
+		start(ctx, now);
+		raw_write_seqcount_end(&ctx->seq);
+	}
+}
+
+/* The target of @ctx is leaving this CPU. */
+void pfm_context_unload(struct pfm_context *ctx, u64 now)
+{
+	if (ctx->running) {
+		raw_write_seqcount_begin(&ctx->seq);
+		stop(ctx, now, false, NULL);
+		raw_write_seqcount_end(&ctx->seq);
+	}
+}
+
+/* Publishes the values of a context on this CPU without stopping it. */
+void pfm_context_sync(struct pfm_context *ctx, u64 now)
+{
+	if (!ctx->running)
+		return;
+
+	raw_write_seqcount_begin(&ctx->seq);
+	update(ctx, now, false);
+	raw_write_seqcount_end(&ctx->seq);
+
+	if (unlikely(ctx->active->overflowed) && !ctx->throttled_until) {
+		pfm_context_hold(ctx, now);
+		pfm_context_release(ctx, now);
+	}
+}
+
+/* A counter of the running @ctx has wrapped, or its deadline has come. */
+void pfm_context_interrupt(struct pfm_context *ctx, u64 now, struct pt_regs *regs)
+{
+	raw_write_seqcount_begin(&ctx->seq);
+	stop(ctx, now, true, regs);
+	pfm_context_release(ctx, now);
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start, stop and restart. */
+
+#include "cpu.h"
+#include "monitor.h"
+#include "notify.h"
+
+static int apply(struct pfm_context *ctx, void *arg)
+{
+	int state = *(int *)arg;
+
+	if (!ctx->target || (state == PFM_ST_START_ON_EXEC && !ctx->task))
+		return -EINVAL;
+
+	ctx->started = state == PFM_ST_START;
+	ctx->start_on_exec = state == PFM_ST_START_ON_EXEC;
+	return 0;
+}
+
+/* Starts or stops a context of the calling thread. Needs no lock. */
+void pfm_set_own_state(struct pfm_context *ctx, int state)
+{
+	struct pfm_cpu *cpu;
+
+	guard(irq)();
+
+	cpu = pfm_cpu_enter();
+	ctx->start_on_exec = false;
+	if (state == PFM_ST_STOP) {
+		pfm_context_unload(ctx, pfm_now());
+		ctx->started = false;
+	} else if (!ctx->started) {
+		ctx->started = true;
+		pfm_context_load(ctx, pfm_now());
+	}
+	pfm_cpu_leave(cpu);
+}
+
+/* Any state, for any context, under its monitor's lock. */
+int pfm_set_state(struct pfm_context *ctx, int state)
+{
+	int err;
+
+	if (state != PFM_ST_RESTART)
+		return pfm_context_change(ctx, apply, &state);
+
+	/* Leave a running target alone if there is nothing to restart. */
+	if (!READ_ONCE(ctx->masked))
+		return -EBUSY;
+
+	err = pfm_context_change(ctx, pfm_restart, NULL);
+	if (!err && ctx->monitor->flags & PFM_FL_NOTIFY_BLOCK)
+		pfm_unblock(ctx->task);
+	return err;
+}
