@@ -16,6 +16,10 @@ static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
+	{ "stat", cmd_stat, "count events in a command, in running threads or on CPUs" },
+	{ "mark", cmd_mark, "put a note in the recordings that watch this process" },
+	{ "list", cmd_list, "list the events or the kernel's markers" },
+	{ "info", cmd_info, "say what the PMU has, what is free and what is allowed" },
 	{ "version", cmd_version, "print the version of pfm" },
 	{ "help", cmd_help, "print this, or the options of a command" },
 };

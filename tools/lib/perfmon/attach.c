@@ -26,6 +26,9 @@ int perfmon_attach(int fd, int flags, const char *what, int target, int state,
 	case EBUSY:
 		snprintf(text, sizeof(text), "the events do not fit on %s %d", what, target);
 		return perfmon_fail_busy(err, text);
+	case ENOSPC:
+		return perfmon_fail(err, ENOSPC, "%s %d has reached the limit of 16 contexts\n"
+				    "End another monitor first.", what, target);
 	case EACCES:
 		snprintf(text, sizeof(text), "monitor %s %d", what, target);
 		return perfmon_fail_paranoid(err, text, 0, "");

@@ -4,12 +4,15 @@
 #include <perfmon/syscalls.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "encoding.h"
 
 /* Each set's turn when they are multiplexed. */
 #define SET_TIMEOUT_NS	4000000
+/* Registers that fit the kernel's limit on a vector. */
+#define MAX_READ	1024
 
 static unsigned long long soft_limit(int resource)
 {
@@ -32,6 +35,9 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 		return perfmon_fail(err, code, "cannot create a context: the limit of %llu open "
 				    "files is reached\nRaise it with 'ulimit -n'.",
 				    soft_limit(RLIMIT_NOFILE));
+	if (code == E2BIG && ring)
+		return perfmon_fail(err, code, "rings of %llu KiB pass the limit of 1 GiB in all\n"
+				    "Use smaller rings.", ring->data_size / 1024);
 	if (code == ENOMEM && ring)
 		return perfmon_fail(err, code, "no locked memory for rings of %llu KiB: the memlock "
 				    "limit is %llu KiB\nUse smaller rings, or raise 'ulimit -l' or "
@@ -155,7 +161,7 @@ int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 {
 	struct pfarg_pmd_timed *vector, *pmd;
 	size_t nr = 0;
-	int ret;
+	int ret = 0;
 
 	for (size_t i = 0; i < list->nr; i++)
 		nr += nr_registers(list, i);
@@ -170,8 +176,10 @@ int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 			pmd->reg_set = list->event[i].pmd.reg_set + n;
 		}
 	}
-	/* One call, so that all the counts are of one moment. */
-	ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector, nr * sizeof(*vector));
+	/* One call for any likely list, so that the counts are of one moment. */
+	for (size_t done = 0; done < nr && !ret; done += MAX_READ)
+		ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector + done,
+				       MIN(nr - done, MAX_READ) * sizeof(*vector));
 	pmd = vector;
 	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++))
 		counts[i] = sum_sets(pmd, nr_registers(list, i));

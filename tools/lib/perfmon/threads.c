@@ -81,6 +81,13 @@ static int keep_held(struct attacher *at, const struct hold *hold)
 	return 0;
 }
 
+/* A shared context would end if its first thread exited before it had a second. */
+static bool must_stay_held(const struct attacher *at)
+{
+	return at->request->sharing == PERFMON_SEPARATE_FOLLOWING ||
+	       (at->request->sharing == PERFMON_SHARED && !at->threads->nr);
+}
+
 /* Returns 0 also for a thread that needs nothing, or has exited. */
 static int attach_thread(struct attacher *at, pid_t pid, pid_t tid)
 {
@@ -91,7 +98,7 @@ static int attach_thread(struct attacher *at, pid_t pid, pid_t tid)
 		return ret ? perfmon_fail_memory(at->err) : 0;
 
 	ret = perfmon_hold(&hold, at->err);
-	if (!ret && at->request->sharing == PERFMON_SEPARATE_FOLLOWING) {
+	if (!ret && must_stay_held(at)) {
 		ret = keep_held(at, &hold) ?: attach_held(at, &hold);
 	} else if (!ret) {
 		ret = attach_held(at, &hold);

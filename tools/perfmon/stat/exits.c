@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "exits.h"
+#include "util.h"
+
+/* The most that kernel.pid_max can be. */
+#define PID_LIMIT	(4 * 1024 * 1024)
+#define COMM_SIZE	16
+
+const struct pfm_ring_arg exit_log_format = {
+	/* What kernel.perf_event_mlock_kb gives a user for each CPU. */
+	.data_size = 512 * 1024,
+	.watermark = 32 * 1024,
+	.sample_type = PERF_SAMPLE_TIME,
+	.flags = PFM_RING_TASK | PFM_RING_EXIT_COUNTS,
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	char comm[];
+};
+
+struct fork_record {
+	struct perf_event_header header;
+	__u32 pid, parent_pid, tid, parent_tid;
+};
+
+struct read_record {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	__u64 nr, time_enabled, time_counted;
+	struct {
+		__u64 value, id;
+	} count[];
+};
+
+struct thread {
+	char comm[COMM_SIZE];
+	/* Its row plus one, or 0. */
+	size_t row;
+};
+
+struct replay {
+	const struct perfmon_events *events;
+	/* Indexed by thread ID. Only the pages that are touched take memory. */
+	struct thread *thread;
+	struct table table;
+};
+
+void exit_log_open(struct exit_log *log, int fd)
+{
+	struct perfmon_error err;
+
+	if (perfmon_rings_map(&log->rings, fd, &err))
+		die_error(&err);
+}
+
+static int keep(const struct perf_event_header *record, void *data)
+{
+	struct exit_log *log = data;
+
+	if (record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
+	    record->type != PERF_RECORD_READ)
+		return 0;
+	log->record = xreallocarray(log->record, log->nr + 1, sizeof(*log->record));
+	log->record[log->nr++] = memcpy(xcalloc(1, record->size), record, record->size);
+	return 0;
+}
+
+void exit_log_drain(struct exit_log *log)
+{
+	if (perfmon_rings_drain(&log->rings, keep, log))
+		die("the ring holds a damaged record");
+}
+
+/* With our sample type, a record ends with its time. */
+static __u64 time_of(const struct perf_event_header *record)
+{
+	return ((const __u64 *)((const char *)record + record->size))[-1];
+}
+
+/* Within one tick of the clock, a thread is born, then named, then counted. */
+static int rank(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_FORK ? 0 : record->type == PERF_RECORD_COMM ? 1 : 2;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct perf_event_header *a = *(void * const *)left, *b = *(void * const *)right;
+
+	if (time_of(a) != time_of(b))
+		return time_of(a) < time_of(b) ? -1 : 1;
+	return rank(a) - rank(b);
+}
+
+static struct thread *thread_of(struct replay *replay, __u32 tid)
+{
+	return &replay->thread[tid % PID_LIMIT];
+}
+
+/* A thread has one record for each set. */
+static void replay_read(struct replay *replay, const struct read_record *record)
+{
+	struct thread *thread = thread_of(replay, record->tid);
+	struct table *table = &replay->table;
+
+	if (!thread->row) {
+		table_add_row(table, xasprintf("%s-%u", *thread->comm ? thread->comm : "?",
+					       record->tid), -1);
+		thread->row = table->nr_rows;
+	}
+	for (size_t e = 0; e < table->nr_events; e++) {
+		struct perfmon_count *count = &table->row[thread->row - 1].cell[e].count;
+
+		count->time_enabled = record->time_enabled;
+		for (size_t i = 0; i < record->nr; i++) {
+			if (record->count[i].id != replay->events->event[e].pmd.reg_smpl_eventid)
+				continue;
+			count->value += record->count[i].value;
+			count->time_counted += record->time_counted;
+		}
+	}
+}
+
+static void replay_record(struct replay *replay, const struct perf_event_header *record)
+{
+	const struct comm_record *named = (const void *)record;
+	const struct fork_record *born = (const void *)record;
+
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+		*thread_of(replay, born->tid) = *thread_of(replay, born->parent_tid);
+		thread_of(replay, born->tid)->row = 0;
+		break;
+	case PERF_RECORD_COMM:
+		snprintf(thread_of(replay, named->tid)->comm, COMM_SIZE, "%s", named->comm);
+		break;
+	default:
+		replay_read(replay, (const void *)record);
+	}
+}
+
+/* A record has no flags. The total's say why a thread's time can fall short. */
+static void infer_flags(struct perfmon_count *count, const struct perfmon_count *total)
+{
+	count->flags = count->value || count->time_counted ? 0 : PFM_REGFL_NOT_COUNTED;
+	if (count->time_counted < count->time_enabled)
+		count->flags |= total->flags & (PFM_REGFL_MULTIPLEXED | PFM_REGFL_INCOMPLETE);
+}
+
+/* Threads that still run, or whose records were lost, share what is left over. */
+static void add_remainder(struct table *table, const struct cell *total)
+{
+	size_t nr_threads = table->nr_rows;
+	struct row *rest = table_add_row(table, xstrdup("(others)"), -1);
+	bool empty = nr_threads;
+
+	for (size_t e = 0; e < table->nr_events; e++) {
+		rest->cell[e] = total[e];
+		for (size_t r = 0; r < nr_threads; r++) {
+			infer_flags(&table->row[r].cell[e].count, &total[e].count);
+			count_subtract(&rest->cell[e].count, &table->row[r].cell[e].count);
+		}
+		empty &= !rest->cell[e].count.value;
+	}
+	if (empty) {
+		free(rest->label);
+		free(rest->cell);
+		table->nr_rows--;
+	}
+}
+
+void exit_log_split(struct exit_log *log, const struct perfmon_events *events,
+		    struct table *table)
+{
+	struct replay replay = { events, xcalloc(PID_LIMIT, sizeof(struct thread)), *table };
+	__u64 lost = perfmon_rings_lost(&log->rings);
+
+	replay.table.row = NULL;
+	replay.table.nr_rows = 0;
+	/* Each CPU has its own ring. */
+	if (log->nr)
+		qsort(log->record, log->nr, sizeof(*log->record), by_time);
+	for (size_t i = 0; i < log->nr; i++) {
+		replay_record(&replay, log->record[i]);
+		free(log->record[i]);
+	}
+	add_remainder(&replay.table, table->row[0].cell);
+	if (lost)
+		warning("%llu records of threads were lost; their counts are under (others)", lost);
+
+	table_free(table);
+	*table = replay.table;
+	free(replay.thread);
+	free(log->record);
+	perfmon_rings_unmap(&log->rings);
+	*log = (struct exit_log){};
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counts of each of a command's threads, from the records of their exits. */
+#ifndef PFM_STAT_EXITS_H
+#define PFM_STAT_EXITS_H
+
+#include <perfmon/ring.h>
+
+#include "table.h"
+
+/* All zeros is a log that is not in use. */
+struct exit_log {
+	struct perfmon_rings rings;
+	struct perf_event_header **record;
+	size_t nr;
+};
+
+/* The format to create the context with. */
+extern const struct pfm_ring_arg exit_log_format;
+
+void exit_log_open(struct exit_log *log, int fd);
+void exit_log_drain(struct exit_log *log);
+/*
+ * Turns @table, whose one row has the totals as of the last drain or later,
+ * into a row for each thread. Closes the log.
+ */
+void exit_log_split(struct exit_log *log, const struct perfmon_events *events,
+		    struct table *table);
+
+#endif /* PFM_STAT_EXITS_H */

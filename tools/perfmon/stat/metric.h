@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figure that goes beside a count, such as instructions per cycle. */
+#ifndef PFM_STAT_METRIC_H
+#define PFM_STAT_METRIC_H
+
+#include "options.h"
+#include "table.h"
+
+struct metric {
+	double value;
+	/* NULL if there is no such figure. */
+	const char *unit;
+};
+
+bool is_task_clock(const struct perfmon_event *event);
+struct metric metric_of(const struct stat_options *options, const struct table *table,
+			const struct row *row, size_t event);
+
+#endif /* PFM_STAT_METRIC_H */

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user asked of pfm stat. */
+#ifndef PFM_STAT_OPTIONS_H
+#define PFM_STAT_OPTIONS_H
+
+#include <perfmon/event.h>
+
+#include "target.h"
+
+struct stat_options {
+	struct target target;
+	struct perfmon_events events;
+	/* 0 for no end. */
+	unsigned int repeat;
+	/* Nanoseconds, or 0. */
+	__u64 interval, timeout;
+	__u64 interval_count;
+	bool per_cpu, scale, summary;
+
+	/* The separator of -x, or NULL. */
+	const char *separator;
+	bool json, big_numbers;
+	/* The file of -o, or else the descriptor to write to. */
+	const char *output;
+	int output_fd;
+	bool append;
+};
+
+/* Reads the command line, and gives the events their registers. */
+void stat_parse_options(struct stat_options *options, int argc, char **argv);
+
+#endif /* PFM_STAT_OPTIONS_H */

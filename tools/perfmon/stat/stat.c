@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pfm stat: runs the target and reads its counters. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "exits.h"
+#include "print.h"
+#include "util.h"
+
+#define NSEC_PER_USEC	1000
+
+struct stat_run {
+	struct stat_options options;
+	FILE *out;
+	struct exit_log exits;
+	__u64 start;
+	/* The counts so far, as of the last read. */
+	struct table counts;
+	__u64 nr_intervals;
+};
+
+/* A running thread has its own context. Those of a command are yet to come. */
+static bool logs_exits(const struct target *target)
+{
+	return target->per_thread && target_is_command(target);
+}
+
+static int create_context(int flags, void *data)
+{
+	struct stat_run *run = data;
+	bool with_ring = logs_exits(&run->options.target);
+	struct perfmon_error err;
+	int fd;
+
+	if (!(flags & PFM_FL_SYSTEM_WIDE))
+		flags |= PFM_FL_PUBLISH;
+	fd = perfmon_context_create(flags, with_ring ? &exit_log_format : NULL, &err);
+	if (fd < 0 || perfmon_context_program(fd, &run->options.events, &err))
+		die_error(&err);
+	if (with_ring)
+		exit_log_open(&run->exits, fd);
+	return fd;
+}
+
+static void add_context(struct row *row, int fd, const struct stat_options *options)
+{
+	/* A thread is never stopped for a read: somebody else may trace it by now. */
+	int flags = options->target.cpus.nr ? 0 : PFM_READ_SNAPSHOT;
+	struct perfmon_count *counts = xcalloc(options->events.nr, sizeof(*counts));
+	struct perfmon_error err;
+
+	if (perfmon_context_read(fd, flags, &options->events, counts, &err))
+		die_error(&err);
+	for (size_t e = 0; e < options->events.nr; e++)
+		count_add(&row->cell[e].count, &counts[e]);
+	free(counts);
+}
+
+static struct table read_table(const struct stat_run *run)
+{
+	const struct stat_options *options = &run->options;
+	const struct target *target = &options->target;
+	struct table table = { .nr_events = options->events.nr, .runs = 1 };
+	struct row *row = NULL;
+
+	if (target->per_thread && !logs_exits(target)) {
+		for (size_t i = 0; i < target->threads.nr; i++) {
+			const struct perfmon_thread *thread = &target->threads.thread[i];
+
+			row = table_add_row(&table, xasprintf("%s-%d", thread->comm, thread->tid), -1);
+			add_context(row, thread->fd, options);
+		}
+	} else {
+		for (size_t i = 0; i < target->nr_contexts; i++) {
+			int cpu = target->context[i].cpu;
+
+			if (options->per_cpu)
+				row = table_add_row(&table, xasprintf("CPU%d", cpu), cpu);
+			else if (!row)
+				row = table_add_row(&table, NULL, -1);
+			add_context(row, target->context[i].fd, options);
+		}
+	}
+	table.elapsed = now_ns() - run->start;
+	return table;
+}
+
+/* The totals are the last interval's reading, so the intervals add up to them. */
+static void update_counts(struct stat_run *run)
+{
+	struct table now = read_table(run);
+
+	if (run->options.interval) {
+		struct table delta = table_since(&now, &run->counts);
+
+		print_interval(run->out, &run->options, &delta, now.elapsed);
+		fflush(run->out);
+		table_free(&delta);
+		run->nr_intervals++;
+	}
+	table_free(&run->counts);
+	run->counts = now;
+}
+
+static bool intervals_done(const struct stat_run *run)
+{
+	return run->options.interval_count && run->nr_intervals == run->options.interval_count;
+}
+
+/* Intervals end on a grid from the start, so that delays do not add up. */
+static __u64 next_interval(const struct stat_run *run)
+{
+	__u64 interval = run->options.interval;
+
+	if (!interval || intervals_done(run))
+		return 0;
+	return run->start + (run->counts.elapsed / interval + 1) * interval;
+}
+
+static void watch(struct stat_run *run)
+{
+	__u64 timeout = run->options.timeout ? run->start + run->options.timeout : 0;
+	struct target *target = &run->options.target;
+	__u64 tick = next_interval(run);
+
+	while (target_wait(target, tick && timeout ? MIN(tick, timeout) : tick ?: timeout)) {
+		exit_log_drain(&run->exits);
+		if (tick && now_ns() >= tick)
+			update_counts(run);
+		if (intervals_done(run) || (timeout && now_ns() >= timeout)) {
+			target_terminate(target);
+			timeout = 0;
+		}
+		tick = next_interval(run);
+	}
+}
+
+static __u64 nanoseconds(const struct timeval *time)
+{
+	return time->tv_sec * NSEC_PER_SEC + time->tv_usec * NSEC_PER_USEC;
+}
+
+/* Opened first, so that a bad path costs no run. Not yet emptied, for the converse. */
+static FILE *open_output(const struct stat_options *options)
+{
+	int fd = options->output ?
+		 open(options->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) :
+		 fcntl(options->output_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (!out && options->output)
+		die("cannot write %s: %m", options->output);
+	if (!out)
+		die("cannot write to descriptor %d: %m", options->output_fd);
+	return out;
+}
+
+static void empty_output(const struct stat_run *run)
+{
+	/* EINVAL is for a device or a pipe. */
+	if (run->options.output && !run->options.append && ftruncate(fileno(run->out), 0) &&
+	    errno != EINVAL)
+		warning("cannot empty %s, so adding to it: %m", run->options.output);
+}
+
+static void run_once(struct stat_run *run, bool first)
+{
+	struct target *target = &run->options.target;
+
+	target_open(target, create_context, run);
+	run->start = now_ns();
+	target_start(target);
+	if (first)
+		empty_output(run);
+	watch(run);
+
+	target_stop(target);
+	exit_log_drain(&run->exits);
+	if (!intervals_done(run))
+		update_counts(run);
+	run->counts.user = nanoseconds(&target->usage.ru_utime);
+	run->counts.system = nanoseconds(&target->usage.ru_stime);
+	if (logs_exits(target))
+		exit_log_split(&run->exits, &run->options.events, &run->counts);
+	target_warn_missed(target);
+	target_close(target);
+}
+
+int cmd_stat(int argc, char **argv)
+{
+	struct stat_run run = {};
+	struct stat_options *options = &run.options;
+	struct table total = {};
+	int status = 0;
+
+	stat_parse_options(options, argc, argv);
+	run.out = open_output(options);
+	do {
+		run_once(&run, !total.runs);
+		/* A run that was cut short would spoil the mean of whole ones. */
+		if (!options->target.interrupted || !total.runs)
+			table_add_run(&total, &run.counts, options->scale);
+		table_free(&run.counts);
+		status = options->target.status ?: status;
+	} while (total.runs != options->repeat && !options->target.interrupted);
+
+	print_totals(run.out, options, &total);
+	close_output(run.out, options->output ?: "the counts");
+	table_free(&total);
+	perfmon_events_free(&options->events);
+	return status;
+}
