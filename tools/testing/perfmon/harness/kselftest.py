@@ -17,16 +17,43 @@ def run_tap(guest: Guest, commands: Sequence[str], files: Mapping[str, Path], *,
     output = guest.run(before + script, files, timeout=timeout, tools=tools).output
     parts = re.findall(r"@@start\n(.*?)@@status (\d+)\n", output, re.S)
     results = [result for command, (tap, status) in zip(commands, parts)
-               for result in from_tap(command.removeprefix("./"), tap, int(status))]
+               for result in from_tap(command.split()[0].removeprefix("./"), tap, int(status))]
     if len(parts) != len(commands):
         results.append(Result(f"ran {len(parts)} of {len(commands)} programs", "failed", output))
     return results
 
 
-def job(guest: Guest, programs: Sequence[str], compat: bool = False) -> Job:
-    """Runs these of our kselftests, each with any arguments that follow its name."""
-    def run() -> list[Result]:
-        return run_tap(guest, [f"./{p}" for p in programs],
-                       {"tests": userland.selftests(guest.arch, compat)}, before="cd tests")
+# What a guest may offer; see fixtures.h beside the tests.
+NEEDS = {
+    "no_pmu": {"no_pmu"}, "pmu": {"pmu"}, "exact": {"exact"}, "smp": {"smp"},
+    "pmu_smp": {"pmu", "smp"}, "exact_smp": {"exact", "smp"},
+}
 
-    return Job(guest.name + ("-32bit" if compat else ""), run)
+
+def offers(guest: Guest) -> set[str]:
+    if guest.arch.name == "arm64":
+        pmu = "CONFIG_ARM_PMUV3=y" in (guest.kernel.build() / "config").read_text()
+        # QEMU's arm instruction counter needs icount, and counts for all CPUs together.
+        exact = pmu and guest.icount and guest.smp == 1
+    else:
+        pmu = exact = "pmu=on" in guest.cpu
+    return {name for name, has in (("pmu", pmu), ("no_pmu", not pmu), ("exact", exact),
+                                   ("smp", guest.smp > 1)) if has}
+
+
+def job(guest: Guest, programs: Sequence[str], compat: bool = False, label: str = "") -> Job:
+    """Runs the tests of these kselftest programs that suit the guest.
+
+    Harness options may follow a program's name, such as "-T test" to leave a test out.
+    """
+    def run() -> list[Result]:
+        unsuited = " ".join(f"-F {name} -V {name}" for name, needs in NEEDS.items()
+                            if not needs <= offers(guest))
+        # The first option that matches a test decides.
+        commands = [f"./{name} $unsuited {options}".strip()
+                    for name, _, options in (p.partition(" ") for p in programs)]
+        return run_tap(guest, commands, {"tests": userland.selftests(guest.arch, compat)},
+                       before=f"cd tests; unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1",
+                       tools=False)
+
+    return Job(guest.name + ("-32bit" if compat else "") + label, run)

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""counting, the calls and the gate, on arm64 and on x86-64 without a PMU"""
+
+from .. import guests, kselftest
+from ..results import Job
+
+# It runs for 2^32 instructions, so only the guest with 32-bit counters has it.
+LONG = "-T counts_past_32_bits_of_instructions"
+# The programs that suit any backend.
+NEUTRAL = (f"count_test {LONG}",)
+
+
+def jobs() -> list[Job]:
+    return [
+        kselftest.job(guests.A57_STOCK, [p.removesuffix(LONG) for p in NEUTRAL]),
+        kselftest.job(guests.ARM_MAX, NEUTRAL),
+        kselftest.job(guests.A57_SMP, NEUTRAL),
+        kselftest.job(guests.A57, NEUTRAL, compat=True),
+        kselftest.job(guests.X86_NO_PMU, NEUTRAL),
+        kselftest.job(guests.X86_NO_PMU, NEUTRAL, compat=True),
+        kselftest.job(guests.DEBUG, NEUTRAL),
+        kselftest.job(guests.DEBUG_SMP, NEUTRAL),
+    ]
