@@ -63,9 +63,15 @@ install: all
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(OUT)/libperfmon.a $(OUT)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(libdir)/libperfmon.so
 	install -D -m 644 -t $(DESTDIR)$(includedir)/perfmon $(LIB)/include/perfmon/*.h
+	install -D -m 644 -t $(DESTDIR)$(includedir)/perfmon/uapi/linux $(UAPI)
+	sed -e 's|@libdir@|$(libdir)|' -e 's|@includedir@|$(includedir)|' \
+		-e 's|@version@|$(VERSION)|' $(LIB)/libperfmon.pc.in >$(OUT)/libperfmon.pc
+	install -D -m 644 -t $(DESTDIR)$(libdir)/pkgconfig $(OUT)/libperfmon.pc
+	install -D -m 644 -t $(DESTDIR)$(datadir)/man/man1 man/*.1
+	install -D -m 644 completion.sh $(DESTDIR)$(datadir)/bash-completion/completions/pfm
 
 clean:
-	$(RM) $(addprefix $(OUT)/,$(SONAME) libperfmon.a pfm) $(UAPI) \
+	$(RM) $(addprefix $(OUT)/,$(SONAME) libperfmon.a libperfmon.pc pfm) $(UAPI) \
 		$(foreach o,$(LIB_OBJS) $(PFM_OBJS),$o $(o:.o=.d))
 
 -include $(LIB_OBJS:.o=.d) $(PFM_OBJS:.o=.d)

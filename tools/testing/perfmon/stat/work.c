@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Programs for pfm stat to count, and neighbours for it to meet. See modes[]. */
+#include <err.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STACK_SIZE	(128 * 1024)
+#define PAGE_BYTES	4096
+
+/* Retires @n user instructions, an even number. */
+static void loop(unsigned long n)
+{
+	n /= 2;
+#ifdef __aarch64__
+	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(n) : : "cc");
+#else
+	asm volatile("1: dec %0; jnz 1b" : "+r"(n) : : "cc");
+#endif
+}
+
+static void run_loop(char **arg)
+{
+	loop(atol(arg[0]));
+}
+
+static void run_touch(char **arg)
+{
+	char *pages = malloc(atol(arg[0]) * PAGE_BYTES);
+
+	for (long i = 0; i < atol(arg[0]); i++)
+		__atomic_store_n(&pages[i * PAGE_BYTES], 1, __ATOMIC_RELAXED);
+}
+
+static void run_name(char **arg)
+{
+	prctl(PR_SET_NAME, arg[0]);
+}
+
+static pthread_barrier_t all_started;
+
+static void *worker(void *n)
+{
+	prctl(PR_SET_NAME, "worker");
+	pthread_barrier_wait(&all_started);
+	pthread_barrier_wait(&all_started);
+	loop((unsigned long)n);
+	return NULL;
+}
+
+/* Says that it is ready on stdout, and waits for a line on stdin. */
+static void run_threads(char **arg)
+{
+	int nr = atoi(arg[1]);
+	pthread_t *thread = calloc(nr, sizeof(*thread));
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, STACK_SIZE);
+	pthread_barrier_init(&all_started, NULL, nr + 1);
+	for (int i = 0; i < nr; i++)
+		if (pthread_create(&thread[i], &small, worker, (void *)atol(arg[2])))
+			errx(1, "cannot start thread %d", i);
+	pthread_barrier_wait(&all_started);
+	puts("ready");
+	fflush(stdout);
+	getchar();
+	pthread_barrier_wait(&all_started);
+	loop(atol(arg[0]));
+	for (int i = 0; i < nr; i++)
+		pthread_join(thread[i], NULL);
+}
+
+static void *linger(void *unused)
+{
+	for (;;)
+		loop(1000000);
+	return NULL;
+}
+
+static void run_headless(char **arg)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, linger, NULL);
+	pthread_exit(NULL);
+}
+
+static sig_atomic_t received;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	/* Only the next in order counts, with its payload intact. */
+	if (info->si_code == SI_QUEUE && info->si_value.sival_int == received)
+		received++;
+}
+
+/* A child queues signals, a millisecond apart, at a thread in epoll_wait(). */
+static void run_signals(char **arg)
+{
+	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+	int epoll = epoll_create1(0);
+	struct epoll_event event;
+
+	sigaction(SIGRTMIN, &action, NULL);
+	if (!fork()) {
+		for (int i = 0; i < atoi(arg[0]); i++, usleep(1000))
+			sigqueue(getppid(), SIGRTMIN, (union sigval){ .sival_int = i });
+		_exit(0);
+	}
+	while (!waitpid(-1, NULL, WNOHANG))
+		epoll_wait(epoll, &event, 1, 100);
+	printf("received %d\n", received);
+}
+
+static void run_trace(char **arg)
+{
+	pid_t pid = atoi(arg[0]);
+
+	if (ptrace(PTRACE_SEIZE, pid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, pid, NULL, NULL) ||
+	    waitpid(pid, NULL, __WALL) != pid)
+		err(1, "cannot trace %d", pid);
+	printf("tracer %d\n", getpid());
+	fflush(stdout);
+	exit(WEXITSTATUS(system(arg[1])));
+}
+
+/* Holds counters of CPU 0 as a watchdog does, and says whether they lasted. */
+static void run_pin(char **arg)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.pinned = 1,
+	};
+	int nr = atoi(arg[0]), *fd = calloc(nr, sizeof(*fd)), alive = 0;
+	unsigned long long count;
+
+	for (int i = 0; i < nr; i++)
+		fd[i] = syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
+	if (system(arg[1]) < 0)
+		err(1, "system");
+	for (int i = 0; i < nr; i++)
+		alive += read(fd[i], &count, sizeof(count)) == sizeof(count) && count;
+	printf("alive %d\n", alive);
+}
+
+/* Runs a shell command on a terminal, and types Ctrl-C after some milliseconds. */
+static void run_ctrl_c(char **arg)
+{
+	int terminal, status;
+	pid_t pid = forkpty(&terminal, NULL, NULL, NULL);
+
+	if (pid < 0)
+		err(1, "forkpty");
+	if (!pid) {
+		signal(SIGINT, SIG_DFL);
+		execlp("sh", "sh", "-c", arg[1], NULL);
+		_exit(127);
+	}
+	usleep(atoi(arg[0]) * 1000);
+	if (write(terminal, "\003", 1) != 1 || waitpid(pid, &status, 0) != pid)
+		err(1, "Ctrl-C");
+	exit(WIFEXITED(status) ? WEXITSTATUS(status) : 255);
+}
+
+static const struct {
+	const char *name;
+	int nr_arguments;
+	void (*run)(char **arg);
+} modes[] = {
+	{ "loop", 1, run_loop },		/* INSTRUCTIONS */
+	{ "touch", 1, run_touch },		/* PAGES */
+	{ "name", 1, run_name },		/* NAME */
+	{ "threads", 3, run_threads },		/* MAIN_INSTRUCTIONS THREADS INSTRUCTIONS */
+	{ "headless", 0, run_headless },
+	{ "signals", 1, run_signals },		/* NUMBER */
+	{ "trace", 2, run_trace },		/* PID COMMAND */
+	{ "pin", 2, run_pin },			/* COUNTERS COMMAND */
+	{ "ctrl-c", 2, run_ctrl_c },		/* MILLISECONDS COMMAND */
+	{}
+};
+
+int main(int argc, char **argv)
+{
+	for (int i = 0; modes[i].name; i++) {
+		if (argc == modes[i].nr_arguments + 2 && !strcmp(argv[1], modes[i].name)) {
+			modes[i].run(argv + 2);
+			return 0;
+		}
+	}
+	errx(2, "unknown mode");
+}
