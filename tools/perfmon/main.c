@@ -54,7 +54,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 static int cmd_help(int argc, char **argv)
 {
-	char *ask[] = { NULL, "--help", NULL };
+	char option[] = "--help", *ask[] = { NULL, option, NULL };
 
 	command_name = "pfm";
 	if (argc > 1 && find(argv[1])->run != cmd_help)

@@ -54,7 +54,7 @@ static void check_cpus(struct target *target)
 
 	if (perfmon_read_line(list, sizeof(list), "/sys/devices/system/cpu/online") ||
 	    perfmon_ids_parse(&online, list, true))
-		die("cannot tell which CPUs are online\nRun 'mount -t sysfs sysfs /sys'.");
+		die("cannot tell which CPUs are online\nRun 'mount -t sysfs none /sys'.");
 	if (!target->cpus.nr) {
 		target->cpus = online;
 		return;
@@ -116,9 +116,12 @@ static struct rlimit inherited_files;
 
 static void raise_file_limit(void)
 {
-	if (!inherited_files.rlim_max && !getrlimit(RLIMIT_NOFILE, &inherited_files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited_files.rlim_max,
-							   inherited_files.rlim_max });
+	struct rlimit most;
+
+	if (inherited_files.rlim_max || getrlimit(RLIMIT_NOFILE, &inherited_files))
+		return;
+	most = (struct rlimit){ inherited_files.rlim_max, inherited_files.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &most);
 }
 
 static void prepare_command(void)
@@ -204,7 +207,8 @@ static void reap_command(struct target *target)
 {
 	int status;
 
-	if (!target->child_running || wait4(target->child.pid, &status, WNOHANG, &target->usage) <= 0)
+	if (!target->child_running ||
+	    wait4(target->child.pid, &status, WNOHANG, &target->usage) <= 0)
 		return;
 	target->child_running = false;
 	target->done = true;

@@ -18,12 +18,13 @@
 #include <sys/resource.h>
 
 #define TARGET_SHORT_OPTIONS "p:t:C:ai"
+/* The first entries of a command's array of struct option. */
 #define TARGET_LONG_OPTIONS					\
-	{ "pid", required_argument, NULL, 'p' },		\
-	{ "tid", required_argument, NULL, 't' },		\
-	{ "cpu", required_argument, NULL, 'C' },		\
-	{ "all-cpus", no_argument, NULL, 'a' },			\
-	{ "no-inherit", no_argument, NULL, 'i' }
+	[0] = { "pid", required_argument, NULL, 'p' },		\
+	[1] = { "tid", required_argument, NULL, 't' },		\
+	[2] = { "cpu", required_argument, NULL, 'C' },		\
+	[3] = { "all-cpus", no_argument, NULL, 'a' },		\
+	[4] = { "no-inherit", no_argument, NULL, 'i' }
 #define TARGET_HELP								\
 	"  -p, --pid PID,...      all threads of running processes\n"		\
 	"  -t, --tid TID,...      running threads\n"				\

@@ -10,8 +10,8 @@
 #include <stdio.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define __printf(text, first)	__attribute__((__format__(__printf__, text, first)))
-#define __noreturn		__attribute__((__noreturn__))
+#define __printf(text, first)	PERFMON_ATTRIBUTE(__format__(__printf__, text, first))
+#define __noreturn		PERFMON_ATTRIBUTE(__noreturn__)
 
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL

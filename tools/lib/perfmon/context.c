@@ -25,23 +25,23 @@ static unsigned long long soft_limit(int resource)
 static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 		       struct perfmon_error *err)
 {
-	if (code == ENOSYS && perfmon_available(err))
-		return -ENOSYS;
+	if (perfmon_available(err))
+		return -err->code;
 	if (code == EACCES && (flags & PFM_FL_SYSTEM_WIDE))
 		return perfmon_fail_paranoid(err, "monitor a whole CPU", 0, "");
 	if (code == EACCES)
 		return perfmon_fail_paranoid(err, "use performance counters", 2, "");
 	if (code == EMFILE)
-		return perfmon_fail(err, code, "cannot create a context: the limit of %llu open "
-				    "files is reached\nRaise it with 'ulimit -n'.",
+		return perfmon_fail(err, code, "the limit of %llu open files is reached\n"
+				    "Each context needs one. Raise the limit with 'ulimit -n'.",
 				    soft_limit(RLIMIT_NOFILE));
 	if (code == E2BIG && ring)
 		return perfmon_fail(err, code, "rings of %llu KiB pass the limit of 1 GiB in all\n"
 				    "Use smaller rings.", ring->data_size / 1024);
 	if (code == ENOMEM && ring)
-		return perfmon_fail(err, code, "no locked memory for rings of %llu KiB: the memlock "
-				    "limit is %llu KiB\nUse smaller rings, or raise 'ulimit -l' or "
-				    "kernel.perf_event_mlock_kb.",
+		return perfmon_fail(err, code,
+				    "no locked memory for rings of %llu KiB: the memlock limit is %llu KiB\n"
+				    "Use smaller rings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.",
 				    ring->data_size / 1024, soft_limit(RLIMIT_MEMLOCK) / 1024);
 	return perfmon_fail(err, code, "cannot create a context: %m");
 }

@@ -62,7 +62,7 @@ int perfmon_fail_no_pmu(struct perfmon_error *err, const char *event)
 
 	perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/unavailable");
 	return perfmon_fail(err, ENODEV, "cannot count '%s': there is no PMU%s%s\n"
-			    "Software events such as task-clock work; see 'pfm list'. "
+			    "Software events such as task-clock work; see 'pfm list'.\n"
 			    "A virtual machine needs its host to expose the PMU.",
 			    event, *why ? ": " : "", why);
 }
@@ -70,8 +70,8 @@ int perfmon_fail_no_pmu(struct perfmon_error *err, const char *event)
 int perfmon_fail_busy(struct perfmon_error *err, const char *what)
 {
 	return perfmon_fail(err, EBUSY, "counters busy: %s, and %lld of the PMU's %lld are free\n"
-			    "Ask for fewer at once, or end what holds the rest: another monitor, "
-			    "a pinned perf event or the NMI watchdog. See 'pfm info'.",
+			    "Ask for fewer at once, or free some; see 'pfm info'.\n"
+			    "Other monitors, pinned perf events and the NMI watchdog take counters.",
 			    what, perfmon_sysfs_number("pmu_desc/counters_free"),
 			    perfmon_sysfs_number("pmu_desc/counters"));
 }

@@ -68,7 +68,7 @@ static int fail_seize(const struct hold *hold, int code, struct perfmon_error *e
 				    hold->tid, tracer, text);
 	}
 	if (perfmon_status_number(hold->tid, "Kthread") > 0)
-		return perfmon_fail(err, code, "%d is a kernel thread, which cannot be attached to\n"
+		return perfmon_fail(err, code, "cannot attach to %d, a kernel thread\n"
 				    "Monitor the CPU that it runs on.", hold->tid);
 	perfmon_read_line(text, sizeof(text), "/proc/sys/kernel/yama/ptrace_scope");
 	return perfmon_fail(err, code, "no permission to attach to thread %d: ptrace: %m\n%s",

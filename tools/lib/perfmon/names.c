@@ -137,8 +137,8 @@ static int fail_no_encoding(struct perfmon_error *err, const char *name)
 {
 	if (!perfmon_has_pmu())
 		return perfmon_fail_no_pmu(err, name);
-	return perfmon_fail(err, EOPNOTSUPP, "cannot count '%s': libperfmon has no encodings for "
-			    "this PMU\nSoftware events such as task-clock work.", name);
+	return perfmon_fail(err, EOPNOTSUPP, "libperfmon cannot encode '%s' for this PMU\n"
+			    "Software events such as task-clock work.", name);
 }
 
 static int find_native(const struct encoding *encoding, const char *name,
@@ -184,6 +184,14 @@ int perfmon_name_find(const char *name, struct perfmon_event *event, struct perf
 			    "Use one of the CPU's own events; see 'pfm list'.", name);
 }
 
+static void offer(perfmon_name_fn fn, void *data, enum perfmon_name_source source,
+		  const char *name, const char *synonym, const char *description)
+{
+	const struct perfmon_name offered = { name, synonym, description, source };
+
+	fn(&offered, data);
+}
+
 static void each_kernel_name(const struct encoding *encoding, perfmon_name_fn fn, void *data)
 {
 	glob_t files;
@@ -194,8 +202,7 @@ static void each_kernel_name(const struct encoding *encoding, perfmon_name_fn fn
 		char terms[64];
 
 		perfmon_read_line(terms, sizeof(terms), "%s", files.gl_pathv[i]);
-		fn(&(struct perfmon_name){ basename(files.gl_pathv[i]), NULL, terms,
-					   PERFMON_NAME_KERNEL }, data);
+		offer(fn, data, PERFMON_NAME_KERNEL, basename(files.gl_pathv[i]), NULL, terms);
 	}
 	globfree(&files);
 }
@@ -205,11 +212,11 @@ void perfmon_names_each(perfmon_name_fn fn, void *data)
 	const struct encoding *encoding = perfmon_encoding();
 
 	for (size_t i = 0; i < ARRAY_SIZE(software); i++)
-		fn(&(struct perfmon_name){ software[i].name, software[i].synonym,
-					   software[i].description, PERFMON_NAME_SOFTWARE }, data);
+		offer(fn, data, PERFMON_NAME_SOFTWARE, software[i].name, software[i].synonym,
+		      software[i].description);
 	for (size_t i = 0; i < ARRAY_SIZE(portable); i++)
-		fn(&(struct perfmon_name){ portable[i].name, portable[i].synonym,
-					   portable[i].description, PERFMON_NAME_PORTABLE }, data);
+		offer(fn, data, PERFMON_NAME_PORTABLE, portable[i].name, portable[i].synonym,
+		      portable[i].description);
 	if (encoding) {
 		each_kernel_name(encoding, fn, data);
 		perfmon_libpfm_each(fn, data);

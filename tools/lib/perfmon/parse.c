@@ -93,7 +93,7 @@ static int find(struct parser *parser, const char *name, struct perfmon_event *e
 				    "Give a name from 'pfm list', or a raw code as rNNN.", name);
 	ret = perfmon_name_find(name, event, parser->err);
 	if (ret && colon && !colon[1 + strspn(colon + 1, PERF_MODIFIERS)])
-		return perfmon_fail(parser->err, EINVAL, "event '%.200s': unsupported modifier '%s'\n"
+		return perfmon_fail(parser->err, EINVAL, "'%.200s': unsupported modifier '%s'\n"
 				    "The modifiers are :u for user mode and :k for kernel mode.",
 				    name, colon);
 	return ret;

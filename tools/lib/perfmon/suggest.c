@@ -90,6 +90,6 @@ int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 		end += sprintf(end, "%s%s%s", i ? " or " : "Did you mean ", search.match[i],
 			       i == search.nr - 1 ? "? " : "");
 	return perfmon_fail(err, ENOENT, "unknown event '%.200s'\n%s'pfm list' shows the events.%s",
-			    name, near,
-			    perfmon_has_pmu() ? "" : " There is no PMU, so only software events work.");
+			    name, near, perfmon_has_pmu() ? "" :
+			    "\nThere is no PMU, so only software events work.");
 }

@@ -63,7 +63,7 @@ int perfmon_available(struct perfmon_error *err)
 	if (access("/sys/kernel", F_OK))
 		return perfmon_fail(err, ENOSYS,
 				    "sysfs is not mounted, so perfmon cannot be found\n"
-				    "Run 'mount -t sysfs sysfs /sys'.");
+				    "Run 'mount -t sysfs none /sys'.");
 	return perfmon_fail(err, ENOSYS,
 			    "this kernel has no perfmon: there is no " PERFMON_SYSFS "/syscall\n"
 			    "Boot a kernel built with CONFIG_PERFMON=y.");

@@ -118,8 +118,10 @@ static int scan_process(struct attacher *at, pid_t pid)
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	tasks = opendir(path);
+	if (!tasks && errno == ENOENT)
+		return 0;
 	if (!tasks)
-		return errno == ENOENT ? 0 : perfmon_fail(at->err, errno, "cannot read %s: %m", path);
+		return perfmon_fail(at->err, errno, "cannot read %s: %m", path);
 	while (!ret && (entry = readdir(tasks)))
 		if (atoi(entry->d_name) > 0)
 			ret = attach_thread(at, pid, atoi(entry->d_name));
@@ -151,7 +153,7 @@ static int attach_target(struct attacher *at, pid_t id, bool whole)
 
 	if (pid < 0 && access("/proc/self", F_OK))
 		return perfmon_fail(at->err, ENOENT, "/proc is not mounted\n"
-				    "Run 'mount -t proc proc /proc'.");
+				    "Run 'mount -t proc none /proc'.");
 	if (pid == -ENOENT || pid == -ESRCH)
 		return perfmon_fail(at->err, ESRCH, "there is no %s %d", what, id);
 	if (pid < 0)

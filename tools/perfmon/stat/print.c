@@ -10,6 +10,7 @@
 #include "util.h"
 
 #define FIELD_SIZE	64
+#define ROUNDING_ERROR	0.000001
 #define NOT_COUNTED	"<not counted>"
 
 /* One count, ready for any of the formats. */
@@ -21,8 +22,8 @@ struct line {
 	const struct perfmon_event *event;
 	const struct perfmon_count *count;
 	unsigned int runs;
-	bool counted, msec;
 	long double value;
+	bool counted, msec;
 	double noise;
 	struct metric metric;
 	char status[FIELD_SIZE];
@@ -41,13 +42,13 @@ static void describe(char *status, const struct perfmon_count *count, bool scale
 		strcat(words, "+incomplete");
 	if (count->flags & PFM_REGFL_STALE)
 		strcat(words, "+stale");
-	strcpy(status, *words ? words + 1 : "exact");
+	snprintf(status, FIELD_SIZE, "%s", *words ? words + 1 : "exact");
 }
 
 /* Rounded down, so that only a whole count shows as 100.00. */
 static double share(const struct line *line)
 {
-	return floor(count_share(line->count) * 100 + 1e-9) / 100;
+	return floor(count_share(line->count) * 100 + ROUNDING_ERROR) / 100;
 }
 
 static void format_value(char *text, const struct line *line, bool big)
@@ -55,13 +56,13 @@ static void format_value(char *text, const struct line *line, bool big)
 	unsigned long long hundredths = llroundl(line->value * 100);
 
 	if (!line->counted)
-		strcpy(text, NOT_COUNTED);
+		sprintf(text, NOT_COUNTED);
 	else if (!big)
 		sprintf(text, "%.*Lf", line->msec ? 2 : 0, line->value);
 	else if (line->msec)
 		sprintf(text, "%s.%02llu", grouped(hundredths / 100), hundredths % 100);
 	else
-		strcpy(text, grouped(roundl(line->value)));
+		sprintf(text, "%s", grouped(roundl(line->value)));
 }
 
 static void print_text(FILE *out, const struct line *line)
@@ -283,7 +284,8 @@ static void print_times(FILE *out, const struct target *target, const struct tab
 
 	fprintf(out, "\n%18.9f seconds time elapsed", table->elapsed * to_seconds);
 	if (table->runs > 1)
-		fprintf(out, "  ( +- %5.2f%% )", spread_percent(&table->elapsed_spread, table->runs));
+		fprintf(out, "  ( +- %5.2f%% )",
+			spread_percent(&table->elapsed_spread, table->runs));
 	fputs("\n\n", out);
 	if (target_is_command(target))
 		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",

@@ -70,9 +70,9 @@ static struct table read_table(const struct stat_run *run)
 	if (target->per_thread && !logs_exits(target)) {
 		for (size_t i = 0; i < target->threads.nr; i++) {
 			const struct perfmon_thread *thread = &target->threads.thread[i];
+			char *label = xasprintf("%s-%d", thread->comm, thread->tid);
 
-			row = table_add_row(&table, xasprintf("%s-%d", thread->comm, thread->tid), -1);
-			add_context(row, thread->fd, options);
+			add_context(table_add_row(&table, label, -1), thread->fd, options);
 		}
 	} else {
 		for (size_t i = 0; i < target->nr_contexts; i++) {

@@ -5,6 +5,7 @@
  *	marks idle		prints the instructions of a call that nobody hears
  *	marks listen COMMAND	prints the events of this process and of COMMAND
  */
+#include <assert.h>
 #include <err.h>
 #include <perfmon/attach.h>
 #include <perfmon/context.h>
@@ -19,7 +20,7 @@
 /* Enough to take the ring round several times. */
 #define NUMBERED	1000
 
-#define SAME(ours, kernel) _Static_assert((ours) == (kernel), #ours)
+#define SAME(ours, kernel) static_assert((ours) == (kernel), #ours)
 SAME(PFM_MARK_SYS_EVENT, PFM_SYS_EVENT);
 SAME(PFM_MARK_SYS_EVENT_WORD, PFM_SYS_EVENT_WORD);
 SAME(PFM_MARK_TYPE_MARK, PFM_EVENT_MARK);

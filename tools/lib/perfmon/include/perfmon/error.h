@@ -10,11 +10,13 @@
 extern "C" {
 #endif
 
+#define PERFMON_ATTRIBUTE(...) __attribute__((__VA_ARGS__))
+
 /**
  * struct perfmon_error - a failure, in words for the user
  * @code: a positive errno
  * @cause: what went wrong
- * @remedy: what to do about it; may be empty
+ * @remedy: what to do about it; may be empty, or several lines
  */
 struct perfmon_error {
 	int code;
@@ -32,7 +34,7 @@ struct perfmon_error {
  * Return: -@code.
  */
 int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
-	__attribute__((__format__(__printf__, 3, 4)));
+	PERFMON_ATTRIBUTE(__format__(__printf__, 3, 4));
 
 #ifdef __cplusplus
 }

@@ -37,8 +37,10 @@ enum {
 
 enum { PFM_MARK_IDLE, PFM_MARK_LISTENING, PFM_MARK_UNREGISTERED };
 
+#define PFM_MARK_ATTRIBUTE(...) __attribute__((__VA_ARGS__))
+
 /* One of each for a whole program or library, however many files include this. */
-#define PFM_MARK_SHARED __attribute__((__weak__, __visibility__("hidden")))
+#define PFM_MARK_SHARED PFM_MARK_ATTRIBUTE(__weak__, __visibility__("hidden"))
 extern __thread unsigned int pfm_mark_word PFM_MARK_SHARED;
 __thread unsigned int pfm_mark_word = PFM_MARK_UNREGISTERED;
 /* The first system call's number; 0 until it is known, -1 if there is none. */
@@ -99,7 +101,7 @@ static inline void pfm_mark_register(void)
 		pfm_mark_syscall(base + PFM_MARK_SYS_EVENT_WORD, 0L, &pfm_mark_word);
 }
 
-__attribute__((__noinline__, __cold__, __unused__))
+PFM_MARK_ATTRIBUTE(__noinline__, __cold__, __unused__)
 static void pfm_mark_emit(long type, const char *name)
 {
 	int saved = errno;
@@ -120,7 +122,6 @@ static void pfm_mark_emit(long type, const char *name)
  * pfm_mark() - note a moment
  * @name: any text; its first 512 bytes are recorded
  */
-__attribute__((__always_inline__))
 static inline void pfm_mark(const char *name)
 {
 	if (__builtin_expect(pfm_mark_state(), PFM_MARK_IDLE))
@@ -131,7 +132,6 @@ static inline void pfm_mark(const char *name)
  * pfm_region_begin() - enter a region of the calling thread
  * @name: as for pfm_mark(). Regions may nest.
  */
-__attribute__((__always_inline__))
 static inline void pfm_region_begin(const char *name)
 {
 	if (__builtin_expect(pfm_mark_state(), PFM_MARK_IDLE))
@@ -142,7 +142,6 @@ static inline void pfm_region_begin(const char *name)
  * pfm_region_end() - leave a region
  * @name: the text that pfm_region_begin() was given
  */
-__attribute__((__always_inline__))
 static inline void pfm_region_end(const char *name)
 {
 	if (__builtin_expect(pfm_mark_state(), PFM_MARK_IDLE))

@@ -31,7 +31,7 @@ int perfmon_available(struct perfmon_error *err);
  * Return: 0 or a negative errno.
  */
 int perfmon_read_line(char *text, size_t size, const char *format, ...)
-	__attribute__((__format__(__printf__, 3, 4)));
+	PERFMON_ATTRIBUTE(__format__(__printf__, 3, 4));
 
 /**
  * perfmon_sysfs_number() - read a number
