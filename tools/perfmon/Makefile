@@ -28,7 +28,7 @@ ALL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -D_GNU_SOURCE -DPFM_VERSION='"$(VERSION)"' -MMD -MP \
 	-I. -I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 LIB_LIBS := -lpfm
-PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lm
+PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -l:libstdc++.so.6 -lm
 
 LIB_OBJS := $(patsubst $(LIB)/%.c,$(OUT)/lib/%.o,$(wildcard $(LIB)/*.c))
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))

@@ -17,6 +17,9 @@ static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
 	{ "stat", cmd_stat, "count events in a command, in running threads or on CPUs" },
+	{ "record", cmd_record, "sample a program, and write perf.data" },
+	{ "report", cmd_report, "show the profile or the regions in a recording" },
+	{ "script", cmd_script, "print the records of a recording in time order" },
 	{ "mark", cmd_mark, "put a note in the recordings that watch this process" },
 	{ "list", cmd_list, "list the events or the kernel's markers" },
 	{ "info", cmd_info, "say what the PMU has, what is free and what is allowed" },

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The layout of a recording: perf's file format, and what pfm adds to it.
+ * Documentation/userspace-api/perfmon/recording-format.rst describes both.
+ */
+#ifndef PFM_DATA_FORMAT_H
+#define PFM_DATA_FORMAT_H
+
+#include <linux/perf_event.h>
+#include <linux/perfmon.h>
+
+#define DATA_DEFAULT_PATH	"perf.data"
+#define DATA_MAGIC		0x32454c4946524550ULL /* "PERFILE2" */
+#define DATA_PIPE_HEADER_SIZE	16
+#define DATA_BUILD_ID_MAX	20
+#define DATA_ALIGN(size)	(((size) + 7) & ~(size_t)7)
+
+/* The kernel's mapping is named this, then the symbol at its file offset. */
+#define DATA_KERNEL_NAME	"[kernel.kallsyms]"
+#define DATA_KERNEL_PID		((__u32)-1)
+
+/* The read_format of every ring. */
+#define DATA_READ_FORMAT	(PERF_FORMAT_GROUP | PERF_FORMAT_ID | \
+				 PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct data_section {
+	__u64 offset;
+	__u64 size;
+};
+
+struct data_header {
+	__u64 magic;
+	__u64 size;
+	__u64 attr_size;
+	struct data_section attrs;
+	struct data_section data;
+	struct data_section unused;
+	__u64 features[4];
+};
+
+/* Bits of data_header.features. Each has a section, listed after the data. */
+enum data_feature {
+	DATA_FEATURE_HOSTNAME = 3,
+	DATA_FEATURE_OSRELEASE = 4,
+	DATA_FEATURE_ARCH = 6,
+	DATA_FEATURE_NRCPUS = 7,
+	DATA_FEATURE_CMDLINE = 11,
+	DATA_FEATURE_EVENT_DESC = 12,
+	DATA_FEATURE_DIR_FORMAT = 24,
+	DATA_FEATURE_COMPRESSED = 27,
+};
+
+/* Types of record that perf's tools define, above those of the kernel. */
+enum {
+	DATA_RECORD_FIRST = 64,
+	/* Once an event's name. perf skips it, and refuses types that it does not know. */
+	DATA_RECORD_ENVELOPE = 65,
+	/* No later record is older than the newest one before the previous round. */
+	DATA_RECORD_ROUND = 68,
+	/* Followed by as many bytes of trace as its first field says. */
+	DATA_RECORD_AUXTRACE = 71,
+	DATA_RECORD_LIMIT = 128,
+};
+
+#define DATA_ENVELOPE_MAGIC	0x006d6670 /* "pfm" */
+
+/* Carries a record that perf has no type for: PFM_RECORD_* or one of those below. */
+struct data_envelope {
+	struct perf_event_header header;
+	__u32 magic;
+	__u32 type;
+};
+
+enum {
+	DATA_RECORD_SUMMARY = 0x2000,	/* struct data_summary */
+	DATA_RECORD_COUNTER_NAME,	/* __u64 id, then a string */
+	DATA_RECORD_MARKER_FORMAT,	/* __u64 id, then the name and the format */
+};
+
+/* Raise it only for a change that older readers would misread. */
+#define DATA_VERSION		1
+
+enum data_state {
+	DATA_STATE_RECORDING,
+	DATA_STATE_FINISHED,
+	DATA_STATE_WRITE_FAILED,
+};
+
+/* The first record. It is rewritten in place, so a file that is cut short keeps it. */
+struct data_summary {
+	__u32 version;
+	__u32 state;
+	__u64 lost;
+	__u64 throttles;
+	__u64 time_missed;
+	__u32 status;	/* PFM_STATUS_* */
+	__u32 error;	/* the errno of DATA_STATE_WRITE_FAILED */
+};
+
+#endif /* PFM_DATA_FORMAT_H */

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads a recording from memory. It prints nothing, never exits and has no
+ * global state, so a fuzzer can call it.
+ */
+#ifndef PFM_DATA_READER_H
+#define PFM_DATA_READER_H
+
+#include "decode.h"
+
+struct reader {
+	const char *bytes;
+	size_t size;
+	struct data_section data;
+	struct data_events events;
+	/* Why reader_open() refused the file. */
+	const char *refusal;
+	/* The command line that made the recording, as counted strings. */
+	struct cursor command;
+
+	/* The rest is complete once reader_walk() has returned. */
+	void *labels;
+	/* For a file of perf's, version is 0 and the totals come from its records. */
+	struct data_summary summary;
+	bool truncated;
+	/* The sections after the records, with perf's names of events, are unusable. */
+	bool bad_features;
+	size_t damaged_bytes;
+	size_t first_damage;
+};
+
+/* The name of a counter, or the name and format of a marker. */
+struct data_label {
+	__u32 type;
+	__u64 id;
+	const char *name;
+	const char *format;
+};
+
+typedef int (*record_handler)(const struct record *record, void *arg);
+
+/**
+ * reader_open() - check a recording's header and read its list of events
+ * @reader: filled in; give it to reader_close() whatever the result
+ * @bytes: the file, aligned to 8 bytes; it must outlive @reader
+ * @size: its length
+ *
+ * Return: 0, -ENOMEM, or -EINVAL with the cause in @reader->refusal.
+ */
+int reader_open(struct reader *reader, const void *bytes, size_t size);
+
+/**
+ * reader_walk() - hand over every whole record, in time order
+ * @reader: an open reader
+ * @handle: takes each record; any result but 0 ends the walk
+ * @arg: passed to @handle
+ *
+ * Damage is skipped, and noted in @reader. Records with equal times keep their
+ * order, and those without a time are handed over as they are met.
+ *
+ * Return: 0, -ENOMEM, or what @handle returned.
+ */
+int reader_walk(struct reader *reader, record_handler handle, void *arg);
+
+const struct data_label *reader_label(const struct reader *reader, __u32 type, __u64 id);
+int reader_add_label(struct reader *reader, const struct record *record);
+const char *take_counted_string(struct cursor *cursor);
+void reader_close(struct reader *reader);
+
+#endif /* PFM_DATA_READER_H */

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walks over a recording's records in time order.
+ *
+ * A recorder empties one ring after another, and marks the end of each round.
+ * A record that missed one round is newer than all of the round before it. So
+ * at each mark, whatever is no newer than the previous round can be sorted and
+ * handed over, and only two rounds wait in memory, however long the file is.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "array.h"
+#include "reader.h"
+
+struct waiting {
+	__u64 time;
+	const char *bytes;
+};
+
+struct walk {
+	struct reader *reader;
+	record_handler handle;
+	void *arg;
+	struct waiting *queue;
+	size_t nr_waiting;
+	bool unsorted;
+	__u64 newest;
+	__u64 newest_of_last_round;
+	__u64 lost;
+	__u64 throttles;
+};
+
+static int waiting_compare(const void *a, const void *b)
+{
+	const struct waiting *x = a, *y = b;
+
+	if (x->time != y->time)
+		return x->time < y->time ? -1 : 1;
+	return (x->bytes > y->bytes) - (x->bytes < y->bytes);
+}
+
+static int hand_over(struct walk *walk, __u64 until)
+{
+	struct record record;
+	size_t done = 0;
+	int err = 0;
+
+	if (walk->unsorted)
+		qsort(walk->queue, walk->nr_waiting, sizeof(*walk->queue), waiting_compare);
+	walk->unsorted = false;
+	while (!err && done < walk->nr_waiting && walk->queue[done].time <= until) {
+		record_decode(&walk->reader->events, walk->queue[done++].bytes, &record);
+		err = walk->handle(&record, walk->arg);
+	}
+	walk->nr_waiting -= done;
+	if (done)
+		memmove(walk->queue, walk->queue + done, walk->nr_waiting * sizeof(*walk->queue));
+	return err;
+}
+
+static int enqueue(struct walk *walk, const struct record *record)
+{
+	struct waiting *queue = array_grow(walk->queue, walk->nr_waiting, sizeof(*queue));
+
+	if (!queue)
+		return -ENOMEM;
+	walk->queue = queue;
+	if (walk->nr_waiting && record->time < queue[walk->nr_waiting - 1].time)
+		walk->unsorted = true;
+	queue[walk->nr_waiting++] = (struct waiting){ record->time, (void *)record->raw };
+	walk->newest = MAX(walk->newest, record->time);
+	return 0;
+}
+
+static int accept_record(struct walk *walk, const struct record *record)
+{
+	__u64 until = walk->newest_of_last_round;
+
+	switch (record->type) {
+	case DATA_RECORD_ROUND:
+		walk->newest_of_last_round = walk->newest;
+		return hand_over(walk, until);
+	case DATA_RECORD_COUNTER_NAME:
+	case DATA_RECORD_MARKER_FORMAT:
+		return reader_add_label(walk->reader, record);
+	case PERF_RECORD_LOST:
+		walk->lost += record->lost;
+		break;
+	case PERF_RECORD_THROTTLE:
+		walk->throttles++;
+		break;
+	}
+	return record->time ? enqueue(walk, record) : walk->handle(record, walk->arg);
+}
+
+/*
+ * After damage, any word might look like a header. Believe only a record whose
+ * identifier and layout can be checked, and that another header follows.
+ */
+static bool resumes(const struct record *record, size_t span, size_t left)
+{
+	switch (record->type) {
+	case DATA_RECORD_ROUND:
+	case PERF_RECORD_SAMPLE:
+	case PERF_RECORD_MMAP2:
+	case PFM_RECORD_MARKER:
+	case PFM_RECORD_USER_EVENT:
+		return record_span((const void *)record->raw + span, left - span);
+	}
+	return false;
+}
+
+static int walk_data(struct walk *walk)
+{
+	struct reader *reader = walk->reader;
+	size_t offset = reader->data.offset, end = offset + reader->data.size;
+	bool in_damage = false;
+	struct record record;
+	int err = 0;
+
+	while (!err && offset < end) {
+		size_t left = end - offset, span = record_span(reader->bytes + offset, left);
+
+		if (span > left && reader->truncated && !in_damage)
+			break;
+		in_damage = !span || span > left ||
+			    !record_decode(&reader->events, reader->bytes + offset, &record) ||
+			    (in_damage && !resumes(&record, span, left));
+		if (in_damage) {
+			span = MIN(sizeof(__u64), left);
+			reader->first_damage = reader->first_damage ?: offset;
+			reader->damaged_bytes += span;
+		} else {
+			err = accept_record(walk, &record);
+		}
+		offset += span;
+	}
+	return err;
+}
+
+int reader_walk(struct reader *reader, record_handler handle, void *arg)
+{
+	struct walk walk = { .reader = reader, .handle = handle, .arg = arg };
+	int err;
+
+	reader->damaged_bytes = 0;
+	err = walk_data(&walk) ?: hand_over(&walk, ~0ULL);
+	reader->summary.lost = MAX(reader->summary.lost, walk.lost);
+	reader->summary.throttles = MAX(reader->summary.throttles, walk.throttles);
+	free(walk.queue);
+	return err;
+}

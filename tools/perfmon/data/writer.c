@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writes a recording: header, identifiers, events, records, feature sections. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "util.h"
+#include "writer.h"
+
+/* perf refuses an attribute that is longer than its own. This one is from Linux 4.1. */
+#define ATTR_SIZE	PERF_ATTR_SIZE_VER5
+
+static void put(struct buffer *buffer, const void *bytes, size_t size)
+{
+	if (buffer->size + size > buffer->room) {
+		buffer->room = 2 * (buffer->size + size);
+		buffer->bytes = xreallocarray(buffer->bytes, buffer->room, 1);
+	}
+	memcpy(buffer->bytes + buffer->size, bytes, size);
+	buffer->size += size;
+}
+
+static void put_u32(struct buffer *buffer, __u32 value)
+{
+	put(buffer, &value, sizeof(value));
+}
+
+static void put_u64(struct buffer *buffer, __u64 value)
+{
+	put(buffer, &value, sizeof(value));
+}
+
+static void put_padding(struct buffer *buffer, size_t after)
+{
+	put(buffer, &(__u64){ 0 }, DATA_ALIGN(after) - after);
+}
+
+static void put_string(struct buffer *buffer, const char *string)
+{
+	put(buffer, string, strlen(string) + 1);
+}
+
+static void put_counted_string(struct buffer *buffer, const char *string)
+{
+	put_u32(buffer, DATA_ALIGN(strlen(string) + 1));
+	put_string(buffer, string);
+	put_padding(buffer, strlen(string) + 1);
+}
+
+static void put_attr(struct buffer *buffer, struct perf_event_attr attr)
+{
+	attr.size = ATTR_SIZE;
+	put(buffer, &attr, ATTR_SIZE);
+}
+
+/* Returns where the record starts, for end_record(). */
+static size_t begin_record(struct buffer *buffer, __u32 type, __u16 misc)
+{
+	const struct perf_event_header header = { .type = type, .misc = misc };
+
+	put(buffer, &header, sizeof(header));
+	return buffer->size - sizeof(header);
+}
+
+static size_t begin_envelope(struct buffer *buffer, __u32 type, __u16 misc)
+{
+	size_t start = begin_record(buffer, DATA_RECORD_ENVELOPE, misc);
+
+	put_u32(buffer, DATA_ENVELOPE_MAGIC);
+	put_u32(buffer, type);
+	return start;
+}
+
+static void end_record(struct buffer *buffer, size_t start)
+{
+	struct perf_event_header *header;
+
+	put_padding(buffer, buffer->size);
+	header = (void *)buffer->bytes + start;
+	header->size = buffer->size - start;
+}
+
+/* Returns how much was written. If that is not all, errno says why. */
+static size_t write_at(int fd, const void *bytes, size_t size, __u64 offset)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t written = TEMP_FAILURE_RETRY(pwrite(fd, bytes + done, size - done,
+							    offset + done));
+
+		if (written <= 0)
+			break;
+		done += written;
+	}
+	return done;
+}
+
+static void fail(struct writer *writer)
+{
+	if (!writer_failed(writer))
+		writer->summary.error = errno;
+	writer->summary.state = DATA_STATE_WRITE_FAILED;
+}
+
+static bool store(struct writer *writer, const void *bytes, size_t size, __u64 offset)
+{
+	if (write_at(writer->fd, bytes, size, offset) == size)
+		return true;
+	fail(writer);
+	return false;
+}
+
+static __u64 data_end(const struct writer *writer)
+{
+	return writer->header.data.offset + writer->header.data.size;
+}
+
+/* These bytes are in the file already, so a full disk still takes them. */
+static void store_header_and_summary(struct writer *writer)
+{
+	store(writer, &writer->header, sizeof(writer->header), 0);
+	if (writer->header.data.size)
+		store(writer, &writer->summary, sizeof(writer->summary),
+		      writer->header.data.offset + sizeof(struct data_envelope));
+}
+
+/* Of a write that fails part of the way, the whole records count. */
+static void flush(struct writer *writer)
+{
+	struct buffer *pending = &writer->pending;
+	size_t written = 0, whole = 0, span;
+
+	if (!writer_failed(writer))
+		written = write_at(writer->fd, pending->bytes, pending->size, data_end(writer));
+	if (written < pending->size)
+		fail(writer);
+	while ((span = record_span(pending->bytes + whole, written - whole)) &&
+	       span <= written - whole) {
+		const struct perf_event_header *header = (void *)pending->bytes + whole;
+
+		writer->samples += header->type == PERF_RECORD_SAMPLE;
+		whole += span;
+	}
+	writer->header.data.size += whole;
+	pending->size = 0;
+	store_header_and_summary(writer);
+}
+
+void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr)
+{
+	struct data_header *header = &writer->header;
+	struct buffer *out = &writer->pending;
+	size_t start;
+
+	*writer = (struct writer){ .fd = fd, .events = events, .nr_events = nr };
+	writer->summary.version = DATA_VERSION;
+	header->magic = DATA_MAGIC;
+	header->size = sizeof(*header);
+	header->attr_size = ATTR_SIZE + sizeof(struct data_section);
+	header->attrs.offset = sizeof(*header) + nr * sizeof(__u64);
+	header->attrs.size = nr * header->attr_size;
+	header->data.offset = header->attrs.offset + header->attrs.size;
+
+	for (size_t i = 0; i < nr; i++)
+		put_u64(out, i + 1);
+	for (size_t i = 0; i < nr; i++) {
+		put_attr(out, events[i].attr);
+		put_u64(out, sizeof(*header) + i * sizeof(__u64));
+		put_u64(out, sizeof(__u64));
+	}
+	store(writer, out->bytes, out->size, sizeof(*header));
+	out->size = 0;
+
+	start = begin_envelope(out, DATA_RECORD_SUMMARY, 0);
+	put(out, &writer->summary, sizeof(writer->summary));
+	end_record(out, start);
+	flush(writer);
+}
+
+void writer_add(struct writer *writer, const struct perf_event_header *record)
+{
+	struct buffer *out = &writer->pending;
+	size_t start;
+
+	if (record->type < DATA_RECORD_LIMIT) {
+		put(out, record, record_span(record, SSIZE_MAX));
+		return;
+	}
+	start = begin_envelope(out, record->type, record->misc);
+	put(out, record + 1, record->size - sizeof(*record));
+	end_record(out, start);
+}
+
+void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void *fields,
+		       size_t size, const char *string, const struct writer_trailer *trailer)
+{
+	struct buffer *out = &writer->pending;
+	size_t start = begin_record(out, type, misc);
+
+	put(out, fields, size);
+	if (string)
+		put_string(out, string);
+	put_padding(out, out->size);
+	put(out, trailer, sizeof(*trailer));
+	end_record(out, start);
+}
+
+void writer_label(struct writer *writer, __u64 id, const char *name, const char *format)
+{
+	__u32 type = format ? DATA_RECORD_MARKER_FORMAT : DATA_RECORD_COUNTER_NAME;
+	struct buffer *out = &writer->pending;
+	size_t start = begin_envelope(out, type, 0);
+
+	put_u64(out, id);
+	put_string(out, name);
+	if (format)
+		put_string(out, format);
+	end_record(out, start);
+}
+
+void writer_end_round(struct writer *writer)
+{
+	if (writer->pending.size)
+		end_record(&writer->pending, begin_record(&writer->pending, DATA_RECORD_ROUND, 0));
+	flush(writer);
+}
+
+static void put_command_line(struct buffer *out, char *const *argv)
+{
+	__u32 nr = 0;
+
+	while (argv[nr])
+		nr++;
+	put_u32(out, nr);
+	while (*argv)
+		put_counted_string(out, *argv++);
+}
+
+static void put_event_names(struct buffer *out, const struct writer *writer)
+{
+	put_u32(out, writer->nr_events);
+	put_u32(out, ATTR_SIZE);
+	for (size_t i = 0; i < writer->nr_events; i++) {
+		put_attr(out, writer->events[i].attr);
+		put_u32(out, 1);
+		put_counted_string(out, writer->events[i].name);
+		put_u64(out, i + 1);
+	}
+}
+
+static void put_feature(struct writer *writer, enum data_feature feature, char *const *argv)
+{
+	struct buffer *out = &writer->pending;
+	struct utsname machine;
+
+	uname(&machine);
+	switch (feature) {
+	case DATA_FEATURE_HOSTNAME:
+		return put_counted_string(out, machine.nodename);
+	case DATA_FEATURE_OSRELEASE:
+		return put_counted_string(out, machine.release);
+	case DATA_FEATURE_ARCH:
+		return put_counted_string(out, machine.machine);
+	case DATA_FEATURE_NRCPUS:
+		put_u32(out, sysconf(_SC_NPROCESSORS_CONF));
+		return put_u32(out, sysconf(_SC_NPROCESSORS_ONLN));
+	case DATA_FEATURE_CMDLINE:
+		return put_command_line(out, argv);
+	default:
+		return put_event_names(out, writer);
+	}
+}
+
+/* The header announces the sections only once they are all in the file. */
+static void store_features(struct writer *writer, char *const *argv)
+{
+	static const enum data_feature features[] = {
+		DATA_FEATURE_HOSTNAME, DATA_FEATURE_OSRELEASE, DATA_FEATURE_ARCH,
+		DATA_FEATURE_NRCPUS, DATA_FEATURE_CMDLINE, DATA_FEATURE_EVENT_DESC,
+	};
+	struct data_section table[ARRAY_SIZE(features)];
+	__u64 base = data_end(writer) + sizeof(table), bits = 0;
+	struct buffer *out = &writer->pending;
+
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
+		table[i].offset = base + out->size;
+		put_feature(writer, features[i], argv);
+		table[i].size = base + out->size - table[i].offset;
+		bits |= 1ULL << features[i];
+	}
+	if (store(writer, table, sizeof(table), data_end(writer)) &&
+	    store(writer, out->bytes, out->size, base)) {
+		writer->header.features[0] = bits;
+		writer->summary.state = DATA_STATE_FINISHED;
+	}
+}
+
+void writer_close(struct writer *writer, char *const *argv)
+{
+	writer_end_round(writer);
+	if (!writer_failed(writer))
+		store_features(writer, argv);
+	store_header_and_summary(writer);
+	if (close(writer->fd))
+		fail(writer);
+	free(writer->pending.bytes);
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <perfmon/system.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "data/writer.h"
+#include "plan.h"
+#include "util.h"
+
+/*
+ * An event that was rare while its rate was measured may be common in the
+ * target, so a derived period is at least this. A prime keeps out of step with loops.
+ */
+#define DERIVED_PERIOD_MIN	10007
+
+void plan_add_events(struct plan *plan, const char *list)
+{
+	struct perfmon_error err;
+
+	if (perfmon_events_parse(&plan->events, list, &err))
+		die_error(&err);
+}
+
+/* Adds a hardware event if the PMU has it, and a counter to spare for it. */
+static bool try_event(struct plan *plan, const char *name, struct perfmon_error *err)
+{
+	struct perfmon_events *list = &plan->events;
+
+	if (perfmon_events_parse(list, name, err))
+		return false;
+	if (!perfmon_events_assign(list, 1, err))
+		return true;
+	free(list->event[--list->nr].name);
+	return false;
+}
+
+static void add_default_event(struct plan *plan)
+{
+	struct perfmon_error err;
+
+	if (try_event(plan, "cycles", &err))
+		return;
+	plan_add_events(plan, "task-clock");
+	warning("sampling task-clock, not cycles: %s",
+		err.code == ENODEV ? "this machine has no PMU" : err.cause);
+}
+
+static bool is_clock(const struct perfmon_event *event)
+{
+	return event->kind == PERFMON_SOFTWARE && event->pmd.reg_num == PFM_PMD_TASK_CLOCK;
+}
+
+static bool same_event(const struct perfmon_event *a, const struct perfmon_event *b)
+{
+	return a->kind == b->kind &&
+	       (a->kind == PERFMON_HARDWARE ? a->pmc == b->pmc : a->pmd.reg_num == b->pmd.reg_num);
+}
+
+static void drop_duplicates(struct perfmon_events *list)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < list->nr; i++) {
+		size_t earlier = 0;
+
+		while (earlier < kept && !same_event(&list->event[earlier], &list->event[i]))
+			earlier++;
+		if (earlier < kept)
+			free(list->event[i].name);
+		else
+			list->event[kept++] = list->event[i];
+	}
+	list->nr = kept;
+}
+
+/* Moves the events that can be sampled to the front. The others are of use to regions. */
+static void pick_sampled(struct plan *plan)
+{
+	struct perfmon_event *all = plan->events.event;
+
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		struct perfmon_event event = all[i];
+
+		if (!plan->no_samples && (event.kind == PERFMON_HARDWARE || is_clock(&event))) {
+			memmove(all + plan->nr_sampled + 1, all + plan->nr_sampled,
+				(i - plan->nr_sampled) * sizeof(event));
+			all[plan->nr_sampled++] = event;
+		} else if (plan->no_samples && !plan->event_counts) {
+			die_usage("with --no-samples, -e is of use only to a thread's --user-events");
+		} else if (!plan->event_counts) {
+			die("'%s' can be counted but not sampled\n%s\n%s", event.name,
+			    "Count it with 'pfm stat', or in regions with --user-events.",
+			    "--marker records each occurrence: see 'pfm list markers'.");
+		}
+	}
+}
+
+static void add_counters(struct plan *plan)
+{
+	struct perfmon_error err;
+
+	if (plan->counters)
+		return plan_add_events(plan, plan->counters);
+	/* Without interrupts and system calls, a region's count is the same in every run. */
+	if (!try_event(plan, "instructions:u", &err) && err.code == EBUSY)
+		warning("regions will not count instructions: %s", err.cause);
+	plan_add_events(plan, "page-faults");
+}
+
+static __u64 allowed_frequency(const struct plan *plan)
+{
+	long long most = perfmon_sysfs_number("max_sample_rate");
+	__u64 wanted = plan->frequency ?: FREQUENCY_DEFAULT;
+
+	if (most <= 0 || wanted <= (__u64)most)
+		return wanted;
+	if (plan->frequency && plan->frequency != FREQUENCY_MAX)
+		warning("sampling at %lld Hz, the limit in " PERFMON_SYSFS "/max_sample_rate", most);
+	return most;
+}
+
+static __u64 derive_period(const struct plan *plan, const struct perfmon_event *event,
+			   __u64 frequency)
+{
+	__u64 period;
+
+	if (is_clock(event))
+		return NSEC_PER_SEC / frequency ?: 1;
+	period = measure_rate(event) / frequency;
+	if (period >= DERIVED_PERIOD_MIN)
+		return period | 1;
+	if (plan->frequency)
+		warning("%s is too rare for that frequency; its period is %d, which -c changes",
+			event->name, DERIVED_PERIOD_MIN);
+	return DERIVED_PERIOD_MIN;
+}
+
+static void check_period(const struct perfmon_event *event, __u64 period)
+{
+	long long least = perfmon_sysfs_number(is_clock(event) ? "pmu_desc/min_clock_period" :
+								 "pmu_desc/min_period");
+
+	if (least > 0 && period < (__u64)least)
+		warning("the shortest period of %s is %lld, so sampling will be throttled",
+			event->name, least);
+}
+
+static struct data_event describe(const struct plan *plan, const char *name, __u32 type, __u64 config)
+{
+	return (struct data_event){
+		.name = name,
+		.attr = {
+			.type = type,
+			.config = config,
+			.sample_period = 1,
+			.sample_type = plan->sample_type,
+			.read_format = DATA_READ_FORMAT,
+			.exclude_hv = 1,
+			.sample_id_all = 1,
+			.mmap = 1,
+			.mmap2 = 1,
+			.build_id = 1,
+			.comm = 1,
+			.comm_exec = 1,
+			.task = 1,
+			.use_clockid = 1,
+			.clockid = CLOCK_MONOTONIC,
+		},
+	};
+}
+
+static void set_periods(struct plan *plan)
+{
+	__u64 frequency = allowed_frequency(plan);
+
+	for (size_t i = 0; i < plan->nr_sampled; i++) {
+		struct perfmon_event *event = &plan->events.event[i];
+		__u64 period = plan->period ?: derive_period(plan, event, frequency);
+		struct data_event *described = &plan->described[i];
+
+		check_period(event, period);
+		event->pmd.reg_value = -period;
+		event->pmd.reg_short_reset = -period;
+		event->pmd.reg_long_reset = -period;
+		*described = is_clock(event) ?
+			describe(plan, event->name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) :
+			describe(plan, event->name, PERF_TYPE_RAW, event->code);
+		described->attr.sample_period = period;
+		described->attr.exclude_user = !event->user;
+		described->attr.exclude_kernel = !event->kernel;
+	}
+}
+
+void plan_settle(struct plan *plan)
+{
+	struct perfmon_events *list = &plan->events;
+	struct perfmon_error err;
+
+	if (!list->nr && !plan->no_samples)
+		add_default_event(plan);
+	drop_duplicates(list);
+	pick_sampled(plan);
+	if (plan->event_counts)
+		add_counters(plan);
+	drop_duplicates(list);
+
+	plan->nr_described = plan->nr_sampled ?: 1;
+	for (size_t i = 0; i < list->nr; i++)
+		list->event[i].pmd.reg_smpl_eventid = i + 1 + !plan->nr_sampled;
+	if (perfmon_events_assign(list, 1, &err))
+		die_error(&err);
+
+	plan->sample_type = WRITER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
+			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0);
+	plan->described = xcalloc(plan->nr_described, sizeof(*plan->described));
+	plan->described[0] = describe(plan, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	set_periods(plan);
+}
+
+bool plan_samples_kernel(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_sampled; i++)
+		if (plan->events.event[i].kernel)
+			return true;
+	return false;
+}

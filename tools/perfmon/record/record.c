@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pfm record: its options, and what it tells the user at the end. */
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "commands.h"
+#include "recorder.h"
+#include "text.h"
+#include "util.h"
+
+#define RING_SIZE_MAX	(1ULL << 30)
+#define SIZE_UNITS	"BKMG"
+
+enum {
+	OPTION_CALL_GRAPH = 0x100,
+	OPTION_MARKER,
+	OPTION_USER_EVENTS,
+	OPTION_COUNTERS,
+	OPTION_PER_THREAD,
+};
+
+static const char short_options[] = TARGET_SHORT_OPTIONS "e:c:F:go:m:nqh";
+
+static const struct option long_options[] = {
+	TARGET_LONG_OPTIONS,
+	{ "event", required_argument, NULL, 'e' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "output", required_argument, NULL, 'o' },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "no-samples", no_argument, NULL, 'n' },
+	{ "marker", required_argument, NULL, OPTION_MARKER },
+	{ "user-events", no_argument, NULL, OPTION_USER_EVENTS },
+	{ "counters", required_argument, NULL, OPTION_COUNTERS },
+	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static const char help[] =
+	"Usage: pfm record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	"       pfm record [OPTION]... -p PID | -t TID | -a | -C CPU [COMMAND]...\n"
+	"Samples a program and writes a file for pfm report, pfm script or perf.\n\n"
+	"  -e, --event EVENT,...  what to sample (cycles; task-clock without a PMU)\n"
+	"  -c, --count N          take a sample every N events\n"
+	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
+	"  -g, --call-graph fp    with call stacks, from frame pointers\n"
+	"  -n, --no-samples       record only markers and user events\n"
+	"      --marker GLOB,...  the kernel markers that match\n"
+	"      --user-events      the program's own marks and regions\n"
+	"      --counters EVENT,...  what regions count (instructions:u,page-faults)\n"
+	"  -o, --output FILE      the recording (" DATA_DEFAULT_PATH "); an earlier one becomes FILE.old\n"
+	"  -m, --mmap-pages N     pages in each ring, or a size such as 4M\n"
+	"  -q, --quiet            no summary, unless something was lost\n"
+	TARGET_HELP
+	"      --per-thread       one ring for each thread, not each CPU; implies -i\n";
+
+static __u64 parse_ring_size(const char *text)
+{
+	__u64 unit = getpagesize(), size = unit, number;
+	const char *letter;
+	char *end;
+
+	number = strtoull(text, &end, 10);
+	end += strspn(end, " ");
+	letter = *end ? strchr(SIZE_UNITS, toupper((unsigned char)*end)) : NULL;
+	if (letter) {
+		unit = 1ULL << 10 * (letter - SIZE_UNITS);
+		end += 1 + (unit > 1 ? strspn(end + 1, "iBb") : 0);
+	}
+	if (*end || !number || number > RING_SIZE_MAX / unit)
+		die_usage("-m takes a number of pages, or a size up to 1G, not '%s'", text);
+	while (size < number * unit)
+		size *= 2;
+	if (size != number * unit)
+		warning("rounding the rings up to %llu KiB, a power of two", size >> 10);
+	return size;
+}
+
+static void add_markers(struct recorder *recorder, const char *list)
+{
+	char *copy = xstrdup(list), *rest = copy, *pattern;
+	size_t before = recorder->nr_markers;
+	struct pfarg_marker marker;
+
+	while ((pattern = strtok_r(rest, ", ", &rest))) {
+		if (strlen(pattern) >= sizeof(marker.pattern))
+			die_usage("a marker's pattern has at most %zu bytes", sizeof(marker.pattern) - 1);
+		memset(&marker, 0, sizeof(marker));
+		memcpy(marker.pattern, pattern, strlen(pattern));
+		recorder->markers = must(array_grow(recorder->markers, recorder->nr_markers,
+						    sizeof(marker)));
+		recorder->markers[recorder->nr_markers++] = marker;
+	}
+	if (recorder->nr_markers == before)
+		die_usage("--marker takes a name or a glob; 'pfm list markers' shows the names");
+	free(copy);
+}
+
+static void plan_option(struct plan *plan, int option)
+{
+	switch (option) {
+	case 'e':
+		plan_add_events(plan, optarg);
+		break;
+	case 'c':
+		plan->period = parse_number("-c", optarg, 1, LLONG_MAX);
+		break;
+	case 'F':
+		plan->frequency = strcasecmp(optarg, "max") ? parse_number("-F", optarg, 1, NSEC_PER_SEC) :
+							      FREQUENCY_MAX;
+		break;
+	case OPTION_CALL_GRAPH:
+		if (strcasecmp(optarg, "fp"))
+			die_usage("--call-graph takes only 'fp', not '%s'\n%s", optarg,
+				  "Build the program with -fno-omit-frame-pointer.");
+		plan->call_chains = true;
+		break;
+	case 'g':
+		plan->call_chains = true;
+		break;
+	case 'n':
+		plan->no_samples = true;
+		break;
+	case OPTION_USER_EVENTS:
+		plan->user_events = true;
+		break;
+	case OPTION_COUNTERS:
+		plan->counters = optarg;
+		plan->user_events = true;
+		break;
+	}
+}
+
+static void check_options(struct recorder *recorder)
+{
+	struct plan *plan = &recorder->plan;
+
+	if (plan->period && plan->frequency)
+		die_usage("give either a period (-c) or a frequency (-F), not both");
+	if (plan->no_samples && !plan->user_events && !recorder->nr_markers)
+		die_usage("with --no-samples there is nothing to record; add --marker or --user-events");
+	if (!strcmp(recorder->path, "-"))
+		die_usage("a recording cannot go to standard output; give -o a file");
+	/* A CPU's counters would charge a region with all else that ran there. */
+	plan->event_counts = plan->user_events && !recorder->target.cpus.nr;
+	if (plan->counters && !plan->event_counts)
+		die_usage("--counters counts for threads, so not with -a or -C");
+}
+
+static void print_summary(const struct recorder *recorder)
+{
+	const struct writer *writer = &recorder->writer;
+	const struct data_summary *summary = &writer->summary;
+
+	warning("%s samples in %s; %s records lost, sampling throttled %s times",
+		grouped(writer->samples), recorder->path, grouped(summary->lost),
+		grouped(summary->throttles));
+	if (summary->lost)
+		warning("to lose less, enlarge the rings with -m, or record less");
+	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer))
+		warning("the target ran for less than one period, %s of %s; shorten it with -c or -F",
+			grouped(writer->events->attr.sample_period), writer->events->name);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct recorder recorder = { .path = DATA_DEFAULT_PATH };
+	const struct data_summary *summary = &recorder.writer.summary;
+	bool quiet = false;
+	int option;
+
+	while ((option = next_option(argc, argv, short_options, long_options, help)) != -1) {
+		if (option == 'o')
+			recorder.path = optarg;
+		else if (option == 'm')
+			recorder.ring_size = parse_ring_size(optarg);
+		else if (option == 'q')
+			quiet = true;
+		else if (option == OPTION_MARKER)
+			add_markers(&recorder, optarg);
+		else if (option == OPTION_PER_THREAD)
+			recorder.target.no_inherit = true;
+		else if (!target_option(&recorder.target, option, optarg))
+			plan_option(&recorder.plan, option);
+	}
+	target_check(&recorder.target, argv + optind);
+	check_options(&recorder);
+	plan_settle(&recorder.plan);
+
+	recorder_run(&recorder, argv);
+
+	if (!quiet || summary->lost || summary->throttles)
+		print_summary(&recorder);
+	if (writer_failed(&recorder.writer))
+		die("%s is readable but incomplete: %s", recorder.path, strerror(summary->error));
+	return recorder.target.status;
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <perfmon/context.h>
+#include <perfmon/syscalls.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "existing.h"
+#include "recorder.h"
+#include "replace.h"
+#include "util.h"
+
+/* Samples come at a steady rate, but markers and user events come in bursts. */
+#define RING_FOR_SAMPLES	(512 << 10)
+#define RING_FOR_BURSTS		(4 << 20)
+#define RINGS_TOGETHER		(64 << 20)
+/* The reader is woken when this part of a ring is full, to leave it time. */
+#define WATERMARK_PART		4
+/* At most this much is not yet in the file, should pfm be killed. */
+#define FLUSH_NS		(500 * NSEC_PER_MSEC)
+
+static __u64 default_ring_size(const struct recorder *recorder)
+{
+	__u64 nr = MAX((size_t)sysconf(_SC_NPROCESSORS_CONF), recorder->nr_rings);
+	__u64 size = recorder->nr_markers || recorder->plan.user_events ? RING_FOR_BURSTS : 0;
+
+	while (size * nr > RINGS_TOGETHER)
+		size /= 2;
+	return MAX(size, RING_FOR_SAMPLES);
+}
+
+static int create_with_rings(const struct recorder *recorder, int flags)
+{
+	const struct plan *plan = &recorder->plan;
+	struct pfm_ring_arg ring = {
+		.data_size = recorder->ring_size ?: default_ring_size(recorder),
+		.sample_type = plan->sample_type,
+		.id = 1,
+		.flags = PFM_RING_MMAP | PFM_RING_TASK | (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0),
+	};
+	struct perfmon_error err;
+	int fd;
+
+	flags |= plan->user_events ? PFM_FL_USER_EVENTS : 0;
+	do {
+		ring.watermark = ring.data_size / WATERMARK_PART;
+		fd = perfmon_context_create(flags, &ring, &err);
+		ring.data_size /= 2;
+	} while (fd == -ENOMEM && !recorder->ring_size && ring.data_size >= (__u64)getpagesize());
+	if (fd < 0)
+		die_error(&err);
+	return fd;
+}
+
+static void subscribe(int fd, const struct pfarg_marker *marker)
+{
+	int err = -perfmon_sys_write(fd, 0, PFM_RW_MARKER, marker, sizeof(*marker));
+
+	if (err == ENOENT)
+		die("no marker matches '%s'\n'pfm list markers' shows them.", marker->pattern);
+	if (err == EPERM || err == EACCES)
+		die("no permission for markers, which show what the kernel does\n%s",
+		    "Run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid to 1.");
+	if (err)
+		die("cannot subscribe to the marker '%s': %s", marker->pattern, strerror(err));
+}
+
+static int create_context(int flags, void *data)
+{
+	struct recorder *recorder = data;
+	int fd = create_with_rings(recorder, flags);
+	struct perfmon_error err;
+
+	recorder->rings = xreallocarray(recorder->rings, recorder->nr_rings + 1,
+					sizeof(*recorder->rings));
+	if (perfmon_context_program(fd, &recorder->plan.events, &err) ||
+	    perfmon_rings_map(&recorder->rings[recorder->nr_rings++], fd, &err))
+		die_error(&err);
+	for (size_t i = 0; i < recorder->nr_markers; i++)
+		subscribe(fd, &recorder->markers[i]);
+	return fd;
+}
+
+static int copy_record(const struct perf_event_header *record, void *data)
+{
+	struct recorder *recorder = data;
+	const __u64 *fields = (const __u64 *)(record + 1);
+
+	if (record->type == PERF_RECORD_LOST)
+		recorder->lost_reported += fields[1];
+	writer_add(&recorder->writer, record);
+	return 0;
+}
+
+static void copy_rings(struct recorder *recorder)
+{
+	struct data_summary *summary = &recorder->writer.summary;
+
+	summary->lost = 0;
+	for (size_t i = 0; i < recorder->nr_rings; i++) {
+		if (perfmon_rings_drain(&recorder->rings[i], copy_record, recorder))
+			die("a ring holds a malformed record; %s has what came before", recorder->path);
+		summary->lost += perfmon_rings_lost(&recorder->rings[i]);
+	}
+	writer_end_round(&recorder->writer);
+}
+
+static void note_status(struct recorder *recorder)
+{
+	struct data_summary *summary = &recorder->writer.summary;
+	const struct target *target = &recorder->target;
+	struct pfarg_status status;
+
+	for (size_t i = 0; i < target->nr_contexts; i++) {
+		if (perfmon_sys_read(target->context[i].fd, 0, PFM_RW_STATUS, &status, sizeof(status)))
+			continue;
+		summary->status |= status.flags;
+		summary->throttles += status.throttles;
+		summary->time_missed += status.time_missed;
+	}
+}
+
+/* The kernel reports a loss with the next record that fits, and there may be none. */
+static void record_last_loss(struct recorder *recorder)
+{
+	const struct writer_trailer trailer = { DATA_KERNEL_PID, DATA_KERNEL_PID, .time = now_ns() };
+	const __u64 fields[] = { 0, recorder->writer.summary.lost - recorder->lost_reported };
+
+	if (recorder->writer.summary.lost > recorder->lost_reported)
+		writer_synthesize(&recorder->writer, PERF_RECORD_LOST, 0, fields, sizeof(fields), NULL,
+				  &trailer);
+}
+
+static void open_file(struct recorder *recorder)
+{
+	const struct plan *plan = &recorder->plan;
+	struct writer *writer = &recorder->writer;
+	/* It shows the addresses and the files of other people's programs. */
+	int fd = replace_open(recorder->path, S_IRUSR | S_IWUSR);
+
+	if (lseek(fd, 0, SEEK_CUR) < 0)
+		die("cannot record to %s: it must be a file, not a pipe or a terminal", recorder->path);
+	writer_open(writer, fd, plan->described, plan->nr_described);
+	for (size_t i = 0; i < plan->events.nr; i++)
+		writer_label(writer, plan->events.event[i].pmd.reg_smpl_eventid,
+			     plan->events.event[i].name, NULL);
+	if (recorder->nr_markers)
+		record_marker_formats(writer);
+	if (plan_samples_kernel(plan))
+		record_kernel(writer);
+	writer_end_round(writer);
+	if (writer_failed(writer))
+		die("cannot write %s: %s", recorder->path, strerror(writer->summary.error));
+}
+
+/* A full disk ends the recording, but it is no reason to kill the user's program. */
+static void follow_target(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+
+	while (!writer_failed(&recorder->writer) && target_wait(target, now_ns() + FLUSH_NS))
+		copy_rings(recorder);
+	if (!writer_failed(&recorder->writer))
+		return;
+	if (target_is_command(target))
+		warning("cannot write %s: %s; the command runs on, unrecorded", recorder->path,
+			strerror(recorder->writer.summary.error));
+	else
+		target_terminate(target);
+	while (target_wait(target, 0))
+		copy_rings(recorder);
+}
+
+void recorder_run(struct recorder *recorder, char *const *argv)
+{
+	struct target *target = &recorder->target;
+
+	open_file(recorder);
+	target_open(target, create_context, recorder);
+	/* Only now, so that the command does not inherit it. */
+	signal(SIGXFSZ, SIG_IGN);
+	record_threads(&recorder->writer, target);
+	target_start(target);
+	replace_commit();
+
+	follow_target(recorder);
+
+	target_stop(target);
+	note_status(recorder);
+	target_warn_missed(target);
+	/* After the close, no thread adds to the rings. */
+	target_close(target);
+	copy_rings(recorder);
+	record_last_loss(recorder);
+	writer_close(&recorder->writer, argv);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a recording: sets up the contexts, and copies their rings to the file. */
+#ifndef PFM_RECORD_RECORDER_H
+#define PFM_RECORD_RECORDER_H
+
+#include <perfmon/ring.h>
+
+#include "data/writer.h"
+#include "plan.h"
+#include "target.h"
+
+struct recorder {
+	/* What the user asked for. */
+	struct target target;
+	struct plan plan;
+	const char *path;
+	/* Bytes in each ring, or 0 for as much as is useful and allowed. */
+	__u64 ring_size;
+	struct pfarg_marker *markers;
+	size_t nr_markers;
+
+	struct writer writer;
+	/* For each of the target's contexts. */
+	struct perfmon_rings *rings;
+	size_t nr_rings;
+	/* What the loss records so far add up to. */
+	__u64 lost_reported;
+};
+
+/* The outcome is in the writer's summary and the target's status. @argv goes in the file. */
+void recorder_run(struct recorder *recorder, char *const *argv);
+
+#endif /* PFM_RECORD_RECORDER_H */

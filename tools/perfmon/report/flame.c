@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Draws call stacks as a flame graph: one SVG file that needs nothing else.
+ * Names appear only as the text of elements, never in attributes or the script.
+ */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "stacks.h"
+#include "util.h"
+
+/* In pixels. The script has the same numbers, from SCRIPT_CONSTANTS. */
+#define WIDTH		1200
+#define MARGIN		16
+#define SPAN		(WIDTH - 2 * MARGIN)
+#define ROW		20
+#define PADDING		4
+#define CHARACTER	7.3
+#define NARROWEST	0.1
+#define HEADING		66
+#define FOOTING		40
+#define TITLE_LENGTH	120
+#define SCRIPT_CONSTANTS "const MARGIN = %d, SPAN = %d, PADDING = %d, CHARACTER = %g;\n"
+
+static const char style[] =
+	"text { font: 12px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1c1c1c }\n"
+	".title { font-size: 15px; font-weight: bold }\n"
+	".note { fill: #5c5c5c }\n"
+	".gap { fill: #b3261e }\n"
+	".call, #search { cursor: pointer }\n"
+	".call rect { stroke: #fff; stroke-width: .5 }\n"
+	".call:hover rect { stroke: #1c1c1c; stroke-width: 1 }\n"
+	".found rect { fill: #d9a0f0 }\n";
+
+static const char script[] =
+	"const calls = [...document.querySelectorAll('.call')].map(g => {\n"
+	"  const [title, rect, text] = g.children;\n"
+	"  return { g, rect, text, name: title.textContent.split('\\n')[0],\n"
+	"           x: +rect.getAttribute('x'), y: +rect.getAttribute('y'),\n"
+	"           width: +rect.getAttribute('width') };\n"
+	"});\n"
+	"function zoom(to) {\n"
+	"  for (const c of calls) {\n"
+	"    const left = Math.max(c.x, to.x), right = Math.min(c.x + c.width, to.x + to.width);\n"
+	"    const x = MARGIN + (left - to.x) * SPAN / to.width;\n"
+	"    const width = (right - left) * SPAN / to.width;\n"
+	"    const room = Math.floor((width - 2 * PADDING) / CHARACTER), name = [...c.name];\n"
+	"    c.g.style.display = right - left > .01 ? '' : 'none';\n"
+	"    c.g.style.opacity = c.y > to.y ? .5 : 1;\n"
+	"    c.rect.setAttribute('x', x);\n"
+	"    c.rect.setAttribute('width', Math.max(width, 0));\n"
+	"    c.text.setAttribute('x', x + PADDING);\n"
+	"    c.text.textContent = name.length <= room ? c.name :\n"
+	"      room < 3 ? '' : name.slice(0, room - 1).join('') + '\\u2026';\n"
+	"  }\n"
+	"}\n"
+	"for (const c of calls)\n"
+	"  c.g.onclick = () => zoom(c);\n"
+	"const search = document.getElementById('search');\n"
+	"search.onclick = () => {\n"
+	"  const wanted = prompt('Highlight names that contain:');\n"
+	"  let covered = 0, end = 0;\n"
+	"  for (const c of calls) {\n"
+	"    if (!c.g.classList.toggle('found', !!wanted && c.name.includes(wanted)))\n"
+	"      continue;\n"
+	"    covered += Math.max(c.x + c.width - Math.max(c.x, end), 0);\n"
+	"    end = Math.max(c.x + c.width, end);\n"
+	"  }\n"
+	"  search.textContent = wanted ? `Search (${(100 * covered / SPAN).toFixed(1)}%)` : 'Search';\n"
+	"};\n";
+
+/* A call's colour lies between two, at a point that its name picks. */
+static const struct palette {
+	const char *legend;
+	int from[3];
+	int to[3];
+} palettes[] = {
+	[CALL_COMMAND] = { "command", { 196, 208, 190 }, { 196, 208, 190 } },
+	[CALL_USER] = { "user code", { 243, 132, 84 }, { 253, 212, 106 } },
+	[CALL_KERNEL] = { "kernel", { 120, 174, 228 }, { 170, 218, 236 } },
+	[CALL_UNNAMED] = { "no symbol", { 218, 218, 218 }, { 218, 218, 218 } },
+};
+
+struct picture {
+	FILE *out;
+	__u64 events;
+	/* The top of the lowest row. */
+	int base;
+};
+
+static bool starts_character(char byte)
+{
+	return (byte & 0xc0) != 0x80;
+}
+
+/* Prints printable text as XML, shortened to @room characters. */
+static void print_text(FILE *out, const char *text, long room)
+{
+	long length = 0, shown = 0;
+
+	for (const char *c = text; *c; c++)
+		length += starts_character(*c);
+	if (length > room && room < 3)
+		return;
+	for (const char *c = text; *c; c++) {
+		shown += starts_character(*c);
+		if (length > room && shown == room) {
+			fputs("&#x2026;", out);
+			return;
+		}
+		if (strchr("<>&", *c))
+			fprintf(out, "&#%d;", *c);
+		else
+			fputc(*c, out);
+	}
+}
+
+static void print_line(FILE *out, const char *class, int y, const char *text, long room)
+{
+	fprintf(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">", class, MARGIN, y);
+	print_text(out, text, room);
+	fputs("</text>\n", out);
+}
+
+static void print_box(FILE *out, double x, int y, double width, enum call_kind kind,
+		      const char *name)
+{
+	const struct palette *palette = &palettes[kind];
+	unsigned char mix = 128;
+
+	while (*name)
+		mix = mix * 31 + *name++ * 17;
+	fprintf(out, "<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" rx=\"2\" fill=\"#", x, y,
+		width, ROW - 1);
+	for (int i = 0; i < 3; i++)
+		fprintf(out, "%02x", palette->from[i] + (palette->to[i] - palette->from[i]) * mix / 255);
+	fputs("\"/>", out);
+}
+
+static void print_label(FILE *out, double x, int y, const char *name, long room)
+{
+	fprintf(out, "<text x=\"%.1f\" y=\"%d\">", x + PADDING, y + ROW - 6);
+	print_text(out, name, room);
+	fputs("</text>", out);
+}
+
+static double width_of(const struct picture *picture, const struct call *call)
+{
+	return picture->events ? (double)SPAN * call->events / picture->events : 0;
+}
+
+static int rows_of(const struct picture *picture, const struct call *call)
+{
+	int above = 0;
+
+	if (width_of(picture, call) < NARROWEST)
+		return 0;
+	for (size_t i = 0; i < call->node.nr_children; i++) {
+		int rows = rows_of(picture, call_child(call, i));
+
+		above = MAX(above, rows);
+	}
+	return above + 1;
+}
+
+static void print_call(const struct picture *picture, const struct call *call, double x)
+{
+	int y = picture->base - call->node.depth * ROW;
+	double width = width_of(picture, call);
+	FILE *out = picture->out;
+	char *name;
+
+	if (width < NARROWEST)
+		return;
+	name = call_name(call);
+	fputs("<g class=\"call\"><title>", out);
+	print_text(out, name, LONG_MAX);
+	fprintf(out, "\n%s samples, %.2f%%</title>", grouped(call->samples), 100 * width / SPAN);
+	print_box(out, x, y, width, call->node.kind, name);
+	print_label(out, x, y, name, (width - 2 * PADDING) / CHARACTER);
+	fputs("</g>\n", out);
+	free(name);
+	for (size_t i = 0; i < call->node.nr_children; i++) {
+		print_call(picture, call_child(call, i), x);
+		x += width_of(picture, call_child(call, i));
+	}
+}
+
+static void print_heading(const struct input *input, const struct stacks *stacks)
+{
+	char *title = input_title(input), *losses = input_losses(input);
+	char *event = text_printable(stacks->event);
+	char *note = xasprintf("%s samples of %s; %s", grouped(stacks->root.samples), event, losses);
+
+	print_line(input->out, "title", 28, title, TITLE_LENGTH);
+	print_line(input->out, "note", 48, note, SPAN / CHARACTER);
+	for (size_t i = 0; i < input->nr_gaps; i++)
+		print_line(input->out, "gap", HEADING + i * ROW, input->gaps[i], SPAN / CHARACTER);
+	free(note);
+	free(event);
+	free(losses);
+	free(title);
+}
+
+static void print_legend(FILE *out, int y)
+{
+	double x = MARGIN;
+
+	for (size_t kind = 0; kind < ARRAY_SIZE(palettes); kind++) {
+		print_box(out, x, y, ROW - 1, kind, "");
+		print_label(out, x + ROW, y, palettes[kind].legend, LONG_MAX);
+		x += 2 * ROW + strlen(palettes[kind].legend) * CHARACTER;
+	}
+	fprintf(out, "\n<text class=\"note\" x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
+		WIDTH - MARGIN, y + ROW - 6,
+		"Callers are below, and width is share. Click to zoom. <tspan id=\"search\" text-decoration=\"underline\">Search</tspan>");
+}
+
+void view_flame_graph(struct input *input, const struct view_options *options)
+{
+	struct picture picture = { .out = input->out };
+	FILE *out = input->out;
+	struct stacks stacks;
+	int height;
+
+	stacks_collect(&stacks, input, options);
+	picture.events = stacks.root.events;
+	picture.base = HEADING + (input->nr_gaps + rows_of(&picture, &stacks.root) - 1) * ROW;
+	height = picture.base + ROW + FOOTING;
+
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
+	fprintf(out, "<svg xmlns=\"%s\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n",
+		"http://www.w3.org/2000/svg", WIDTH, height, WIDTH, height);
+	fprintf(out, "<style>\n%s</style>\n", style);
+	fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", out);
+	print_heading(input, &stacks);
+	print_call(&picture, &stacks.root, MARGIN);
+	print_legend(out, picture.base + ROW + (FOOTING - ROW) / 2);
+	fprintf(out, "<script><![CDATA[\n" SCRIPT_CONSTANTS "%s]]></script>\n</svg>\n", MARGIN, SPAN,
+		PADDING, CHARACTER, script);
+	input_print_losses(input, stderr);
+	node_free_children(&stacks.root.node);
+}

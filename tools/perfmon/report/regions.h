@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Pairs the begin and end events of each thread's named regions. */
+#ifndef PFM_REPORT_REGIONS_H
+#define PFM_REPORT_REGIONS_H
+
+#include "input.h"
+#include "tree.h"
+
+/* Regions that one thread can have open. Beyond that, a begin has no end. */
+#define REGION_DEPTH_MAX	256
+
+/* Why a call's numbers may not be exact. */
+enum region_doubt {
+	REGION_LOSS = 1,	/* records were lost meanwhile, perhaps its own */
+	REGION_PARTIAL = 2,	/* the counters missed some of its time */
+};
+
+/* One pass through a region. @begin or @end is NULL if the other has no partner. */
+struct region_call {
+	/* The region's place among those that enclose it. */
+	struct node *node;
+	const struct record *begin;
+	const struct record *end;
+	/* Some region that began inside it is still open. */
+	bool overlaps;
+	unsigned int doubts;
+};
+
+struct regions {
+	struct machine *machine;
+	/* The size of the structure that each node starts. */
+	size_t node_size;
+	void (*handle)(const struct region_call *call, void *arg);
+	void *arg;
+
+	struct node root;
+	void *threads;
+	__u64 losses;
+};
+
+/* Takes every record, in time order. */
+void regions_update(struct regions *regions, const struct record *record);
+/* Hands over the calls that never ended. The tree at @regions->root is the caller's to free. */
+void regions_finish(struct regions *regions);
+/* How far a counter advanced in a call. False if it was not read at both ends. */
+bool region_delta(const struct region_call *call, size_t index, __u64 *delta);
+/* The name that the recording gives to a counter. */
+const char *counter_name(const struct reader *reader, __u64 id);
+
+#endif /* PFM_REPORT_REGIONS_H */

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writes the Trace Event format. Events go out one by one, so memory does not grow. */
+#include <stdlib.h>
+
+#include "marker.h"
+#include "regions.h"
+#include "util.h"
+#include "views.h"
+
+#define NSEC_PER_USEC	1000
+
+struct trace {
+	struct input *input;
+	struct regions regions;
+	__u64 nr_events;
+};
+
+static void set_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, text_json(text));
+}
+
+static void set_number(struct json_object *object, const char *key, __u64 number)
+{
+	json_object_object_add(object, key, json_object_new_uint64(number));
+}
+
+/* The format counts in microseconds. The digits are given so that none is rounded. */
+static void set_time(struct json_object *object, const char *key, __u64 ns)
+{
+	char *digits = xasprintf("%llu.%03llu", ns / NSEC_PER_USEC, ns % NSEC_PER_USEC);
+
+	json_object_object_add(object, key, json_object_new_double_s(ns / 1e3, digits));
+	free(digits);
+}
+
+static void set_count(struct trace *trace, struct json_object *args, __u64 id, __u64 value)
+{
+	char *key = text_printable(counter_name(&trace->input->reader, id));
+
+	set_number(args, key, value);
+	free(key);
+}
+
+/* It takes over @name and @args. */
+static struct json_object *new_event(const struct record *record, const char *phase,
+				     const char *category, struct json_object *name,
+				     struct json_object *args)
+{
+	struct json_object *event = must(json_object_new_object());
+
+	json_object_object_add(event, "name", name);
+	set_text(event, "cat", category);
+	set_text(event, "ph", phase);
+	set_time(event, "ts", record->time);
+	set_number(event, "pid", record->pid);
+	set_number(event, "tid", record->tid);
+	if (args)
+		json_object_object_add(event, "args", args);
+	return event;
+}
+
+static void emit(struct trace *trace, struct json_object *event)
+{
+	fputs(trace->nr_events++ ? ",\n" : "\n", trace->input->out);
+	json_print(trace->input->out, event);
+}
+
+static void emit_instant(struct trace *trace, const struct record *record, const char *category,
+			 struct json_object *name, struct json_object *args)
+{
+	struct json_object *event = new_event(record, "i", category, name, args);
+
+	set_text(event, "s", "t");
+	emit(trace, event);
+}
+
+/* A thread's slices must nest, so a region that overlaps another gets a track of its own. */
+static void emit_overlapping(struct trace *trace, const struct region_call *call,
+			     struct json_object *args)
+{
+	struct json_object *ends[] = {
+		new_event(call->begin, "b", "region", text_json(call->node->name), args),
+		new_event(call->end, "e", "region", text_json(call->node->name), NULL),
+	};
+	__u64 id = trace->nr_events;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		set_number(ends[i], "id", id);
+		emit(trace, ends[i]);
+	}
+}
+
+static void emit_region(const struct region_call *call, void *arg)
+{
+	struct json_object *args = json_object_new_object(), *event;
+	struct trace *trace = arg;
+	__u64 delta;
+
+	if (!call->begin || !call->end) {
+		set_text(args, "status", call->begin ? "never ended" : "never began");
+		emit_instant(trace, call->begin ?: call->end, "region", text_json(call->node->name), args);
+		return;
+	}
+	for (size_t i = 0; region_delta(call, i, &delta); i++)
+		set_count(trace, args, call->end->counts.values[i].id, delta);
+	if (call->doubts)
+		set_text(args, "status", call->doubts & REGION_LOSS ? "records lost meanwhile" :
+			 "counted part of the time");
+	if (call->overlaps)
+		return emit_overlapping(trace, call, args);
+	event = new_event(call->begin, "X", "region", text_json(call->node->name), args);
+	set_time(event, "dur", call->end->time - call->begin->time);
+	emit(trace, event);
+}
+
+static void emit_sample(struct trace *trace, const struct record *sample)
+{
+	struct json_object *args = json_object_new_object(), *stack = json_object_new_array();
+	struct machine *machine = &trace->input->machine;
+	size_t depth = machine_unwind(machine, sample);
+
+	for (size_t i = 0; i < depth; i++)
+		json_object_array_add(stack, text_json(machine->stack[i].function));
+	set_text(args, "event", sample->event->name);
+	set_number(args, "period", sample->sample.period);
+	set_text(args, "object", machine->stack[0].object);
+	json_object_object_add(args, "stack", stack);
+	emit_instant(trace, sample, "sample", text_json(machine->stack[0].function), args);
+}
+
+static void emit_user_event(struct trace *trace, const struct record *record)
+{
+	const struct cursor *payload = &record->payload.bytes;
+	struct json_object *args, *bytes;
+	__u32 type = record->payload.type;
+
+	if (type == PFM_EVENT_REGION_BEGIN || type == PFM_EVENT_REGION_END)
+		return;
+	args = json_object_new_object();
+	for (size_t i = 0; i < record->counts.nr; i++)
+		set_count(trace, args, record->counts.values[i].id, record->counts.values[i].value);
+	if (type == PFM_EVENT_MARK)
+		return emit_instant(trace, record, "mark", text_json_n(payload->at, payload->left), args);
+	bytes = json_object_new_array();
+	for (size_t i = 0; i < payload->left; i++)
+		json_object_array_add(bytes, json_object_new_int((unsigned char)payload->at[i]));
+	set_number(args, "type", type);
+	json_object_object_add(args, "payload", bytes);
+	emit_instant(trace, record, "event", text_json("event"), args);
+}
+
+static void emit_name(struct trace *trace, const struct record *record, const char *what)
+{
+	struct json_object *args = json_object_new_object();
+
+	set_text(args, "name", machine_comm(&trace->input->machine, record->tid));
+	emit(trace, new_event(record, "M", "__metadata", text_json(what), args));
+}
+
+static void emit_record(const struct record *record, void *arg)
+{
+	struct trace *trace = arg;
+	const struct reader *reader = &trace->input->reader;
+	struct json_object *args;
+
+	regions_update(&trace->regions, record);
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		emit_sample(trace, record);
+		break;
+	case PFM_RECORD_USER_EVENT:
+		emit_user_event(trace, record);
+		break;
+	case PFM_RECORD_MARKER:
+		emit_instant(trace, record, "marker", text_json(marker_name(reader, record)),
+			     marker_json(reader, record));
+		break;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+		emit_name(trace, record, "thread_name");
+		if (record->pid == record->tid)
+			emit_name(trace, record, "process_name");
+		break;
+	case PERF_RECORD_LOST:
+		args = json_object_new_object();
+		set_number(args, "records", record->lost);
+		emit_instant(trace, record, "loss", text_json("lost"), args);
+		break;
+	case PERF_RECORD_THROTTLE:
+		emit_instant(trace, record, "loss", text_json("throttled"), NULL);
+		break;
+	}
+}
+
+void view_trace_json(struct input *input)
+{
+	struct trace trace = {
+		.input = input,
+		.regions.machine = &input->machine,
+		.regions.node_size = sizeof(struct node),
+		.regions.handle = emit_region,
+		.regions.arg = &trace,
+	};
+
+	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", input->out);
+	input_walk(input, emit_record, &trace);
+	regions_finish(&trace.regions);
+	fputs("\n],\"otherData\":", input->out);
+	json_print(input->out, input_json(input));
+	fputs("}\n", input->out);
+	input_print_losses(input, stderr);
+	node_free_children(&trace.regions.root);
+}

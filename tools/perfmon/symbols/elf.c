@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads build IDs, segments and functions from ELF files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "data/cursor.h"
+#include "symtab.h"
+#include "util.h"
+
+#define KERNEL_NOTES	"/sys/kernel/notes"
+#define NOTES_MAX	4096
+#define NOTE_ALIGN	4
+
+Elf *elf_open(const char *path)
+{
+	struct stat status;
+	Elf *elf;
+	int fd;
+
+	/* The path is from a recording, and opening a device or a FIFO has effects. */
+	if (stat(path, &status))
+		return NULL;
+	errno = ENOEXEC;
+	fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd < 0)
+		return NULL;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD)) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	close(fd);
+	errno = ENOEXEC;
+	return elf;
+}
+
+Elf *elf_open_vdso(void)
+{
+	ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return NULL;
+	elf_version(EV_CURRENT);
+	return elf_memory((char *)header, header->e_shoff + header->e_shnum * header->e_shentsize);
+}
+
+static struct build_id find_build_id(struct cursor notes)
+{
+	struct build_id id = {};
+
+	while (!notes.overrun) {
+		struct cursor name, content;
+		Elf32_Nhdr note;
+
+		take_into(&notes, &note, sizeof(note));
+		name = take_cursor(&notes, note.n_namesz + (-note.n_namesz & (NOTE_ALIGN - 1)));
+		content = take_cursor(&notes, note.n_descsz + (-note.n_descsz & (NOTE_ALIGN - 1)));
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= sizeof(id.bytes) &&
+		    !strcmp(take_string(&name), ELF_NOTE_GNU)) {
+			id.size = note.n_descsz;
+			take_into(&content, id.bytes, id.size);
+			break;
+		}
+	}
+	return id;
+}
+
+struct build_id elf_build_id(Elf *elf)
+{
+	struct build_id id = {};
+	GElf_Phdr segment;
+
+	for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++) {
+		struct cursor file = {};
+
+		if (segment.p_type != PT_NOTE)
+			continue;
+		file.at = elf_rawfile(elf, &file.left);
+		take_array(&file, segment.p_offset, 1);
+		id = find_build_id(take_cursor(&file, segment.p_filesz));
+	}
+	return id;
+}
+
+struct build_id running_kernel_build_id(void)
+{
+	FILE *file = fopen(KERNEL_NOTES, "re");
+	char notes[NOTES_MAX];
+	size_t size = 0;
+
+	if (file) {
+		size = fread(notes, 1, sizeof(notes), file);
+		fclose(file);
+	}
+	return find_build_id((struct cursor){ .at = notes, .left = size });
+}
+
+void elf_read_segments(Elf *elf, struct symtab *table)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		table->segments = must(array_grow(table->segments, table->nr_segments,
+						  sizeof(*table->segments)));
+		table->segments[table->nr_segments++] =
+			(struct segment){ segment.p_offset, segment.p_filesz, segment.p_vaddr };
+	}
+}
+
+static void add_symbol(Elf *elf, const GElf_Sym *entry, const char *name, struct symtab *table)
+{
+	int type = GELF_ST_TYPE(entry->st_info), binding = GELF_ST_BIND(entry->st_info);
+	struct symbol symbol = { .start = entry->st_value, .open_ended = !entry->st_size };
+	GElf_Shdr section;
+	GElf_Ehdr file;
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+		return;
+	/* Arm's $x, $d and the like only tell code from data. */
+	if (!name || !*name || (type == STT_NOTYPE && *name == '$'))
+		return;
+	if (!gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return;
+	/* The low bit marks Thumb code. */
+	if (gelf_getehdr(elf, &file) && file.e_machine == EM_ARM)
+		symbol.start &= ~1ULL;
+	symbol.end = symbol.open_ended ? section.sh_addr + section.sh_size :
+					 symbol.start + entry->st_size;
+	symbol.binding = binding == STB_GLOBAL ? SYMBOL_GLOBAL :
+			 binding == STB_WEAK ? SYMBOL_WEAK : SYMBOL_LOCAL;
+	symtab_add(table, symbol, name);
+}
+
+static void add_symbols(Elf *elf, Elf_Scn *section, size_t strings, struct symtab *table)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Sym entry;
+
+	for (int i = 0; gelf_getsym(data, i, &entry); i++)
+		add_symbol(elf, &entry, elf_strptr(elf, strings, entry.st_name), table);
+}
+
+bool elf_read_symbols(Elf *elf, struct symtab *table)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	bool full = false;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+		struct symbol stubs = {
+			.start = header.sh_addr,
+			.end = header.sh_addr + header.sh_size,
+		};
+
+		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+			add_symbols(elf, section, header.sh_link, table);
+		else if (!strncmp(name, ".plt", strlen(".plt")))
+			symtab_add(table, stubs, "[plt]");
+		full |= header.sh_type == SHT_SYMTAB;
+	}
+	return full;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads symbols that are listed as text: the kernel's, and those of JIT compilers. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "symtab.h"
+#include "util.h"
+
+/* kallsyms gives no sizes, so this bounds the last function before a gap. */
+#define KERNEL_FUNCTION_MAX	0x10000
+
+struct listing {
+	FILE *file;
+	char *line;
+	size_t room;
+	/* Each line starts with an address, a space, a word and a space. */
+	__u64 address;
+	char *word;
+	char *rest;
+};
+
+/* Closes the listing after its last line. */
+static bool next_line(struct listing *listing)
+{
+	while (getline(&listing->line, &listing->room, listing->file) > 0) {
+		listing->line[strcspn(listing->line, "\r\n")] = '\0';
+		listing->address = strtoull(listing->line, &listing->rest, 16);
+		listing->rest += strspn(listing->rest, " ");
+		listing->word = strsep(&listing->rest, " ");
+		if (listing->address && listing->rest)
+			return true;
+	}
+	free(listing->line);
+	fclose(listing->file);
+	return false;
+}
+
+/* @module is a name in brackets, or NULL for the kernel itself. */
+bool kallsyms_read(const char *path, const char *module, struct symtab *table)
+{
+	struct listing listing = { .file = fopen(path, "re") };
+
+	if (!listing.file)
+		return false;
+	while (next_line(&listing)) {
+		const char *name = strsep(&listing.rest, "\t");
+		char type = *listing.word;
+
+		if (!type || !strchr("tTwW", type) || *name == '$' ||
+		    strcmp(listing.rest ?: "", module ?: ""))
+			continue;
+		symtab_add(table, (struct symbol){
+			.start = listing.address,
+			.end = listing.address + KERNEL_FUNCTION_MAX,
+			.binding = type == 'T' ? SYMBOL_GLOBAL :
+				   type == 't' ? SYMBOL_LOCAL : SYMBOL_WEAK,
+			.open_ended = true,
+		}, name);
+	}
+	return true;
+}
+
+__u64 kallsyms_address(const char *path, const char *name)
+{
+	struct listing listing = { .file = fopen(path, "re") };
+
+	while (listing.file && next_line(&listing)) {
+		if (!strcmp(listing.rest, name)) {
+			free(listing.line);
+			fclose(listing.file);
+			return listing.address;
+		}
+	}
+	return 0;
+}
+
+bool jit_map_read(const char *path, struct symtab *table)
+{
+	struct listing listing = { .file = fopen(path, "re") };
+
+	if (!listing.file)
+		return false;
+	while (next_line(&listing))
+		symtab_add(table, (struct symbol){
+			.start = listing.address,
+			.end = listing.address + strtoull(listing.word, NULL, 16),
+		}, listing.rest);
+	return true;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The recorded machine, replayed: its threads, their names and what they had mapped. */
+#ifndef PFM_SYMBOLS_MACHINE_H
+#define PFM_SYMBOLS_MACHINE_H
+
+#include "object.h"
+
+struct mapping {
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	struct object *object;
+};
+
+/* Sorted, with no overlaps. */
+struct mappings {
+	struct mapping *mapping;
+	size_t nr;
+};
+
+struct thread {
+	__u32 tid;
+	const char *comm;
+	/* Those of the process, if this is its first thread. */
+	struct mappings mappings;
+};
+
+/* Equal names of one kind have equal pointers, which last as long as the machine. */
+struct frame {
+	__u64 ip;
+	/* As in the object's symbol table, for addr2line. */
+	__u64 address;
+	const char *function;
+	const char *object;
+	bool kernel;
+};
+
+/* All zeros, but for the paths in @objects, is a machine on which nothing has happened. */
+struct machine {
+	struct objects objects;
+	struct mappings kernel;
+	void *threads;
+	void *strings;
+	struct frame *stack;
+};
+
+extern const char unknown_name[];
+
+/* Takes every record, in time order. */
+void machine_update(struct machine *machine, const struct record *record);
+const char *machine_comm(struct machine *machine, __u32 tid);
+/* One lasting copy for all equal strings. */
+const char *machine_intern(struct machine *machine, const char *string);
+/* Where a sample was taken. */
+struct frame machine_locate(struct machine *machine, const struct record *sample);
+/* Fills machine->stack, innermost frame first. Returns the depth, at least 1. */
+size_t machine_unwind(struct machine *machine, const struct record *sample);
+void machine_free(struct machine *machine);
+
+#endif /* PFM_SYMBOLS_MACHINE_H */

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A table of functions by address. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "array.h"
+#include "symtab.h"
+#include "util.h"
+
+/* From the C++ runtime, whose header is not C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+void symtab_add(struct symtab *table, struct symbol symbol, const char *name)
+{
+	table->symbols = must(array_grow(table->symbols, table->nr, sizeof(symbol)));
+	symbol.name = xstrdup(name);
+	table->symbols[table->nr++] = symbol;
+}
+
+/* By address, and then with the name first that a programmer would have written. */
+static int symbol_compare(const void *a, const void *b)
+{
+	const struct symbol *x = a, *y = b;
+
+	if (x->start != y->start)
+		return x->start < y->start ? -1 : 1;
+	return x->open_ended - y->open_ended ?: (int)y->binding - (int)x->binding ?:
+	       (int)strspn(x->name, "_") - (int)strspn(y->name, "_") ?: strcmp(x->name, y->name);
+}
+
+void symtab_sort(struct symtab *table)
+{
+	struct symbol *last = NULL;
+	size_t kept = 0;
+
+	if (table->nr)
+		qsort(table->symbols, table->nr, sizeof(*last), symbol_compare);
+	for (size_t i = 0; i < table->nr; i++) {
+		struct symbol *symbol = &table->symbols[i];
+
+		if (last && last->open_ended && symbol->start > last->start)
+			last->end = MIN(last->end, symbol->start);
+		/* An alias, or a label inside a function. */
+		if (last && (symbol->start == last->start || symbol->end <= last->end ||
+			     (symbol->open_ended && symbol->start < last->end))) {
+			free(symbol->name);
+			continue;
+		}
+		last = &table->symbols[kept++];
+		*last = *symbol;
+	}
+	table->nr = kept;
+}
+
+__u64 symtab_address(const struct symtab *table, __u64 offset)
+{
+	for (size_t i = 0; i < table->nr_segments; i++) {
+		const struct segment *segment = &table->segments[i];
+
+		if (offset - segment->offset < segment->size)
+			return offset - segment->offset + segment->address;
+	}
+	return offset;
+}
+
+static int address_compare(const void *key, const void *item)
+{
+	const struct symbol *symbol = item;
+	const __u64 *address = key;
+
+	return *address < symbol->start ? -1 : *address >= symbol->end;
+}
+
+static void demangle(struct symbol *symbol)
+{
+	char *plain = NULL;
+
+	/* Without this prefix, "f" would be taken for the type float. */
+	if (!strncmp(symbol->name, "_Z", 2))
+		plain = __cxa_demangle(symbol->name, NULL, NULL, NULL);
+	if (plain) {
+		free(symbol->name);
+		symbol->name = plain;
+	}
+	symbol->demangled = true;
+}
+
+const char *symtab_find(struct symtab *table, __u64 address)
+{
+	struct symbol *symbol;
+
+	if (!table->nr)
+		return NULL;
+	symbol = bsearch(&address, table->symbols, table->nr, sizeof(*symbol), address_compare);
+	if (symbol && !symbol->demangled)
+		demangle(symbol);
+	return symbol ? symbol->name : NULL;
+}
+
+void symtab_free(struct symtab *table)
+{
+	for (size_t i = 0; i < table->nr; i++)
+		free(table->symbols[i].name);
+	free(table->symbols);
+	free(table->segments);
+}
