@@ -25,7 +25,8 @@ static int symbol_compare(const void *a, const void *b)
 	if (x->start != y->start)
 		return x->start < y->start ? -1 : 1;
 	return x->open_ended - y->open_ended ?: (int)y->binding - (int)x->binding ?:
-	       (int)strspn(x->name, "_") - (int)strspn(y->name, "_") ?: strcmp(x->name, y->name);
+	       (int)strspn(x->name, "_") - (int)strspn(y->name, "_") ?:
+	       (int)strlen(x->name) - (int)strlen(y->name) ?: strcmp(x->name, y->name);
 }
 
 void symtab_sort(struct symtab *table)

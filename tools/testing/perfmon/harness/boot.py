@@ -63,7 +63,7 @@ def run() -> int:
         guest = dataclasses.replace(stock, smp=guest.smp)
         files["tour.sh"] = DEMO / "tour.sh"
         files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"],
-                                           "-fno-omit-frame-pointer")
+                                           "-static", *userland.WHOLE_STACKS)
         command = "sh tour.sh"
     return _finish(guest.run(command, files, timeout=timeout, echo=True))
 

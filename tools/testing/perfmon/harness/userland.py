@@ -14,6 +14,8 @@ RUNTIME = ("busybox", "libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", 
            "libjson-c5", "libopencsd1")
 DEVELOPMENT = ("libc6-dev", "linux-libc-dev", "libpfm4-dev", "libelf-dev", "zlib1g-dev",
                "libjson-c-dev", "libopencsd-dev")
+# Compiler flags under which every function is called, and has a frame pointer.
+WHOLE_STACKS = ("-O0", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 
 
 def runtime(arch: Arch) -> Path:
