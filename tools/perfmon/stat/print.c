@@ -68,6 +68,7 @@ static void format_value(char *text, const struct line *line, bool big)
 static void print_text(FILE *out, const struct line *line)
 {
 	__u32 doubts = line->count->flags & (PFM_REGFL_MULTIPLEXED | PFM_REGFL_INCOMPLETE);
+	bool stale = line->count->flags & PFM_REGFL_STALE;
 	char value[FIELD_SIZE], *label;
 	int pad;
 
@@ -89,12 +90,14 @@ static void print_text(FILE *out, const struct line *line)
 	} else {
 		pad += 30;
 	}
-	if ((line->runs > 1 && line->counted) || doubts)
+	if ((line->runs > 1 && line->counted) || doubts || stale)
 		fprintf(out, "%*s", pad > 0 ? pad : 0, "");
 	if (line->runs > 1 && line->counted)
 		fprintf(out, " ( +- %5.2f%% )", line->noise);
 	if (doubts)
 		fprintf(out, " (%s, %.2f%% of the time)", line->status, share(line));
+	else if (stale)
+		fputs(" (stale)", out);
 	fputc('\n', out);
 }
 

@@ -97,7 +97,10 @@ static void *second_thread(void *unused)
 
 static void listen(const char *command)
 {
-	const struct pfm_ring_arg ring = { .data_size = RING_SIZE };
+	const struct pfm_ring_arg ring = {
+		.data_size = RING_SIZE,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+	};
 	char text[2 * PFM_MARK_MAX_SIZE] = "";
 	struct perfmon_rings rings;
 	pthread_t thread;

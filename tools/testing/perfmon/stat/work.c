@@ -17,6 +17,7 @@
 
 #define STACK_SIZE	(128 * 1024)
 #define PAGE_BYTES	4096
+#define NOBODY		65534
 
 /* Retires @n user instructions, an even number. */
 static void loop(unsigned long n)
@@ -105,14 +106,20 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		received++;
 }
 
+static void count_signals(void)
+{
+	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGRTMIN, &action, NULL);
+}
+
 /* A child queues signals, a millisecond apart, at a thread in epoll_wait(). */
 static void run_signals(char **arg)
 {
-	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
 	int epoll = epoll_create1(0);
 	struct epoll_event event;
 
-	sigaction(SIGRTMIN, &action, NULL);
+	count_signals();
 	if (!fork()) {
 		for (int i = 0; i < atoi(arg[0]); i++, usleep(1000))
 			sigqueue(getppid(), SIGRTMIN, (union sigval){ .sival_int = i });
@@ -121,6 +128,25 @@ static void run_signals(char **arg)
 	while (!waitpid(-1, NULL, WNOHANG))
 		epoll_wait(epoll, &event, 1, 100);
 	printf("received %d\n", received);
+}
+
+/* Takes signals without a break, so that a tracer is sure to meet some. */
+static void run_storm(char **arg)
+{
+	int sent;
+
+	count_signals();
+	for (sent = 0; sent % 1000 || access(arg[0], F_OK); sent++)
+		sigqueue(getpid(), SIGRTMIN, (union sigval){ .sival_int = sent });
+	printf("lost %d\n", sent - received);
+}
+
+static void run_nobody(char **arg)
+{
+	if (setgid(NOBODY) || setuid(NOBODY))
+		err(1, "cannot become nobody");
+	execlp("sh", "sh", "-c", arg[0], NULL);
+	err(1, "sh");
 }
 
 static void run_trace(char **arg)
@@ -186,6 +212,8 @@ static const struct {
 	{ "threads", 3, run_threads },		/* MAIN_INSTRUCTIONS THREADS INSTRUCTIONS */
 	{ "headless", 0, run_headless },
 	{ "signals", 1, run_signals },		/* NUMBER */
+	{ "storm", 1, run_storm },		/* FILE_THAT_ENDS_IT */
+	{ "nobody", 1, run_nobody },		/* COMMAND */
 	{ "trace", 2, run_trace },		/* PID COMMAND */
 	{ "pin", 2, run_pin },			/* COUNTERS COMMAND */
 	{ "ctrl-c", 2, run_ctrl_c },		/* MILLISECONDS COMMAND */

@@ -29,6 +29,8 @@ SMP: list[Case] = []
 NO_PMU: list[Case] = []
 # For QEMU's arm64 PMU: six counters, and no events but cycles and instructions.
 ARM: list[Case] = []
+# For an arm64 CPU that libpfm4 does not know.
+UNKNOWN_CPU: list[Case] = []
 
 JSON = "pfm stat --json -o -"
 FREE = "$(cat /sys/kernel/perfmon/pmu_desc/counters_free)"
@@ -70,9 +72,8 @@ def attached(work: str, options: str) -> str:
             f"{JSON} {options} -- sh -c 'echo >go; exec sleep 50'")
 
 
-def as_nobody(command: str, paranoid: int = 2) -> str:
-    return (f"echo {paranoid} >/proc/sys/kernel/perf_event_paranoid; "
-            f"su nobody -c 'PATH=/work:$PATH; {command}'")
+def as_nobody(command: str) -> str:
+    return f"echo 2 >/proc/sys/kernel/perf_event_paranoid; work nobody '{command}'"
 
 
 # Counts.
@@ -95,6 +96,13 @@ def modes_split_the_count(ran: Ran) -> None:
 def every_spelling_counts_the_same(ran: Ran) -> None:
     *same, user, kernel = exact(ran)
     assert len(same) == 5 and len(set(same)) == 1 and user > 9_000_000 > kernel > 0
+
+
+@case(UNKNOWN_CPU, f"{JSON} -e instructions:u,INST_RETIRED:u work loop 5000000; pfm list")
+def names_work_without_libpfm4(ran: Ran) -> None:
+    portable, architectural = exact(ran)
+    assert portable == architectural and 0 < portable - 5_000_000 < STARTUP
+    assert "libpfm4" not in ran.out
 
 
 @case(ANY, f"for n in 1000 3000; do {JSON} -e faults,page-faults work touch $n; done")
@@ -342,6 +350,12 @@ def attaching_and_dying_loses_no_signal(ran: Ran) -> None:
     assert received == "1000" and int(attaches) >= 2
 
 
+@case(SMP, "taskset 2 work storm end & for n in $(seq 20); do "
+      "taskset 1 pfm stat -o /dev/null -e cs -p $! true || exit; done; touch end; wait")
+def a_signal_that_meets_the_attach_is_passed_on(ran: Ran) -> None:
+    assert ran.out == "lost 0\n"
+
+
 @case(ANY, "sleep 50 & p=$!; pfm stat -e cs -p $p -- sh -c 'kill -KILL $PPID'; sleep 0.2; "
       "grep State /proc/$p/status; work trace $p true; kill -STOP $p; sleep 0.2; "
       "pfm stat -e cs -p $p true; sleep 0.2; grep State /proc/$p/status")
@@ -495,6 +509,7 @@ def _documents() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    plan = {guests.A57: ANY + EXACT + ARM, guests.A57_SMP: SMP, guests.X86_NO_PMU: ANY + NO_PMU}
+    plan = {guests.A57: ANY + EXACT + ARM, guests.A57_SMP: SMP, guests.ARM_MAX: UNKNOWN_CPU,
+            guests.X86_NO_PMU: ANY + NO_PMU}
     return [Job(guest.name, functools.partial(_run, guest, chosen))
             for guest, chosen in plan.items()] + [Job("man-pages", _documents)]
