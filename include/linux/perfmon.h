@@ -9,7 +9,7 @@
 #include <linux/jump_label.h>
 #include <linux/sched.h>
 
-struct perf_event;
+struct pmu;
 struct vm_area_struct;
 
 #ifdef CONFIG_PERFMON
@@ -58,7 +58,7 @@ void __perfmon_exec(bool secure);
 void __perfmon_exit(void);
 void __perfmon_comm(struct task_struct *task, bool exec);
 void __perfmon_mmap(struct vm_area_struct *vma);
-bool __perfmon_recall(struct perf_event *event);
+bool __perfmon_recall(struct pmu *lender);
 
 /* Both switch hooks run under the runqueue lock, with interrupts off. */
 static __always_inline void perfmon_switch_out(void)
@@ -142,14 +142,14 @@ static __always_inline void perfmon_mmap(struct vm_area_struct *vma)
 
 /**
  * perfmon_recall - take back one borrowed counter of this CPU
- * @event: the privileged pinned event that did not fit
+ * @lender: the PMU of a privileged pinned event that did not fit
  *
- * Context: interrupts off, and the event's PMU disabled.
+ * Context: interrupts off, and @lender disabled.
  * Return: true if a counter came back, so that another try may succeed.
  */
-static __always_inline bool perfmon_recall(struct perf_event *event)
+static __always_inline bool perfmon_recall(struct pmu *lender)
 {
-	return perfmon_active() && __perfmon_recall(event);
+	return perfmon_active() && __perfmon_recall(lender);
 }
 
 #endif /* _LINUX_PERFMON_H */

@@ -2,8 +2,15 @@
 
 obj-y := attach.o buffer.o cpu.o file.o follow.o format_default.o \
 	 format_ring.o gate.o hooks.o loan.o monitor.o notify.o overflow.o \
-	 policy.o power.o read.o registers.o ring.o run.o set.o setup.o \
+	 power.o read.o registers.o ring.o run.o set.o setup.o \
 	 sideband.o software.o state.o syscalls.o sysfs.o target.o \
 	 user_event.o write.o
 
-obj-$(CONFIG_PERF_EVENTS) += callchain.o
+obj-$(CONFIG_PERF_EVENTS) += callchain.o policy.o
+ifndef CONFIG_PERF_EVENTS
+obj-y += paranoid.o
+endif
+
+ifeq ($(VERSION).$(PATCHLEVEL),6.1)
+ccflags-y += -include $(srctree)/$(src)/compat.h
+endif

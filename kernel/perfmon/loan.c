@@ -14,7 +14,6 @@
  * Demand is kept under pfm_attach_lock. Each CPU changes its own loan only.
  */
 
-#include <linux/perf_event.h>
 #include <linux/perfmon.h>
 #include <linux/workqueue.h>
 
@@ -175,7 +174,7 @@ static void retry_loans(struct work_struct *work)
 	rebalance(NULL);
 }
 
-bool __perfmon_recall(struct perf_event *event)
+bool __perfmon_recall(struct pmu *lender)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
 	struct pfm_loan *loan = &cpu->loan;
@@ -183,7 +182,7 @@ bool __perfmon_recall(struct perf_event *event)
 
 	/* If the CPU is busy, it is our own borrowing that has perf reschedule. */
 	if (cpu->busy || count <= loan->threads.privileged + loan->own.privileged ||
-	    event->pmu != pfm_registers.pmu->lender)
+	    lender != pfm_registers.pmu->lender)
 		return false;
 
 	pfm_cpu_enter();

@@ -29,13 +29,6 @@ int pfm_allow(enum pfm_access access)
 	return -EINVAL;
 }
 
-/* As perfmon_capable(), but a "no" refuses nothing and so is not audited. */
-bool pfm_privileged(void)
-{
-	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
-	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
-}
-
 #ifdef CONFIG_SECURITY
 /*
  * The LSMs label a perf event with its creator, and judge later users of the

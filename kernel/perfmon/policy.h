@@ -3,6 +3,7 @@
 #ifndef _PERFMON_POLICY_H
 #define _PERFMON_POLICY_H
 
+#include <linux/capability.h>
 #include <linux/security.h>
 
 #include "monitor.h"
@@ -22,7 +23,19 @@ enum pfm_access {
 };
 
 int pfm_allow(enum pfm_access access);
-bool pfm_privileged(void);
+
+/* As perfmon_capable(), but a "no" refuses nothing and so is not audited. */
+static inline bool pfm_privileged(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+#ifdef CONFIG_PERF_EVENTS
+static inline int pfm_policy_init(void) { return 0; }
+#else
+int pfm_policy_init(void);
+#endif
 
 #if defined(CONFIG_SECURITY) && defined(CONFIG_PERF_EVENTS)
 

@@ -128,6 +128,12 @@ static __always_inline void start_hardware(struct pfm_context *ctx, u64 now)
 	regs->pmu->start(list, ctx->counters, now);
 }
 
+/* Without high-resolution timers, a deadline is served at the tick after it. */
+static u64 publish_interval(void)
+{
+	return max_t(s64, (s64)PFM_PUBLISH_INTERVAL - hrtimer_resolution, NSEC_PER_MSEC);
+}
+
 static noinline void set_deadline(struct pfm_context *ctx, u64 now)
 {
 	struct pfm_set *set = ctx->active;
@@ -136,7 +142,7 @@ static noinline void set_deadline(struct pfm_context *ctx, u64 now)
 	if (set->clock && set->clock->value)
 		wait = min(wait, -set->clock->value);
 	if (ctx->publish)
-		wait = min_t(u64, wait, PFM_PUBLISH_INTERVAL);
+		wait = min_t(u64, wait, publish_interval());
 	if (ctx->throttled_until)
 		wait = min(wait, max(ctx->throttled_until, now) - now);
 
