@@ -71,6 +71,7 @@ struct pfm_counter {
  * @period_bits: log2 of the longest period that a counter can be armed for;
  *	less than @width
  * @min_period: the shortest period that is safe to repeat
+ * @indivisible: a context that needs any counter takes them all
  * @cpus: the CPUs that have these counters
  * @lender: the perf PMU that they are borrowed from, if any
  * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
@@ -106,6 +107,7 @@ struct pfm_backend {
 	unsigned int width;
 	unsigned int period_bits;
 	u64 min_period;
+	bool indivisible;
 	const struct cpumask *cpus;
 	struct pmu *lender;
 

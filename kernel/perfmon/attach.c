@@ -17,6 +17,14 @@
 
 DEFINE_MUTEX(pfm_attach_lock);
 
+/* The counters that @ctx occupies while @count of its PMDs count. */
+static unsigned int counters_for(struct pfm_context *ctx, unsigned int count)
+{
+	const struct pfm_backend *pmu = ctx->regs->pmu;
+
+	return count && pmu->indivisible ? pmu->nr_counters : count;
+}
+
 /* Takes the counters that @ctx needs, and the room on @target. */
 static int admit(struct pfm_target *target, struct pfm_context *ctx, bool inherited)
 {
@@ -27,7 +35,7 @@ static int admit(struct pfm_target *target, struct pfm_context *ctx, bool inheri
 
 	ctx->need = 0;
 	pfm_for_each_set(set, ctx)
-		ctx->need = max_t(unsigned int, ctx->need, set->nr_hardware);
+		ctx->need = max(ctx->need, counters_for(ctx, set->nr_hardware));
 	return pfm_loan_grow(target, ctx->need, ctx->monitor->privileged, inherited);
 }
 
@@ -179,6 +187,7 @@ int pfm_context_needs(struct pfm_context *ctx, unsigned int need)
 {
 	int err;
 
+	need = counters_for(ctx, need);
 	if (!READ_ONCE(ctx->target) || need <= ctx->need)
 		return 0;
 
