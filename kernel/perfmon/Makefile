@@ -11,6 +11,15 @@ ifndef CONFIG_PERF_EVENTS
 obj-y += paranoid.o
 endif
 
+obj-$(CONFIG_PERFMON_MARKERS) += marker.o marker_fire.o marker_format.o \
+				 marker_subscribe.o marker_sysfs.o marker_table.o
+obj-$(CONFIG_PERFMON_MARKER_KPROBES) += marker_kprobe.o
+ifeq ($(CONFIG_PERFMON_MARKERS)$(CONFIG_TRACEPOINTS),yy)
+obj-y += marker_tracepoints.o
+obj-$(CONFIG_HAVE_SYSCALL_TRACEPOINTS) += marker_syscalls.o
+endif
+obj-$(CONFIG_PERFMON_MARKER_TEST) += marker_test/
+
 ifeq ($(VERSION).$(PATCHLEVEL),6.1)
 ccflags-y += -include $(srctree)/$(src)/compat.h
 endif

@@ -16,6 +16,10 @@
 #define PFM_MAX_MESSAGES	8
 #define PFM_MAX_STACK		127	/* addresses in a call chain */
 
+#define PFM_MAX_MARKERS		1024	/* names; each may have many sites */
+#define PFM_MAX_MARKER_FORMAT	255	/* characters */
+#define PFM_MAX_MARKER_SIZE	320	/* bytes of arguments in a record */
+
 #define PFM_MIN_SET_TIMEOUT	NSEC_PER_MSEC
 #define PFM_MIN_CLOCK_PERIOD	(10 * NSEC_PER_USEC)
 /* The promise is 10 ms; the rest is for a late timer. */

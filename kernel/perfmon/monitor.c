@@ -6,6 +6,7 @@
 
 #include "buffer.h"
 #include "format.h"
+#include "marker.h"
 #include "monitor.h"
 #include "notify.h"
 #include "policy.h"
@@ -125,6 +126,7 @@ void pfm_monitor_put(struct pfm_monitor *mon)
 	if (!refcount_dec_and_test(&mon->refs))
 		return;
 
+	pfm_markers_unsubscribe(mon);
 	irq_work_sync(&mon->messages.work);
 	pfm_sets_free(&mon->root);
 	pfm_buffer_put(mon->buffer);

@@ -69,6 +69,7 @@ struct pfm_messages {
  * @status: the PFM_STATUS_* bits that tell of something missed
  * @throttles: times that sampling was slowed down
  * @messages: its notifications
+ * @markers: those that it subscribes to, by slot
  *
  * The fields from @flags to @file never change.
  */
@@ -92,6 +93,7 @@ struct pfm_monitor {
 	atomic_t status;
 	atomic64_t throttles;
 	struct pfm_messages messages;
+	DECLARE_BITMAP(markers, PFM_MAX_MARKERS);
 };
 
 #define pfm_for_each_copy(ctx, mon)	list_for_each_entry(ctx, &(mon)->copies, sibling)

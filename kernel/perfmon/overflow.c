@@ -8,6 +8,7 @@
 
 #include "cpu.h"
 #include "format.h"
+#include "marker.h"
 #include "monitor.h"
 #include "notify.h"
 
@@ -121,6 +122,7 @@ void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
 	}
 
 	if (must_mask(mon, full, notify, switching)) {
+		pfm_mark_state(perfmon_mask, ctx);
 		ctx->masked = true;
 		set->awaiting = overflowed;
 		if (notify)
@@ -179,6 +181,7 @@ int pfm_restart(struct pfm_context *ctx, void *unused)
 	reset(ctx, ctx->active->awaiting, true);
 	ctx->active->awaiting = 0;
 	ctx->masked = false;
+	pfm_mark_state(perfmon_restart, ctx);
 	ctx->blocks = false;
 	switch_if_due(ctx);
 	return 0;

@@ -269,6 +269,16 @@ void pfm_record_end_sample(struct pfm_record *record)
 	leave(record);
 }
 
+/* Counts a record that was lost for another reason than lack of room. */
+void pfm_ring_lose(struct pfm_context *ctx)
+{
+	struct pfm_record record;
+
+	enter(&record, ctx);
+	record.tail = READ_ONCE(record.ring->page->data_tail);
+	lose(&record);
+}
+
 /* Writes the loss record that the next record would bring, if there is room. */
 void pfm_ring_report_loss(struct pfm_context *ctx)
 {

@@ -2,8 +2,19 @@
 /* Start, stop and restart. */
 
 #include "cpu.h"
+#include "marker.h"
 #include "monitor.h"
 #include "notify.h"
+
+/* In this order, a context that subscribes to the markers sees both of its own. */
+static __always_inline void set_started(struct pfm_context *ctx, bool started)
+{
+	if (!started)
+		pfm_mark_state(perfmon_stop, ctx);
+	ctx->started = started;
+	if (started)
+		pfm_mark_state(perfmon_start, ctx);
+}
 
 static int apply(struct pfm_context *ctx, void *arg)
 {
@@ -12,7 +23,7 @@ static int apply(struct pfm_context *ctx, void *arg)
 	if (!ctx->target || (state == PFM_ST_START_ON_EXEC && !ctx->task))
 		return -EINVAL;
 
-	ctx->started = state == PFM_ST_START;
+	set_started(ctx, state == PFM_ST_START);
 	ctx->start_on_exec = state == PFM_ST_START_ON_EXEC;
 	return 0;
 }
@@ -28,9 +39,9 @@ void pfm_set_own_state(struct pfm_context *ctx, int state)
 	ctx->start_on_exec = false;
 	if (state == PFM_ST_STOP) {
 		pfm_context_unload(ctx, pfm_now());
-		ctx->started = false;
+		set_started(ctx, false);
 	} else if (!ctx->started) {
-		ctx->started = true;
+		set_started(ctx, true);
 		pfm_context_load(ctx, pfm_now());
 	}
 	pfm_cpu_leave(cpu);

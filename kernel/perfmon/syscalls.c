@@ -13,6 +13,7 @@
 #include "file.h"
 #include "format.h"
 #include "gate.h"
+#include "marker.h"
 #include "policy.h"
 #include "setup.h"
 #include "user_event.h"
@@ -30,6 +31,7 @@ static_assert(sizeof(struct pfm_dfl_smpl_entry) == 40);
 static_assert(sizeof(struct pfarg_pmd_timed) == 56);
 static_assert(sizeof(struct pfarg_status) == 64);
 static_assert(sizeof(struct pfm_ring_arg) == 64);
+static_assert(sizeof(struct pfarg_marker) == 64);
 static_assert(offsetof(struct pfm_ring_page, data_tail) == 128);
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_SMPL_FMT | \
@@ -62,6 +64,7 @@ static const struct vector_type vector_types[] = {
 			       pfm_read_pmd_attrs },
 	[PFM_RW_PMD_TIMED] = { sizeof(struct pfarg_pmd_timed), NULL, pfm_read_pmd_times },
 	[PFM_RW_STATUS]	   = { sizeof(struct pfarg_status), NULL, pfm_read_status, true },
+	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), pfm_write_markers, NULL },
 };
 
 static const struct vector_type set_desc_type = {

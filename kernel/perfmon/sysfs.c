@@ -7,6 +7,7 @@
 #include <asm/unistd.h>
 
 #include "loan.h"
+#include "marker.h"
 #include "policy.h"
 #include "setup.h"
 
@@ -167,6 +168,7 @@ int __init pfm_sysfs_init(void)
 	return sysfs_create_group(pmu, &pmu_group) ?:
 	       add_registers(pmu, "pmc", &pfm_registers.pmcs) ?:
 	       add_registers(pmu, "pmd", &pfm_registers.pmds) ?:
+	       pfm_markers_sysfs_init() ?:
 	       pfm_policy_init() ?:
 	       sysfs_create_group(pfm_kobject, &top_group);
 }

@@ -35,6 +35,7 @@
 #include <linux/smp.h>
 
 #include "cpu.h"
+#include "marker.h"
 #include "monitor.h"
 
 struct call {
@@ -162,6 +163,7 @@ static void link(struct call *call)
 		list_add_rcu(&ctx->node, &target->contexts);
 	else
 		list_add_tail_rcu(&ctx->node, &target->contexts);
+	pfm_mark_state(perfmon_attach, ctx);
 	pfm_context_release(ctx, now);
 }
 
@@ -178,6 +180,7 @@ static void unlink(struct call *call)
 	struct pfm_context *ctx = call->ctx;
 
 	pfm_context_unload(ctx, pfm_now());
+	pfm_mark_state(perfmon_detach, ctx);
 	list_del_rcu(&ctx->node);
 	WRITE_ONCE(ctx->task, NULL);
 	/* Hands the right to the holder of the monitor's lock: call_context(). */

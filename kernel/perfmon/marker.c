@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a marker.
+ *
+ * A marker joins the *sites* that fire it to its *listeners*: monitors that
+ * subscribe, and probes. Its sites are on while it has a listener, and it lives
+ * while it has either. So neither side pins the other: a module can go while
+ * its marker is in use, and the listeners hear it again if it comes back.
+ *
+ * Whatever the mechanism, a site that is on ends up in marker_fire.c, which
+ * takes no lock. It runs with interrupts off, so RCU covers it.
+ *
+ * marker_lock covers everything else. It nests inside pfm_monitor.lock, and
+ * outside the locks of tracepoints, kprobes, jump labels and CPU hotplug.
+ */
+
+#define pr_fmt(fmt) "marker: " fmt
+
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+
+#include "marker_internal.h"
+
+DEFINE_MUTEX(marker_lock);
+DEFINE_IDR(marker_slots);
+
+static bool has_listeners(const struct marker *marker)
+{
+	return marker->subscribers || !list_empty(&marker->probes);
+}
+
+static void destroy(struct rcu_head *rcu)
+{
+	struct marker *marker = container_of(rcu, struct marker, rcu);
+
+	kfree(marker->name);
+	kfree(marker->format);
+	kfree(marker);
+}
+
+static struct marker *create(const char *name, const char *format)
+{
+	struct marker *marker = kzalloc(sizeof(*marker), GFP_KERNEL);
+	static u32 last_id;
+	int slot;
+
+	if (!marker)
+		return ERR_PTR(-ENOMEM);
+
+	INIT_LIST_HEAD(&marker->probes);
+	INIT_LIST_HEAD(&marker->sites);
+	ratelimit_default_init(&marker->ratelimit);
+	marker->name = kstrdup(name, GFP_KERNEL);
+	marker->format = kstrdup(format, GFP_KERNEL);
+
+	if (!marker->name || !marker->format)
+		slot = -ENOMEM;
+	else if (strlen(name) >= sizeof_field(struct pfarg_marker, pattern))
+		slot = -ENAMETOOLONG;
+	else
+		slot = marker_parse(format, &marker->layout) ?:
+		       idr_alloc(&marker_slots, marker, 0, PFM_MAX_MARKERS, GFP_KERNEL);
+	if (slot < 0) {
+		pr_err("cannot have %s with the format \"%s\": %pe\n", name, format, ERR_PTR(slot));
+		destroy(&marker->rcu);
+		return ERR_PTR(slot);
+	}
+
+	marker->slot = slot;
+	marker->id = ++last_id;
+	return marker;
+}
+
+static struct marker *find_or_create(const char *name, const char *format)
+{
+	struct marker *marker, *found = NULL;
+	int slot;
+
+	idr_for_each_entry(&marker_slots, marker, slot) {
+		if (strcmp(marker->name, name))
+			continue;
+		if (!strcmp(marker->format, format)) {
+			found = marker;
+		} else if (marker_is_listed(marker)) {
+			pr_err("%s has the format \"%s\", not \"%s\"\n", name, marker->format,
+			       format);
+			return ERR_PTR(-EINVAL);
+		}
+	}
+	return found ?: create(name, format);
+}
+
+static void free_if_unused(struct marker *marker)
+{
+	if (marker_is_listed(marker) || has_listeners(marker))
+		return;
+	idr_remove(&marker_slots, marker->slot);
+	call_rcu(&marker->rcu, destroy);
+}
+
+static bool uses_tracepoint(const struct marker_site *site)
+{
+	return IS_ENABLED(CONFIG_TRACEPOINTS) && site->mechanism == MARKER_TRACER;
+}
+
+static bool uses_kprobes(const struct marker_site *site)
+{
+	return IS_ENABLED(CONFIG_PERFMON_MARKER_KPROBES) && site->mechanism == MARKER_KPROBE;
+}
+
+static int site_on(struct marker_site *site)
+{
+	int err;
+
+	if (uses_tracepoint(site))
+		return tracepoint_probe_register(site->tracepoint, site->consumer, site);
+
+	err = uses_kprobes(site) ? marker_kprobes_insert(site) : 0;
+	if (!err)
+		static_branch_enable(&site->key);
+	return err;
+}
+
+static void site_off(struct marker_site *site)
+{
+	if (uses_tracepoint(site)) {
+		tracepoint_probe_unregister(site->tracepoint, site->consumer, site);
+		return;
+	}
+
+	static_branch_disable(&site->key);
+	if (uses_kprobes(site))
+		marker_kprobes_remove(site);
+}
+
+/* Call this before adding a listener. */
+static int listener_coming(struct marker *marker)
+{
+	struct marker_site *site;
+	int err;
+
+	lockdep_assert_held(&marker_lock);
+	if (has_listeners(marker))
+		return 0;
+
+	list_for_each_entry(site, &marker->sites, node) {
+		err = site_on(site);
+		if (err) {
+			list_for_each_entry_continue_reverse(site, &marker->sites, node)
+				site_off(site);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* Call this after removing one. It may free the marker. */
+static void listener_gone(struct marker *marker)
+{
+	struct marker_site *site;
+
+	lockdep_assert_held(&marker_lock);
+	if (has_listeners(marker))
+		return;
+
+	list_for_each_entry(site, &marker->sites, node)
+		site_off(site);
+	free_if_unused(marker);
+}
+
+/* Gives a new site to its marker, and turns it on if anybody listens. */
+int marker_join(struct marker_site *site)
+{
+	struct marker *marker = find_or_create(site->name, site->format);
+	bool first;
+	int err;
+
+	if (IS_ERR(marker))
+		return PTR_ERR(marker);
+
+	site->marker = marker;
+	first = !marker_is_listed(marker);
+	if (site->nr_args != marker->layout.nr_args) {
+		pr_err("the arguments of %s do not match its format\n", site->name);
+		err = -EINVAL;
+	} else {
+		err = first ? marker_sysfs_add(marker) : 0;
+	}
+	if (!err && has_listeners(marker)) {
+		err = site_on(site);
+		if (err && first)
+			marker_sysfs_remove(marker);
+	}
+
+	if (err)
+		free_if_unused(marker);
+	else
+		list_add_tail(&site->node, &marker->sites);
+	return err;
+}
+
+/*
+ * Takes away a site whose module is going. Some of its code, such as the setter
+ * of a parameter, may yet run, and be past the site's branch already.
+ */
+void marker_leave(struct marker_site *site)
+{
+	struct marker *marker = site->marker;
+
+	if (has_listeners(marker))
+		site_off(site);
+	WRITE_ONCE(site->marker, NULL);
+	/* Another's tracepoint may be calling into the module. */
+	if (uses_tracepoint(site) && site->consumer != marker_call)
+		tracepoint_synchronize_unregister();
+
+	list_del(&site->node);
+	if (!marker_is_listed(marker))
+		marker_sysfs_remove(marker);
+	free_if_unused(marker);
+}
+
+int marker_subscribe(struct marker *marker)
+{
+	int err = listener_coming(marker);
+
+	if (!err)
+		WRITE_ONCE(marker->subscribers, marker->subscribers + 1);
+	return err;
+}
+
+void marker_unsubscribe(struct marker *marker)
+{
+	WRITE_ONCE(marker->subscribers, marker->subscribers - 1);
+	listener_gone(marker);
+}
+
+/**
+ * marker_probe_register - have a marker call a function
+ * @probe: with its name, format and function filled in
+ *
+ * The marker need not exist yet: the probe hears any that comes with this name
+ * and this format.
+ *
+ * Context: may sleep.
+ * Return: 0; -EINVAL if the marker has another format, or no marker can have
+ * this one; or another -errno.
+ */
+int marker_probe_register(struct marker_probe *probe)
+{
+	struct marker *marker;
+	int err;
+
+	guard(mutex)(&marker_lock);
+
+	marker = find_or_create(probe->name, probe->format);
+	if (IS_ERR(marker))
+		return PTR_ERR(marker);
+	err = listener_coming(marker);
+	if (err)
+		return err;
+
+	probe->marker = marker;
+	list_add_tail_rcu(&probe->node, &marker->probes);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(marker_probe_register);
+
+/**
+ * marker_probe_unregister - undo marker_probe_register()
+ * @probe: the probe, whose function runs on no CPU once this returns
+ *
+ * Context: may sleep.
+ */
+void marker_probe_unregister(struct marker_probe *probe)
+{
+	scoped_guard(mutex, &marker_lock) {
+		list_del_rcu(&probe->node);
+		listener_gone(probe->marker);
+	}
+	synchronize_rcu();
+}
+EXPORT_SYMBOL_GPL(marker_probe_unregister);

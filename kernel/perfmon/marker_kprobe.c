@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kprobes on the NOPs of a marker site that is on. */
+
+#define pr_fmt(fmt) "marker: " fmt
+
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "marker_internal.h"
+
+struct marker_kprobe {
+	struct kprobe kprobe;
+	struct marker_site *site;
+	struct list_head node;
+};
+
+static int marker_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct marker_site *site = container_of(kprobe, struct marker_kprobe, kprobe)->site;
+	u64 *args = (u64 *)regs_get_kernel_argument(regs, 0);
+
+	marker_call(site, args);
+	/* See __mark_trap(). */
+	args[site->nr_args] = true;
+	return 0;
+}
+NOKPROBE_SYMBOL(marker_kprobe_hit);
+
+/* The table outlives init text, whose addresses may then be somebody else's. */
+static bool still_there(const struct marker_table *table, unsigned long address)
+{
+	if (!table->mod)
+		return core_kernel_text(address);
+	return !table->init_gone || within_module_core(address, table->mod);
+}
+
+static int insert(struct marker_site *site, void *address)
+{
+	struct marker_kprobe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	int err;
+
+	if (!probe)
+		return -ENOMEM;
+
+	probe->site = site;
+	probe->kprobe.addr = address;
+	probe->kprobe.pre_handler = marker_kprobe_hit;
+	err = register_kprobe(&probe->kprobe);
+	if (!err) {
+		list_add(&probe->node, &site->table->kprobes);
+		return 0;
+	}
+
+	kfree(probe);
+	/* The code is on its way out, and we are about to be told. */
+	if (err == -ENOENT)
+		return 0;
+	pr_err_ratelimited("no kprobe for %s at %pS (%pe); it may need MARK_NOPROBE\n",
+			   site->name, address, ERR_PTR(err));
+	return err;
+}
+
+int marker_kprobes_insert(struct marker_site *site)
+{
+	const struct marker_table *table = site->table;
+
+	for (unsigned int i = 0; i < table->nr_nops; i++) {
+		void *address = offset_to_ptr(&table->nops[i].address);
+		int err;
+
+		if (offset_to_ptr(&table->nops[i].site) != site ||
+		    !still_there(table, (unsigned long)address))
+			continue;
+
+		err = insert(site, address);
+		if (err) {
+			marker_kprobes_remove(site);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void marker_kprobes_remove(struct marker_site *site)
+{
+	struct marker_kprobe *probe, *next;
+
+	list_for_each_entry_safe(probe, next, &site->table->kprobes, node) {
+		if (probe->site != site)
+			continue;
+		unregister_kprobe(&probe->kprobe);
+		list_del(&probe->node);
+		kfree(probe);
+	}
+}

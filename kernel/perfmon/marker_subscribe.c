@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A monitor's subscriptions to markers, which all its contexts share. */
+
+#include <linux/glob.h>
+
+#include "marker_internal.h"
+#include "policy.h"
+#include "ring.h"
+
+static int subscribe(struct pfm_monitor *mon, const struct pfarg_marker *wanted)
+{
+	struct marker *marker;
+	bool matched = false;
+	int slot, err;
+
+	if (!memchr(wanted->pattern, 0, sizeof(wanted->pattern)))
+		return -EINVAL;
+
+	guard(mutex)(&marker_lock);
+
+	idr_for_each_entry(&marker_slots, marker, slot) {
+		if (!marker_is_listed(marker) || !glob_match(wanted->pattern, marker->name))
+			continue;
+		matched = true;
+		if (test_bit(slot, mon->markers))
+			continue;
+
+		err = marker_subscribe(marker);
+		if (err)
+			return err;
+		set_bit(slot, mon->markers);
+	}
+	return matched ? 0 : -ENOENT;
+}
+
+int pfm_write_markers(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	struct pfm_stream *stream = pfm_stream_with(ctx, 0);
+	const struct pfarg_marker *wanted = vector;
+	int err;
+
+	if (!stream || !pfm_stamps_events(stream->sample_type))
+		return -EINVAL;
+
+	err = pfm_allow(PFM_ACCESS_TRACE);
+	for (unsigned int i = 0; i < count && !err; i++)
+		err = subscribe(ctx->monitor, &wanted[i]);
+	return err;
+}
+
+/* For a monitor that is attached nowhere, and is about to be freed. */
+void pfm_markers_unsubscribe(struct pfm_monitor *mon)
+{
+	unsigned int slot;
+
+	if (bitmap_empty(mon->markers, PFM_MAX_MARKERS))
+		return;
+
+	guard(mutex)(&marker_lock);
+
+	for_each_set_bit(slot, mon->markers, PFM_MAX_MARKERS)
+		marker_unsubscribe(idr_find(&marker_slots, slot));
+}
