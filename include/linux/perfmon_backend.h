@@ -10,6 +10,7 @@
 #include <linux/types.h>
 #include <uapi/linux/perfmon.h>
 
+struct mm_struct;
 struct pmu;
 struct pt_regs;
 
@@ -88,6 +89,11 @@ struct pfm_counter {
  * @borrow: take @count more of those from perf, and return the mask of them
  * @repay: give stopped counters back, with no count left in them
  * @reset: this CPU's registers may have been lost; @lent is still borrowed
+ * @grant: optional: let a thread of @mm read counters in user mode, if perf's
+ *	policy allows; else return -errno. May sleep, under the mmap lock.
+ * @revoke: optional: undo one @grant. May sleep.
+ * @expose: a thread that has a grant comes to this CPU, or leaves it. Returns
+ *	whether it can read counters now; those that are idle then hold no count.
  *
  * All operations that may not sleep run on the CPU whose counters they touch,
  * with interrupts off, and never nest. @start, @stop and @read may be called
@@ -123,6 +129,10 @@ struct pfm_backend {
 	u32 (*borrow)(unsigned int count);
 	void (*repay)(u32 mask);
 	void (*reset)(u32 lent);
+
+	int (*grant)(struct mm_struct *mm);
+	void (*revoke)(struct mm_struct *mm);
+	bool (*expose)(bool on);
 };
 
 /**
@@ -144,5 +154,15 @@ const struct pfm_backend *pfm_arch_probe(const char **reason);
  * Context: interrupt or NMI.
  */
 void pfm_interrupt(u32 mask, struct pt_regs *regs);
+
+/**
+ * pfm_user_access_changed - call &pfm_backend.expose again wherever it is on
+ *
+ * Threads that it now refuses have stopped reading counters when this returns,
+ * but for a read that they had begun.
+ *
+ * Context: may sleep.
+ */
+void pfm_user_access_changed(void);
 
 #endif /* _LINUX_PERFMON_BACKEND_H */

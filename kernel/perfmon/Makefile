@@ -4,7 +4,7 @@ obj-y := attach.o buffer.o cpu.o file.o follow.o format_default.o \
 	 format_ring.o gate.o hooks.o loan.o monitor.o notify.o overflow.o \
 	 power.o read.o registers.o ring.o run.o set.o setup.o \
 	 sideband.o software.o state.o syscalls.o sysfs.o target.o \
-	 user_event.o write.o
+	 user_event.o user_read.o write.o
 
 obj-$(CONFIG_PERF_EVENTS) += callchain.o policy.o
 ifndef CONFIG_PERF_EVENTS

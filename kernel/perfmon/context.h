@@ -12,6 +12,7 @@
 #include "set.h"
 
 struct pfm_monitor;
+struct pfm_reader;
 struct pfm_target;
 
 /* Later than anything will happen, and safe to add to a time. */
@@ -39,6 +40,7 @@ struct pfm_target;
  * @time_enabled: ns for which it has been running
  * @deadline: when it next needs the timer, while running
  * @throttled_until: overflows wait for this time; 0 if they do not
+ * @reader: the mapping through which its thread reads it, or NULL
  * @monitor: its owner
  * @sets: its event sets
  * @nr_sets: length of @sets
@@ -66,6 +68,7 @@ struct pfm_context {
 	u64 time_enabled;
 	u64 deadline;
 	u64 throttled_until;
+	struct pfm_reader *reader;
 	struct pfm_monitor *monitor;
 	struct list_head sets;
 	unsigned int nr_sets;
@@ -110,6 +113,7 @@ int pfm_write_pmd_attrs(struct pfm_context *ctx, void *vector, unsigned int coun
 
 /* read.c */
 struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set);
+u32 pfm_running_flags(struct pfm_context *ctx, unsigned int slot);
 int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count);
 int pfm_read_pmcs(struct pfm_context *ctx, void *vector, unsigned int count);
 int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count);

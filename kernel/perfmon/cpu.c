@@ -27,6 +27,8 @@ void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
 
 	WRITE_ONCE(cpu->thread, target);
 	target->free = cpu->loan.thread_pool;
+	if (unlikely(target->nr_readers))
+		target->exposed = pfm_registers.pmu->expose(true);
 	now = pfm_now();
 	pfm_for_each_context(ctx, target)
 		pfm_context_load(ctx, now);
@@ -46,9 +48,20 @@ void pfm_cpu_unload_thread(struct pfm_cpu *cpu)
 	pfm_for_each_context(ctx, target)
 		pfm_context_unload(ctx, now);
 
+	if (unlikely(target->exposed))
+		target->exposed = pfm_registers.pmu->expose(false);
 	WRITE_ONCE(cpu->thread, NULL);
 	/* Gives up the right to the target; pairs with try_call(). */
 	smp_store_release(&target->cpu, -1);
+}
+
+/* For a change in the thread's access to the counters. */
+void pfm_cpu_reload_thread(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target = cpu->thread;
+
+	pfm_cpu_unload_thread(cpu);
+	pfm_cpu_load_thread(cpu, target);
 }
 
 static noinline void switch_out(void)

@@ -109,6 +109,7 @@ static inline u64 pfm_current_faults(void)
 
 void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target);
 void pfm_cpu_unload_thread(struct pfm_cpu *cpu);
+void pfm_cpu_reload_thread(struct pfm_cpu *cpu);
 void pfm_cpu_wake_at(u64 deadline);
 void pfm_cpu_init(unsigned int number);
 

@@ -13,6 +13,7 @@
 #include "notify.h"
 #include "policy.h"
 #include "target.h"
+#include "user_read.h"
 
 static ssize_t pfm_file_read(struct file *file, char __user *to, size_t size, loff_t *pos)
 {
@@ -39,6 +40,8 @@ static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pfm_monitor *mon = file->private_data;
 
+	if (vma->vm_pgoff == PFM_USER_PAGE_OFFSET >> PAGE_SHIFT)
+		return pfm_allow_read(mon) ?: pfm_user_page_map(mon, vma);
 	if (!mon->buffer || vma->vm_pgoff)
 		return -EINVAL;
 	return pfm_allow_read(mon) ?: pfm_buffer_map(mon->buffer, vma, mon->format->writable);

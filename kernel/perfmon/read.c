@@ -129,6 +129,15 @@ static __always_inline u32 flags_of(struct pfm_monitor *mon, const struct readin
 	return flags;
 }
 
+/* The status of a PMD that is counting, which holds until its context stops. */
+u32 pfm_running_flags(struct pfm_context *ctx, unsigned int slot)
+{
+	struct reading reading;
+
+	read_pmd(ctx, ctx->active, slot, &reading);
+	return flags_of(ctx->monitor, &reading, true, 0) & ~PFM_REGFL_NOT_COUNTED;
+}
+
 /* Return: the slot of the readable PMD that @pmr names, or -errno. */
 static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
 				    struct pfm_set **set)

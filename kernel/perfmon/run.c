@@ -27,6 +27,7 @@
 
 #include "context.h"
 #include "cpu.h"
+#include "user_read.h"
 
 static __always_inline void fold(struct pfm_set *set, struct pfm_counter *list,
 				 u64 raw_mask)
@@ -97,6 +98,8 @@ static __always_inline void stop(struct pfm_context *ctx, u64 now, bool interrup
 	ctx->target->free |= ctx->counters;
 	ctx->counters = 0;
 	ctx->running = false;
+	if (unlikely(ctx->reader))
+		pfm_user_page_withdraw(ctx);
 
 	if (unlikely(set->duration >= set->turn_end))
 		end_turn(ctx, regs);
@@ -126,6 +129,8 @@ static __always_inline void start_hardware(struct pfm_context *ctx, u64 now)
 	ctx->counters = ctx->target->free ^ free;
 	ctx->target->free = free;
 	regs->pmu->start(list, ctx->counters, now);
+	if (unlikely(ctx->reader))
+		pfm_user_page_publish(ctx);
 }
 
 /* Without high-resolution timers, a deadline is served at the tick after it. */

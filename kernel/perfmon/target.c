@@ -167,7 +167,7 @@ static void link(struct call *call)
 	pfm_context_release(ctx, now);
 }
 
-/* This and the next three run under pfm_attach_lock. */
+/* This and the next four run under pfm_attach_lock. */
 void pfm_target_link(struct pfm_target *target, struct pfm_context *ctx)
 {
 	struct call call = { .target = target, .ctx = ctx, .fn = link };
@@ -223,14 +223,32 @@ static void retire(struct call *call)
 		pfm_cpu_unload_thread(this_cpu_ptr(&pfm_cpu));
 }
 
-/* Takes an empty target from its thread, and frees it. */
+/* Takes a target that has no context from its thread, unless a mapping keeps it. */
 void pfm_target_retire(struct pfm_target *target)
 {
 	struct call call = { .target = target, .fn = retire };
 
+	if (target->nr_readers)
+		return;
 	call_target(&call);
 	put_task_struct(target->task);
 	kfree_rcu(target, rcu);
+}
+
+static void drop_reader(struct call *call)
+{
+	call->target->nr_readers--;
+	if (call->target->cpu >= 0)
+		pfm_cpu_reload_thread(this_cpu_ptr(&pfm_cpu));
+}
+
+void pfm_target_drop_reader(struct pfm_target *target)
+{
+	struct call call = { .target = target, .fn = drop_reader };
+
+	call_target(&call);
+	if (!target->nr_contexts)
+		pfm_target_retire(target);
 }
 
 void pfm_target_init(struct pfm_target *target, struct task_struct *task, int cpu)

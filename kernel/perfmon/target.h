@@ -26,6 +26,8 @@ struct pfm_need {
  * @last_cpu: where it last was
  * @free: the counters that its contexts may take, while it is loaded
  * @paused: the thread stays unloaded even while it runs
+ * @exposed: the thread is loaded, and can read counters in user mode
+ * @nr_readers: mappings that ask for that; they keep the target as contexts do
  * @paid_until: see pfm_overflow_throttled()
  * @task: the thread, or NULL
  * @nr_contexts: length of @contexts
@@ -42,6 +44,8 @@ struct pfm_target {
 	int last_cpu;
 	u32 free;
 	bool paused;
+	bool exposed;
+	unsigned int nr_readers;
 	u64 paid_until;
 	struct task_struct *task;
 	unsigned int nr_contexts;
@@ -59,6 +63,7 @@ typedef int pfm_change_fn(struct pfm_context *ctx, void *arg);
 void pfm_target_init(struct pfm_target *target, struct task_struct *task, int cpu);
 void pfm_target_publish(struct pfm_target *target, bool stopped);
 void pfm_target_retire(struct pfm_target *target);
+void pfm_target_drop_reader(struct pfm_target *target);
 void pfm_target_link(struct pfm_target *target, struct pfm_context *ctx);
 void pfm_target_unlink(struct pfm_context *ctx);
 int pfm_context_change(struct pfm_context *ctx, pfm_change_fn *change, void *arg);

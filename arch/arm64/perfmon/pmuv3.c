@@ -22,11 +22,13 @@
 
 /**
  * struct pmuv3_cpu - the borrowed counters of one CPU
- * @running: those that count now
+ * @running: those that hold a count which is still wanted
+ * @exposed: the current thread reads them in user mode
  * @types: what each PMEVTYPER holds, to save writing it again
  */
 struct pmuv3_cpu {
 	u32 running;
+	bool exposed;
 	u64 types[MAX_COUNTERS];
 };
 
@@ -77,6 +79,9 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	struct pfm_counter *counter;
 
+	/* First, as perf's NMI may wipe the idle ones at any time. */
+	cpu->running |= mask;
+	barrier();
 	pfm_for_each_counter(counter, list) {
 		unsigned int index = counter->index;
 
@@ -86,7 +91,6 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 		}
 		write_pmevcntrn(index, counter->start);
 	}
-	cpu->running |= mask;
 	kvm_set_pmu_events(mask, &host_only);
 	isb();
 	write_pmcntenset(mask);
@@ -106,8 +110,9 @@ static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
 	kvm_clr_pmu_events(mask);
 	write_pmcntenclr(mask);
 	isb();
-	this_cpu_ptr(&pmuv3_cpu)->running &= ~mask;
 	pmuv3_read(list, now);
+	barrier();
+	this_cpu_ptr(&pmuv3_cpu)->running &= ~mask;
 }
 
 void pfm_pmuv3_interrupt(unsigned long overflowed)
@@ -129,6 +134,32 @@ void pfm_pmuv3_wipe_idle(void)
 	if (armpmu)
 		wipe(this_cpu_ptr(armpmu->hw_events)->lent_mask &
 		     ~this_cpu_ptr(&pmuv3_cpu)->running);
+}
+
+bool pfm_pmuv3_exposed(void)
+{
+	return this_cpu_ptr(&pmuv3_cpu)->exposed;
+}
+
+void pfm_pmuv3_user_access_denied(void)
+{
+	pfm_user_access_changed();
+}
+
+static int pmuv3_grant(struct mm_struct *mm)
+{
+	/* In mid-read, the thread could move to a core that lacks the counter. */
+	if (!cpumask_subset(cpu_present_mask, pmuv3.cpus))
+		return -EOPNOTSUPP;
+	return armv8pmu_user_access_allowed() ? 0 : -EACCES;
+}
+
+static bool pmuv3_expose(bool on)
+{
+	on = on && armv8pmu_user_access_allowed();
+	this_cpu_ptr(&pmuv3_cpu)->exposed = on;
+	armv8pmu_update_user_access(armpmu);
+	return on;
 }
 
 static u32 pmuv3_lendable(void)
@@ -216,6 +247,8 @@ static struct pfm_backend pmuv3 __ro_after_init = {
 	.borrow		= pmuv3_borrow,
 	.repay		= pmuv3_repay,
 	.reset		= pmuv3_reset,
+	.grant		= pmuv3_grant,
+	.expose		= pmuv3_expose,
 };
 
 static void __init describe_registers(unsigned int count)

@@ -261,6 +261,42 @@ struct pfarg_msg {
 	__aligned_u64 msg_ovfl_pmds[PFM_BV_WORDS];
 };
 
+/* Where in a context's file its &struct pfm_user_page is mapped from. */
+#define PFM_USER_PAGE_OFFSET	0x40000000
+#define PFM_USER_PMDS		32
+
+/**
+ * struct pfm_user_pmd - where a PMD is counting
+ * @offset: added to the sign-extended counter, gives the PMD's value
+ * @index: one more than the hardware counter; 0 if pfm_read() must be used
+ * @reserved: zero
+ */
+struct pfm_user_pmd {
+	__aligned_u64 offset;
+	__u32 index;
+	__u32 reserved;
+};
+
+/**
+ * struct pfm_user_page - lets a thread read its counters in user mode
+ * @seq: changes whenever the rest does; read it before and after
+ * @live_set: one more than the set that @pmds describes; 0 if there is none
+ * @shift: 64 less the width of a hardware counter
+ * @flags: the ``PFM_REGFL_STATUS`` bits of every PMD that has an index
+ * @reserved: zero
+ * @pmds: by register number
+ *
+ * It holds for the thread that mapped it, and for no other.
+ */
+struct pfm_user_page {
+	__u32 seq;
+	__u32 live_set;
+	__u32 shift;
+	__u32 flags;
+	__aligned_u64 reserved[2];
+	struct pfm_user_pmd pmds[PFM_USER_PMDS];
+};
+
 /* The "default" format: a buffer that fills, masks and is restarted. */
 #define PFM_DFL_SMPL_NAME	"default"
 #define PFM_DFL_SMPL_VERSION	0x10000

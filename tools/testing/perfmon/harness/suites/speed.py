@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+"""counter reads without a system call"""
+
+from .. import guests, kselftest
+from ..results import Job
+
+GUESTS = (guests.A57, guests.ARM_MAX, guests.A57_SMP, guests.DEBUG, guests.X86_NO_PMU)
+
+
+def jobs() -> list[Job]:
+    return [kselftest.job(guest, ["user_read_test"]) for guest in GUESTS]
