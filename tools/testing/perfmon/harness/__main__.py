@@ -3,7 +3,7 @@
 
 import sys
 
-from . import boot, install, lint, test
+from . import bench, boot, install, lint, test
 from .shell import Failure
 
 TARGETS = {
@@ -11,6 +11,7 @@ TARGETS = {
     "shell": boot.shell,
     "test": test.main,
     "lint": lint.main,
+    "bench": bench.main,
     "install": install.main,
 }
 

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the parts of the benchmark share. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <err.h>
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define COUNTERS	4
+/* Instructions between samples. */
+#define PERIOD		100000
+#define SAMPLE_TYPE	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define EVENT_TYPE	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+/* Holds all the records of one measurement, below its watermark. */
+#define RING_SIZE	(512 * 1024)
+#define PAYLOAD		"an event"
+
+#define must(call) ({					\
+	long __result = (long)(call);			\
+							\
+	if (__result == -1)				\
+		err(1, "%s: %s", __func__, #call);	\
+	__result;					\
+})
+
+enum side { PERF, PERFMON };
+typedef void operation(void);
+
+/* measure.c: costs are in nanoseconds until they are printed. */
+double measure(const char *name, enum side side, operation *op);
+double measure_switch(const char *name, enum side side);
+double measure_sample(const char *name, enum side side);
+void measure_floors(void);
+void check_records(const volatile __u64 *head, uint32_t type, const void *data);
+double instructions_per_ns(void);
+double time_spin(uint64_t instructions);
+void let_hooks_go(void);
+pid_t stopped_tracee(void);
+void end_child(pid_t child);
+
+/* main.c */
+void report(const char *name, enum side side, double ns);
+void report_bytes(const char *name, double bytes);
+
+/* with_perf.c */
+void bench_perf(void);
+double cycles_per_ns(void);
+
+/* with_perfmon.c */
+void bench_perfmon(void);
+int started_context(void);
+
+/* crowd.c */
+pid_t start_crowd(unsigned int threads, double *bytes_each);
+
+#endif /* BENCH_H */

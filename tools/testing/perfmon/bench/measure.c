@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Timing one operation, the same way for both sides. */
+
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+/* The quickest batch counts: it is one that no timer tick fell into. */
+#define BATCHES		8
+#define REPEATS		128
+#define SAMPLE_REPEATS	16
+
+static double empty_call, bare_switch, bare_period;
+/* How often the last measurement ran its operation. */
+static unsigned int runs;
+
+/* The harness has QEMU log what runs from the last begin to the end, under this name. */
+char trace_name[64];
+
+static __attribute__((noipa)) void trace_begin(void)
+{
+}
+
+static __attribute__((noipa)) void trace_end(void)
+{
+}
+
+static uint64_t now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+static __attribute__((noipa)) void spin(uint64_t instructions)
+{
+	uint64_t pairs = instructions / 2;
+
+#if defined(__aarch64__)
+	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(pairs) : : "cc");
+#elif defined(__x86_64__)
+	asm volatile("1: dec %0; jnz 1b" : "+r"(pairs) : : "cc");
+#else
+#error "no loop of known length for this architecture"
+#endif
+}
+
+double time_spin(uint64_t instructions)
+{
+	uint64_t start = now(CLOCK_MONOTONIC_RAW);
+
+	spin(instructions);
+	return now(CLOCK_MONOTONIC_RAW) - start;
+}
+
+static __attribute__((noipa)) double quickest(operation *op, unsigned int repeats)
+{
+	double best = INFINITY;
+
+	for (int batch = 0; batch < BATCHES; batch++) {
+		uint64_t start = now(CLOCK_MONOTONIC_RAW);
+
+		for (unsigned int i = 0; i < repeats; i++)
+			op();
+		best = fmin(best, now(CLOCK_MONOTONIC_RAW) - start);
+	}
+	runs = BATCHES * repeats;
+	return best / repeats;
+}
+
+/* Runs @op once more, just after a tick so that none comes during it. */
+static __attribute__((noipa)) void trace(const char *name, enum side side, operation *op)
+{
+	uint64_t tick = now(CLOCK_MONOTONIC_COARSE);
+
+	snprintf(trace_name, sizeof(trace_name), "%s %s", name, side == PERF ? "perf" : "perfmon");
+	while (now(CLOCK_MONOTONIC_COARSE) == tick)
+		spin(PERIOD / SAMPLE_REPEATS);
+	/* The stop at the first call makes QEMU skip to its next timer. */
+	trace_begin();
+	spin(PERIOD / SAMPLE_REPEATS);
+	trace_begin();
+	op();
+	trace_end();
+}
+
+double measure(const char *name, enum side side, operation *op)
+{
+	double ns = quickest(op, REPEATS) - empty_call;
+
+	trace(name, side, op);
+	return ns;
+}
+
+static pid_t fork_child(void)
+{
+	pid_t child = must(fork());
+
+	if (!child)
+		must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return child;
+}
+
+void end_child(pid_t child)
+{
+	must(kill(child, SIGKILL));
+	must(waitpid(child, NULL, 0));
+}
+
+pid_t stopped_tracee(void)
+{
+	pid_t child = fork_child();
+
+	if (!child) {
+		must(ptrace(PTRACE_TRACEME, 0, 0, 0));
+		raise(SIGSTOP);
+		_exit(0);
+	}
+	must(waitpid(child, NULL, 0));
+	return child;
+}
+
+static void yield(void)
+{
+	sched_yield();
+}
+
+/* What is added to a switch to an unmonitored process and back. */
+double measure_switch(const char *name, enum side side)
+{
+	pid_t partner = fork_child();
+	double ns;
+
+	while (!partner)
+		sched_yield();
+	ns = measure(name, side, yield);
+	end_child(partner);
+	return ns - bare_switch;
+}
+
+static void one_period(void)
+{
+	spin(PERIOD);
+}
+
+double measure_sample(const char *name, enum side side)
+{
+	double ns = quickest(one_period, SAMPLE_REPEATS) - bare_period;
+
+	trace(name, side, one_period);
+	return ns;
+}
+
+/* An operation that left no record would look cheap. */
+void check_records(const volatile __u64 *head, uint32_t type, const void *data)
+{
+	const struct perf_event_header *header;
+	unsigned int found = 0;
+
+	if (*head > RING_SIZE / 2)
+		errx(1, "%s: the ring passed its watermark", trace_name);
+	for (uint64_t at = 0; at < *head; at += header->size) {
+		header = data + at;
+		if (header->type != type)
+			errx(1, "%s: a record of type %u, from throttling or loss", trace_name,
+			     header->type);
+		found++;
+	}
+	if (found < runs)
+		errx(1, "%s: %u records of %u", trace_name, found, runs);
+}
+
+static void nothing(void)
+{
+}
+
+static void null_call(void)
+{
+	syscall(SYS_getppid);
+}
+
+/* Before any context or event exists. */
+void measure_floors(void)
+{
+	empty_call = quickest(nothing, REPEATS);
+	bare_period = quickest(one_period, SAMPLE_REPEATS);
+	report("null_call", PERFMON, measure("null_call", PERFMON, null_call));
+	bare_switch = measure_switch("bare_switch", PERFMON);
+	report("bare_switch", PERFMON, bare_switch);
+}
+
+/* Both sides leave their scheduler hooks on for a second after their last use. */
+void let_hooks_go(void)
+{
+	sleep(3);
+}
+
+static void two_periods(void)
+{
+	spin(2 * PERIOD);
+}
+
+double instructions_per_ns(void)
+{
+	return PERIOD / (quickest(two_periods, SAMPLE_REPEATS / 2) -
+			 quickest(one_period, SAMPLE_REPEATS / 2));
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf_event at its best: one group, its user-mode read and its ring. */
+
+#include <fcntl.h>
+#include <linux/user_events.h>
+#include <perfmon/user_read.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+#define TRACEFS		"/sys/kernel/tracing/"
+#define CALIBRATION	100000000
+
+#ifdef __aarch64__
+#define WANT_USER_READ	0x2	/* the "rdpmc" bit of config1 */
+#else
+#define WANT_USER_READ	0
+#endif
+
+#define barrier()	asm volatile("" : : : "memory")
+
+static int group[COUNTERS];
+static struct perf_event_mmap_page *pages[COUNTERS];
+/* Not static, or the compiler would drop the stores. */
+uint64_t perf_values[1 + COUNTERS];
+
+static int user_events;
+static struct {
+	uint32_t index;
+	char payload[sizeof(PAYLOAD) - 1];
+} user_event = { .payload = PAYLOAD };
+
+static int open_event(struct perf_event_attr *attr, pid_t pid, int leader)
+{
+	attr->size = sizeof(*attr);
+	return must(syscall(SYS_perf_event_open, attr, pid, -1, leader, 0));
+}
+
+static struct perf_event_attr instructions(void)
+{
+	return (struct perf_event_attr) {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.exclude_kernel = 1,
+	};
+}
+
+static void open_group(pid_t pid, uint64_t period, uint64_t config1)
+{
+	for (int i = 0; i < COUNTERS; i++) {
+		struct perf_event_attr attr = instructions();
+
+		attr.read_format = PERF_FORMAT_GROUP;
+		attr.config1 = config1;
+		attr.disabled = !i;
+		attr.sample_period = i ? 0 : period;
+		group[i] = open_event(&attr, pid, i ? group[0] : -1);
+	}
+	must(ioctl(group[0], PERF_EVENT_IOC_ENABLE, 0));
+}
+
+static void close_group(void)
+{
+	for (int i = 0; i < COUNTERS; i++)
+		close(group[i]);
+}
+
+static struct perf_event_mmap_page *map(int fd, size_t data_size)
+{
+	return (void *)must(mmap(NULL, getpagesize() + data_size, PROT_READ | PROT_WRITE,
+				 MAP_SHARED, fd, 0));
+}
+
+static void end_ring(int fd, struct perf_event_mmap_page *ring)
+{
+	must(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
+	check_records(&ring->data_head, PERF_RECORD_SAMPLE, (void *)ring + ring->data_offset);
+	munmap(ring, getpagesize() + RING_SIZE);
+	close(fd);
+}
+
+static void stop_start(void)
+{
+	must(ioctl(group[0], PERF_EVENT_IOC_DISABLE, 0));
+	must(ioctl(group[0], PERF_EVENT_IOC_ENABLE, 0));
+}
+
+static void read_group(void)
+{
+	must(read(group[0], perf_values, sizeof(perf_values)));
+}
+
+static void counting(void)
+{
+	open_group(0, 0, 0);
+	report("start_stop", PERF, measure("start_stop", PERF, stop_start));
+	report("read", PERF, measure("read", PERF, read_group));
+	report("switch", PERF, measure_switch("switch", PERF));
+	close_group();
+}
+
+/* The protocol of <linux/perf_event.h>, without the times that it also offers. */
+static inline uint64_t read_page(const struct perf_event_mmap_page *page)
+{
+	uint32_t seq, index;
+	uint64_t count;
+
+	do {
+		unsigned int shift;
+
+		seq = page->lock;
+		barrier();
+		index = page->index;
+		if (!page->cap_user_rdpmc || !index)
+			errx(1, "perf gives no user access");
+		shift = -page->pmc_width & 63;
+		count = page->offset + ((int64_t)(perfmon_read_hardware(index) << shift) >> shift);
+		barrier();
+	} while (page->lock != seq);
+	return count;
+}
+
+static void read_pages(void)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < COUNTERS; i++)
+		perf_values[i] = read_page(pages[i]);
+}
+
+static void user_read(void)
+{
+	open_group(0, 0, WANT_USER_READ);
+	for (int i = 0; i < COUNTERS; i++)
+		pages[i] = map(group[i], 0);
+	report("user_read", PERF, measure("user_read", PERF, read_pages));
+	for (int i = 0; i < COUNTERS; i++)
+		munmap(pages[i], getpagesize());
+	close_group();
+}
+
+static void sampling(void)
+{
+	struct perf_event_attr attr = instructions();
+	struct perf_event_mmap_page *ring;
+	int fd;
+
+	attr.sample_period = PERIOD;
+	attr.sample_type = SAMPLE_TYPE;
+	attr.disabled = 1;
+	fd = open_event(&attr, 0, -1);
+	ring = map(fd, RING_SIZE);
+	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	report("sample", PERF, measure_sample("sample", PERF));
+	end_ring(fd, ring);
+}
+
+static void read_and_rearm(void)
+{
+	static const uint64_t period = PERIOD;
+
+	read_group();
+	must(ioctl(group[0], PERF_EVENT_IOC_PERIOD, &period));
+}
+
+static void at_ptrace_stop(void)
+{
+	pid_t tracee = stopped_tracee();
+
+	open_group(tracee, PERIOD, 0);
+	report("ptrace_stop", PERF, measure("ptrace_stop", PERF, read_and_rearm));
+	close_group();
+	end_child(tracee);
+}
+
+/* Measures @op while a ring receives the tracepoint whose number is in @id_file. */
+static double with_tracepoint(const char *name, const char *id_file, operation *op)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.sample_period = 1,
+		/* Without the period, a tracepoint's samples are subject to throttling. */
+		.sample_type = EVENT_TYPE | PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD,
+		.disabled = 1,
+	};
+	FILE *file = fopen(id_file, "r");
+	struct perf_event_mmap_page *ring;
+	double ns;
+	int fd;
+
+	if (!file || fscanf(file, "%llu", &attr.config) != 1)
+		err(1, "%s", id_file);
+	fclose(file);
+
+	fd = open_event(&attr, 0, -1);
+	ring = map(fd, RING_SIZE);
+	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	ns = measure(name, PERF, op);
+	end_ring(fd, ring);
+	return ns;
+}
+
+static void write_user_event(void)
+{
+	must(write(user_events, &user_event, sizeof(user_event)));
+}
+
+static void events(void)
+{
+	static uint32_t enabled;
+	struct user_reg reg = {
+		.size = sizeof(reg),
+		.enable_size = sizeof(enabled),
+		.enable_addr = (uintptr_t)&enabled,
+		.name_args = (uintptr_t)"bench u64 payload",
+	};
+
+	user_events = must(open(TRACEFS "user_events_data", O_RDWR));
+	must(ioctl(user_events, DIAG_IOCSREG, &reg));
+	user_event.index = reg.write_index;
+	report("user_event", PERF, with_tracepoint("user_event",
+						   TRACEFS "events/user_events/bench/id",
+						   write_user_event));
+	close(user_events);
+}
+
+void bench_perf(void)
+{
+	counting();
+	user_read();
+	sampling();
+	at_ptrace_stop();
+	events();
+}
+
+/* A cycle counter left running would change what a switch costs. */
+double cycles_per_ns(void)
+{
+	struct perf_event_attr attr = { .config = PERF_COUNT_HW_CPU_CYCLES };
+	int fd = open_event(&attr, 0, -1);
+	double ns = time_spin(CALIBRATION);
+	uint64_t cycles;
+
+	must(read(fd, &cycles, sizeof(cycles)));
+	close(fd);
+	return cycles / ns;
+}

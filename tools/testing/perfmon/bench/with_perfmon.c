@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The same operations through perfmon. */
+
+#include <perfmon/mark.h>
+#include <perfmon/system.h>
+#include <perfmon/user_read.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+#define LARGEST_CROWD	1000
+
+#ifdef __aarch64__
+#define USER_INSTRUCTIONS	0x80000008
+#else
+#define USER_INSTRUCTIONS	0x5100c0
+#endif
+
+/* Through syscall(), as the other side goes through libc's wrappers. */
+#define call(name, ...)	must(syscall(base + PFM_SYS_##name, __VA_ARGS__))
+
+static long base;
+static int fd;
+static struct pfarg_pmr pmds[COUNTERS];
+static struct perfmon_reader reader;
+/* Not static, or the compiler would drop the stores. */
+uint64_t perfmon_values[COUNTERS];
+
+static void program(int context, int num)
+{
+	struct pfarg_pmr pmc = { .reg_num = num, .reg_value = USER_INSTRUCTIONS };
+	struct pfarg_pmr pmd = { .reg_num = num };
+
+	call(WRITE, context, 0, PFM_RW_PMC, &pmc, sizeof(pmc));
+	call(WRITE, context, 0, PFM_RW_PMD, &pmd, sizeof(pmd));
+}
+
+static void start_on(int context, pid_t tid)
+{
+	call(ATTACH, context, 0, tid);
+	call(SET_STATE, context, 0, PFM_ST_START);
+}
+
+static int counting_context(pid_t tid)
+{
+	int context = call(CREATE, 0, NULL, NULL, NULL, 0);
+
+	for (int num = 0; num < COUNTERS; num++)
+		program(context, num);
+	start_on(context, tid);
+	return context;
+}
+
+int started_context(void)
+{
+	return counting_context(gettid());
+}
+
+static struct pfm_ring_page *open_ring(int flags, uint64_t sample_type)
+{
+	struct pfm_ring_arg arg = { .data_size = RING_SIZE, .sample_type = sample_type };
+
+	fd = call(CREATE, flags | PFM_FL_SMPL_FMT, NULL, PFM_RING_NAME, &arg, sizeof(arg));
+	return (void *)must(mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE,
+				 MAP_SHARED, fd, 0));
+}
+
+static void end_ring(struct pfm_ring_page *ring, uint32_t type)
+{
+	close(fd);
+	check_records(&ring->data_head, type, (void *)ring + ring->data_offset);
+	munmap(ring, getpagesize() + RING_SIZE);
+}
+
+static void stop_start(void)
+{
+	call(SET_STATE, fd, 0, PFM_ST_STOP);
+	call(SET_STATE, fd, 0, PFM_ST_START);
+}
+
+static void read_pmds(void)
+{
+	call(READ, fd, 0, PFM_RW_PMD, pmds, sizeof(pmds));
+}
+
+/* The name of an operation, when @crowd other threads have contexts. */
+static const char *among(const char *name, unsigned int crowd)
+{
+	static char text[32];
+
+	snprintf(text, sizeof(text), crowd ? "%s@%u" : "%s", name, crowd);
+	return text;
+}
+
+static void counting(unsigned int crowd)
+{
+	const char *name;
+
+	fd = started_context();
+	name = among("start_stop", crowd);
+	report(name, PERFMON, measure(name, PERFMON, stop_start));
+	name = among("read", crowd);
+	report(name, PERFMON, measure(name, PERFMON, read_pmds));
+	name = among("switch", crowd);
+	report(name, PERFMON, measure_switch(name, PERFMON));
+
+	for (int num = 0; num < COUNTERS; num++)
+		if (!pmds[num].reg_value || pmds[num].reg_flags)
+			errx(1, "PMD%d did not count all the time", num);
+	close(fd);
+}
+
+static void read_page(void)
+{
+	if (perfmon_reader_read(&reader, 0, 0, COUNTERS, perfmon_values))
+		errx(1, "a user-mode read was not exact");
+}
+
+static void user_read(void)
+{
+	int error;
+
+	fd = started_context();
+	error = perfmon_reader_open(&reader, fd);
+	if (error)
+		errx(1, "no user access: %s", strerror(-error));
+	report("user_read", PERFMON, measure("user_read", PERFMON, read_page));
+	perfmon_reader_close(&reader);
+	close(fd);
+}
+
+static void sampling(unsigned int crowd)
+{
+	struct pfarg_pmd_attr attr = { .reg_value = -PERIOD, .reg_short_reset = -PERIOD };
+	struct pfm_ring_page *ring = open_ring(0, SAMPLE_TYPE);
+	const char *name = among("sample", crowd);
+
+	program(fd, 0);
+	call(WRITE, fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr));
+	start_on(fd, gettid());
+	report(name, PERFMON, measure_sample(name, PERFMON));
+	end_ring(ring, PERF_RECORD_SAMPLE);
+}
+
+static void read_and_rearm(void)
+{
+	static const struct pfarg_pmr period = { .reg_value = -PERIOD };
+
+	read_pmds();
+	call(WRITE, fd, 0, PFM_RW_PMD, &period, sizeof(period));
+}
+
+static void at_ptrace_stop(void)
+{
+	pid_t tracee = stopped_tracee();
+
+	fd = counting_context(tracee);
+	report("ptrace_stop", PERFMON, measure("ptrace_stop", PERFMON, read_and_rearm));
+	close(fd);
+	end_child(tracee);
+}
+
+static void mark(void)
+{
+	pfm_mark(PAYLOAD);
+}
+
+static void events(void)
+{
+	struct pfm_ring_page *ring;
+
+	report("idle_event", PERFMON, measure("idle_event", PERFMON, mark));
+	ring = open_ring(PFM_FL_USER_EVENTS, EVENT_TYPE);
+	start_on(fd, gettid());
+	report("user_event", PERFMON, measure("user_event", PERFMON, mark));
+	end_ring(ring, PFM_RECORD_USER_EVENT);
+}
+
+static void in_crowd(unsigned int crowd)
+{
+	const char *name = among("other_switch", crowd);
+	double bytes;
+	pid_t child = start_crowd(crowd, &bytes);
+
+	/* There and back is two switches. */
+	report(name, PERFMON, measure_switch(name, PERFMON) / 2);
+	counting(crowd);
+	sampling(crowd);
+	end_child(child);
+	/* The kernel counts its slabs too coarsely for a smaller crowd. */
+	if (crowd == LARGEST_CROWD)
+		report_bytes("context_bytes", bytes);
+}
+
+void bench_perfmon(void)
+{
+	base = perfmon_sysfs_number("syscall");
+	if (base < 0)
+		errx(1, "this kernel has no perfmon");
+	for (int num = 0; num < COUNTERS; num++)
+		pmds[num].reg_num = num;
+
+	counting(0);
+	user_read();
+	sampling(0);
+	at_ptrace_stop();
+	events();
+	for (unsigned int crowd = 10; crowd <= LARGEST_CROWD; crowd *= 10)
+		in_crowd(crowd);
+}
