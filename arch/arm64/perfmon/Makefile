@@ -1,3 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-$(CONFIG_PERFMON_ARM_PMUV3) += pmuv3.o
+
+ifdef CONFIG_PERFMON_ARM_PMUV3
+obj-$(CONFIG_PERFMON_KUNIT_TEST) += pmuv3_test.o
+CFLAGS_pmuv3_test.o := -iquote $(srctree)/kernel/perfmon
+endif

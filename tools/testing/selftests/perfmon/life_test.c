@@ -262,10 +262,9 @@ TEST_F(smp, a_cpu_context_ends_when_its_cpu_goes_offline)
 }
 
 /*
- * Something to count exactly on two CPUs. Where that cannot be instructions, as
- * on QEMU's arm64, it is software increments, which user mode may only make
- * through a register that the kernel keeps closed. So it is page faults there,
- * with cycles beside them to show that the hardware counters went on.
+ * Each round takes one page fault and a fixed number of instructions. Where the
+ * PMU cannot count those, as on QEMU's arm64 with two CPUs, cycles show that it
+ * went on, and the backend's KUnit suite checks exactness by software increment.
  */
 struct rounds {
 	uint64_t done;

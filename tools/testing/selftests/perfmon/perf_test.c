@@ -132,11 +132,15 @@ TEST_F(pmu, one_counter_stays_with_perf)
 TEST_F(pmu, threads_share_one_loan)
 {
 	int free = read_number(FREE);
+	pid_t threads[4];
 
-	for (int i = 0; i < 4; i++)
-		EXPECT_EQ(0, pfm_attach(counting_context(0, free, CYCLES), 0,
-					spawn_stopped(sleep_forever, NULL)));
+	for (int i = 0; i < 4; i++) {
+		threads[i] = spawn_stopped(sleep_forever, NULL);
+		EXPECT_EQ(0, pfm_attach(counting_context(0, free, CYCLES), 0, threads[i]));
+	}
 	EXPECT_EQ(free, read_number(FREE));
+	for (int i = 0; i < 4; i++)
+		kill_and_reap(threads[i]);
 }
 
 TEST_F(pmu, pinned_events_keep_their_counters)

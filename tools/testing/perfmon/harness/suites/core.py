@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """counting, the calls and the gate, on arm64 and on x86-64 without a PMU"""
 
-from .. import guests, kselftest
+from .. import guests, kselftest, kunit
 from ..results import Job
 
 # It runs for 2^32 instructions, so only the guest with 32-bit counters has it.
@@ -20,4 +20,6 @@ def jobs() -> list[Job]:
         kselftest.job(guests.X86_NO_PMU, NEUTRAL, compat=True),
         kselftest.job(guests.DEBUG, NEUTRAL),
         kselftest.job(guests.DEBUG_SMP, NEUTRAL),
+        kunit.job(guests.A57_SMP),
+        kunit.job(guests.DEBUG_SMP),
     ]
