@@ -58,15 +58,10 @@ static void fake_stop(struct pfm_counter *list, u32 mask, u64 now)
 	fake_read(list, now);
 }
 
-/* Runs a statement as the core would: with interrupts off. */
-#define ATOMICALLY(statement) do {	\
-	local_irq_disable();		\
-	statement;			\
-	local_irq_enable();		\
-} while (0)
-
-#define CHANGE(statement)						\
-	ATOMICALLY(pfm_context_hold(rig->ctx, rig->now); statement;	\
+/* These run statements as the core would: with interrupts off. */
+#define ATOMICALLY(...)	scoped_guard(irq) { __VA_ARGS__; }
+#define CHANGE(...)							\
+	ATOMICALLY(pfm_context_hold(rig->ctx, rig->now); __VA_ARGS__;	\
 		   pfm_context_release(rig->ctx, rig->now))
 
 /* Lets @events happen, a nanosecond each. Return: whether a counter wrapped. */
