@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
+GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_PERFMON)
+
 obj-y := attach.o buffer.o cpu.o file.o follow.o format_default.o \
 	 format_ring.o gate.o hooks.o loan.o monitor.o notify.o overflow.o \
 	 power.o read.o registers.o ring.o run.o set.o setup.o \
