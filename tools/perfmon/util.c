@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <errno.h>
+#include <perfmon/event.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +96,29 @@ char *xasprintf(const char *format, ...)
 	return must(text);
 }
 
+static bool ends_with_comma(const char *text)
+{
+	return *text && text[strlen(text) - 1] == ',';
+}
+
+static bool names_events(const char *word)
+{
+	struct perfmon_events events = {};
+	struct perfmon_error err;
+	int ret = perfmon_events_parse(&events, word, &err);
+
+	perfmon_events_free(&events);
+	return !ret || ret == -ENODEV || ret == -EOPNOTSUPP || ret == -EACCES;
+}
+
+/* The shell splits "-e cycles, instructions", whose last word is no command. */
+static void rejoin_event_list(int argc, char **argv)
+{
+	while (optind < argc && ends_with_comma(optarg) && *argv[optind] != '-' &&
+	       (ends_with_comma(argv[optind]) || names_events(argv[optind])))
+		optarg = xasprintf("%s%s", optarg, argv[optind++]);
+}
+
 int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
 		const char *help)
 {
@@ -105,6 +129,8 @@ int next_option(int argc, char **argv, const char *shorts, const struct option *
 	/* getopt_long() has named the fault. */
 	if (option == '?')
 		exit_usage();
+	if (option == 'e')
+		rejoin_event_list(argc, argv);
 	if (option == 'h') {
 		fputs(help, stdout);
 		close_output(stdout, "standard output");

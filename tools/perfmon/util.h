@@ -38,6 +38,7 @@ char *xasprintf(const char *format, ...) __printf(1, 2);
 /*
  * getopt_long(), stopping at the first operand. It dies of a bad option, and
  * prints @help and exits on 'h', which the caller lists with its options.
+ * 'e' is a list of events, which may go on in the next word after a comma.
  */
 int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
 		const char *help);

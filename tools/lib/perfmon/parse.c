@@ -148,6 +148,8 @@ static int parse_event(struct parser *parser, char *name, unsigned int group_mod
 
 	if (strpbrk(name, "{}"))
 		return fail_syntax(parser, "a stray brace");
+	if (strpbrk(name, " \t") && !strchr(name, '/'))
+		return fail_syntax(parser, "a blank with no comma");
 	if (!*name)
 		return fail_syntax(parser, "a modifier with no event");
 	ret = find(parser, name, &event);

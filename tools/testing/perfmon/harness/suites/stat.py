@@ -111,6 +111,11 @@ def page_faults_count_exactly(ran: Ran) -> None:
     assert many - few == 2000 and few == again
 
 
+@case(ANY, f"{JSON} -e cs, FAULTS, migrations, -e task-clock, work touch 1")
+def a_list_may_be_split_by_the_shell(ran: Ran) -> None:
+    assert [row["event"] for row in rows(ran)] == ["cs", "FAULTS", "migrations", "task-clock"]
+
+
 @case(EXACT, "pfm stat work loop 1000000")
 def the_default_report(ran: Ran) -> None:
     assert ran.status == 0 and not ran.out
@@ -408,6 +413,7 @@ for arguments, message in {
         "-e cycels": "unknown event 'cycels'\n  Did you mean cycles",
         "-e page_faults": "Did you mean page-faults", "-e ''": "no event in",
         "-e '{cs,faults'": "unclosed brace", "-e cs}": "stray brace",
+        "-e 'cs faults'": "a blank with no comma",
         "-e cs:pp": "unsupported modifier ':pp'", "-e cs:u": "cannot be limited to user",
         "-e cs,x/a=1,b=2/": "event 'x/a=1,b=2/'", "-e cs -p 99999": "there is no process 99999",
         "-e cs -t 2": "kernel thread", "-e cs -C 7": "CPU 7 is offline or absent",
