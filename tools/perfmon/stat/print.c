@@ -15,6 +15,7 @@
 
 /* One count, ready for any of the formats. */
 struct line {
+	long double value;
 	const struct stat_options *options;
 	/* The end of its interval, or NULL. */
 	const char *time;
@@ -22,7 +23,6 @@ struct line {
 	const struct perfmon_event *event;
 	const struct perfmon_count *count;
 	unsigned int runs;
-	long double value;
 	bool counted, msec;
 	double noise;
 	struct metric metric;

@@ -35,7 +35,7 @@ class Case:
 def _verdict(case: Case, out: bytes, err: bytes, status: bytes) -> Result:
     try:
         case.judge(Ran(int(status), out.decode(), err.decode()))
-    except (AssertionError, ValueError, LookupError):
+    except (AssertionError, ValueError, LookupError, OSError):
         seen = (out + err)[-3000:].decode(errors="replace")
         return Result(case.name, "failed", f"{traceback.format_exc(limit=-1)}$ {case.script}\n"
                       f"{seen}status {status.decode()}")

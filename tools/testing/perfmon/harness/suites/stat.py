@@ -2,6 +2,7 @@
 """pfm stat, list, info and mark, libperfmon and <perfmon/mark.h>, as a user meets them"""
 
 import csv
+import dataclasses
 import functools
 import json
 import re
@@ -21,6 +22,8 @@ BEFORE = ("echo 0 >/proc/sys/kernel/randomize_va_space; "
           "mkdir /dev/pts; mount -t devpts pts /dev/pts")
 # The most that work.c adds to a loop: the dynamic linker, and a thread's start and end.
 STARTUP, THREAD = 200_000, 5_000
+
+ARM_NO_PMU = dataclasses.replace(guests.A57, name="arm-no-pmu", cpu="cortex-a57,pmu=off")
 
 # For any guest; for one that counts instructions exactly; for two CPUs; for no PMU.
 ANY: list[Case] = []
@@ -134,8 +137,8 @@ def csv_has_the_columns_of_perf(ran: Ran) -> None:
     assert re.fullmatch(r"\d+\t\tcs\t[\d.]+%\t\d+\t100\.00\t\t\texact", repeated)
 
 
-@case(EXACT, "echo 1 >n; "
-      f"{JSON} -r 3 -e instructions:u sh -c 'read n <n; echo $((n + 1)) >n; work loop ${{n}}00000000'")
+@case(EXACT, f"echo 1 >n; {JSON} -r 3 -e instructions:u "
+      f"sh -c 'read n <n; echo $((n + 1)) >n; work loop ${{n}}00000000'")
 def repeats_give_the_mean_and_its_deviation(ran: Ran) -> None:
     [row] = rows(ran)
     assert abs(float(row["counter-value"]) / 2e8 - 1) < 0.01
@@ -288,7 +291,8 @@ def each_cpu_has_its_own_count(ran: Ran) -> None:
     assert [count > 5000 for count in exact(ran)] == [False, True, True]
 
 
-@case(SMP, f"taskset 2 work headless & sleep 0.3; taskset 1 {JSON} -e task-clock -p $! -- sleep 0.5")
+@case(SMP, f"taskset 2 work headless & sleep 0.3; "
+      f"taskset 1 {JSON} -e task-clock -p $! -- sleep 0.5")
 def a_running_thread_is_read_without_a_stop(ran: Ran) -> None:
     [row] = rows(ran)
     assert row["status"] in ("stale", "exact") and row["raw-value"] > 100_000_000
@@ -448,7 +452,8 @@ def software_events_need_no_pmu(ran: Ran) -> None:
 
 # The other commands, and the library.
 
-@case(EXACT, "for e in $(pfm list --raw-dump); do pfm stat -o /dev/null -e $e true && echo $e; done")
+@case(EXACT, "for e in $(pfm list --raw-dump); do "
+      "pfm stat -o /dev/null -e $e true && echo $e; done")
 def what_is_listed_can_be_counted(ran: Ran) -> None:
     assert not ran.err and {"task-clock", "cycles", "instructions"} <= set(ran.out.split())
 
@@ -480,7 +485,8 @@ def an_unheard_mark_costs_five_instructions(ran: Ran) -> None:
 
 @case(EXACT, "count instructions:u,page-faults")
 def the_example_of_the_manual(ran: Ran) -> None:
-    assert re.fullmatch(r"This line is measured.\n\d{3,4} instructions:u\n\d+ page-faults\n", ran.out)
+    assert re.fullmatch(r"This line is measured.\n\d{3,4} instructions:u\n\d+ page-faults\n",
+                        ran.out)
 
 
 def _programs(arch: Arch) -> dict[str, Path]:
@@ -506,16 +512,16 @@ def _documents() -> list[Result]:
     def documented(command: str, ran: Ran) -> None:
         page = (folder / f"man/pfm-{command}.1").read_text().replace("\\-", "-")
         assert ran.status == 0 and ran.out.startswith(f"Usage: pfm {command}")
-        missing = [o for o in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", ran.out, re.M) if o not in page]
+        options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", ran.out, re.M)
+        missing = [option for option in options if option not in page]
         assert not missing, missing
 
-    return cases.run(guests.X86_NO_PMU, [Case(f"the man page of {c} has its options", f"pfm help {c}",
-                                              functools.partial(documented, c))
-                                         for c in commands], {})
+    return cases.run(guests.A57, [Case(f"the man page of {c} has its options", f"pfm help {c}",
+                                       functools.partial(documented, c)) for c in commands], {})
 
 
 def jobs() -> list[Job]:
     plan = {guests.A57: ANY + EXACT + ARM, guests.A57_SMP: SMP, guests.ARM_MAX: UNKNOWN_CPU,
-            guests.X86_NO_PMU: ANY + NO_PMU}
+            ARM_NO_PMU: NO_PMU, guests.X86_NO_PMU: ANY + NO_PMU}
     return [Job(guest.name, functools.partial(_run, guest, chosen))
             for guest, chosen in plan.items()] + [Job("man-pages", _documents)]
