@@ -9,8 +9,7 @@
 
 DEFINE_PER_CPU(struct pfm_cpu, pfm_cpu);
 
-/* Loads the current thread's target, unless it is paused or being retired. */
-void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
+static __always_inline void load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	int here = smp_processor_id();
 	struct pfm_context *ctx;
@@ -39,7 +38,7 @@ void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
 	}
 }
 
-void pfm_cpu_unload_thread(struct pfm_cpu *cpu)
+static __always_inline void unload_thread(struct pfm_cpu *cpu)
 {
 	struct pfm_target *target = cpu->thread;
 	struct pfm_context *ctx;
@@ -53,6 +52,17 @@ void pfm_cpu_unload_thread(struct pfm_cpu *cpu)
 	WRITE_ONCE(cpu->thread, NULL);
 	/* Gives up the right to the target; pairs with try_call(). */
 	smp_store_release(&target->cpu, -1);
+}
+
+/* Loads the current thread's target, unless it is paused or being retired. */
+void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	load_thread(cpu, target);
+}
+
+void pfm_cpu_unload_thread(struct pfm_cpu *cpu)
+{
+	unload_thread(cpu);
 }
 
 /* For a change in the thread's access to the counters. */
@@ -70,7 +80,7 @@ static noinline void switch_out(void)
 
 	cpu->switches++;
 	if (cpu->thread)
-		pfm_cpu_unload_thread(cpu);
+		unload_thread(cpu);
 	if (!list_empty(&cpu->target.contexts)) {
 		cpu->faults += pfm_current_faults();
 		cpu->switching = true;
@@ -82,7 +92,8 @@ void __perfmon_switch_out(void)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
 
-	if (cpu->thread || !list_empty(&cpu->target.contexts))
+	/* One branch, so that an unmonitored switch needs no stack frame. */
+	if (unlikely(!!cpu->thread | !list_empty(&cpu->target.contexts)))
 		switch_out();
 }
 
@@ -95,7 +106,7 @@ static noinline void switch_in(struct pfm_target *target)
 		cpu->switching = false;
 	}
 	if (target)
-		pfm_cpu_load_thread(cpu, target);
+		load_thread(cpu, target);
 	pfm_cpu_leave(cpu);
 }
 
@@ -104,7 +115,7 @@ void __perfmon_switch_in(void)
 	/* Interrupts are off, which holds back the target's kfree_rcu(). */
 	struct pfm_target *target = READ_ONCE(current->pfm_target);
 
-	if (target || this_cpu_ptr(&pfm_cpu)->switching)
+	if (unlikely(!!target | this_cpu_ptr(&pfm_cpu)->switching))
 		switch_in(target);
 }
 
