@@ -147,8 +147,8 @@ SYSCALL_DEFINE5(pfm_create, int, flags, struct pfarg_sinfo __user *, sinfo,
 	return IS_ERR(mon) ? PTR_ERR(mon) : pfm_file_install(mon);
 }
 
-static int call_gated(struct pfm_monitor *mon, const struct vector_type *type, bool reading,
-		      bool gated, void *vector, unsigned int count)
+static __always_inline int call_gated(struct pfm_monitor *mon, const struct vector_type *type,
+				      bool reading, bool gated, void *vector, unsigned int count)
 {
 	struct pfm_pass pass = {};
 	int err;
@@ -170,10 +170,11 @@ static int call_gated(struct pfm_monitor *mon, const struct vector_type *type, b
 	return err;
 }
 
-static int call_with_vector(int fd, const struct vector_type *type, bool reading, bool snapshot,
-			    void __user *user_vector, size_t size)
+static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
+					    bool snapshot, void __user *user_vector, size_t size)
 {
-	u64 small[SMALL_VECTOR / sizeof(u64)];
+	/* Only the bytes that copy_from_user() has filled are used, or copied back. */
+	u64 small[SMALL_VECTOR / sizeof(u64)] __uninitialized;
 	void *large __free(kvfree) = NULL;
 	void *vector = small;
 	struct pfm_monitor *mon;
@@ -254,6 +255,9 @@ SYSCALL_DEFINE5(pfm_read, int, fd, int, flags, int, type, void __user *, vector,
 {
 	if (flags & ~PFM_READ_SNAPSHOT)
 		return -EINVAL;
+	/* The commonest call of all gets a copy in which the type is a constant. */
+	if (likely(type == PFM_RW_PMD))
+		return call_with_vector(fd, &vector_types[PFM_RW_PMD], true, flags, vector, size);
 	return call_with_vector(fd, vector_type(type), true, flags, vector, size);
 }
 
@@ -387,7 +391,7 @@ SYSCALL_DEFINE4(pfm_getinfo_sets, int, fd, int, flags, void __user *, vector, si
  */
 SYSCALL_DEFINE4(pfm_event, int, flags, u32, type, const void __user *, payload, size_t, size)
 {
-	u64 bytes[PFM_EVENT_MAX_SIZE / sizeof(u64)];
+	u64 bytes[PFM_EVENT_MAX_SIZE / sizeof(u64)] __uninitialized;
 
 	if (flags || !type || (type > PFM_EVENT_REGION_END && type < PFM_EVENT_PRIVATE))
 		return -EINVAL;
