@@ -150,26 +150,70 @@ static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_
 	return *set && (*set)->readable & BIT_ULL(slot) ? slot : -EINVAL;
 }
 
-/* The calling thread reads its own context, which has no copies, with no lock. */
-int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count)
+static noinline int read_with_status(struct pfm_context *ctx, struct pfarg_pmr *pmr)
 {
 	struct reading reading;
 	struct pfm_set *set;
+	int slot = find_pmd(ctx, pmr, &set);
+
+	if (slot < 0)
+		return slot;
+
+	read_pmd(ctx, set, slot, &reading);
+	pmr->reg_value = reading.value;
+	pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
+				  pmr->reg_flags);
+	return 0;
+}
+
+/* Whether @set has had the hardware for all the time that @ctx has run. */
+static __always_inline bool is_whole(struct pfm_context *ctx, struct pfm_set *set)
+{
+	return set->duration == ctx->time_enabled && !set->missed &&
+	       !(atomic_read(&ctx->monitor->status) & STATUS_GAPS);
+}
+
+/*
+ * Reads a context that follows nobody, and whose values are not stale. Mostly
+ * a PMD is in a whole set and has counted something, and so has no status.
+ */
+static __always_inline int read_alone(struct pfm_context *ctx, struct pfarg_pmr *pmr,
+				      unsigned int count)
+{
+	const struct pfm_reg_table *table = &ctx->regs->pmds;
+	struct pfm_set *set = READ_ONCE(ctx->active);
+	u64 plain = is_whole(ctx, set) ? set->readable : 0;
+	u16 id = set->id;
+
+	for (; count; count--, pmr++) {
+		int slot = pfm_slot(table, pmr->reg_num), err;
+
+		if (likely(slot >= 0 && plain >> slot & 1 && pmr->reg_set == id &&
+			   pfm_pmd_count(set->pmds[slot]))) {
+			pmr->reg_value = set->pmds[slot]->value;
+			pmr->reg_flags &= ~PFM_REGFL_STATUS;
+			continue;
+		}
+		err = read_with_status(ctx, pmr);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* The calling thread reads its own context, which follows nobody, with no lock. */
+int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count)
+{
 	struct pfm_cpu *cpu;
-	int slot = 0;
+	int err;
 
 	guard(irq)();
 
 	cpu = pfm_cpu_enter();
 	pfm_context_sync(ctx, pfm_now());
-	for (; count && (slot = find_pmd(ctx, pmr, &set)) >= 0; count--, pmr++) {
-		read_pmd(ctx, set, slot, &reading);
-		pmr->reg_value = reading.value;
-		pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
-					  pmr->reg_flags);
-	}
+	err = read_alone(ctx, pmr, count);
 	pfm_cpu_leave(cpu);
-	return min(slot, 0);
+	return err;
 }
 
 typedef void fill_fn(void *record, const struct pfm_set *set, unsigned int slot,
@@ -215,6 +259,12 @@ static int read_records(struct pfm_context *ctx, void *vector, unsigned int coun
 
 int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 {
+	unsigned int seq = raw_read_seqcount_begin(&ctx->seq);
+
+	/* As at a ptrace stop. A snapshot may still find that the thread has run. */
+	if (!ctx->running && !(ctx->monitor->flags & PFM_FL_FOLLOW) &&
+	    !read_alone(ctx, vector, count) && !read_seqcount_retry(&ctx->seq, seq))
+		return 0;
 	return read_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
 }
 
