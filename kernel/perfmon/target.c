@@ -50,7 +50,7 @@ struct call {
 	bool done;
 };
 
-static void call_if_valid(struct call *call)
+static __always_inline void call_if_valid(struct call *call)
 {
 	if (!call->ctx || READ_ONCE(call->ctx->target) == call->expected) {
 		call->fn(call);
@@ -71,7 +71,7 @@ static void call_on_cpu(void *info)
 }
 
 /* Runs @call with the right to its target, unless the target moves meanwhile. */
-static void try_call(struct call *call)
+static __always_inline void try_call(struct call *call)
 {
 	struct pfm_target *target = call->target;
 	int cpu;
@@ -114,7 +114,8 @@ static int call_context(struct call *call)
 
 static void change(struct call *call)
 {
-	u64 now = pfm_now();
+	/* Time does not pass for a context that is off its CPU. */
+	u64 now = call->target && call->target->cpu >= 0 ? pfm_now() : 0;
 
 	pfm_context_hold(call->ctx, now);
 	call->result = call->change(call->ctx, call->arg);

@@ -29,7 +29,7 @@ struct pmd_change {
 	unsigned int slot;
 	u64 value;
 	bool notify;
-	struct pfm_sampling sampling;
+	const struct pfm_sampling *sampling;
 };
 
 /* Return: 1 if the PMD in @slot counts under @pmc_value, 0 if not, or -errno. */
@@ -124,7 +124,7 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 	struct pmd_change *change = arg;
 	struct pfm_set *set = change->set;
 	struct pfm_pmd *pmd = set->pmds[change->slot];
-	u64 named = pmd->bit | change->sampling.recorded | change->sampling.reset_too;
+	u64 named = pmd->bit | change->sampling->recorded | change->sampling->reset_too;
 	u64 software = named & ~(BIT_ULL(ctx->regs->nr_hardware) - 1);
 	unsigned int slot;
 
@@ -135,8 +135,8 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 	pmd->last_reset = change->value;
 	pmd->offset = -change->value;
 	pmd->inherited = 0;
-	pmd->sampling = change->sampling;
-	pmd->switch_left = change->sampling.switch_count;
+	pmd->sampling = *change->sampling;
+	pmd->switch_left = change->sampling->switch_count;
 
 	set->readable |= named;
 	set->awaiting &= ~pmd->bit;
@@ -152,9 +152,13 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 static int prepare_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 slots)
 {
 	const struct pfm_registers *regs = ctx->regs;
-	int err = pfm_set_populate(set, slots);
 	unsigned int slot;
+	int err;
 
+	/* An earlier write has prepared those that are readable. */
+	if (!(slots & ~set->readable))
+		return 0;
+	err = pfm_set_populate(set, slots);
 	if (err)
 		return err;
 
@@ -175,7 +179,7 @@ static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
 		.slot = slot,
 		.value = pmr->reg_value,
 		.notify = pmr->reg_flags & PFM_REGFL_OVFL_NOTIFY,
-		.sampling = *sampling,
+		.sampling = sampling,
 	};
 
 	if (slot < 0)
