@@ -97,7 +97,7 @@ static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample
 		depth = pfm_callchain(sample->regs, &chain);
 		size += (1 + depth) * sizeof(u64);
 	}
-	if (!pfm_record_begin(&record, ctx, PERF_RECORD_SAMPLE, cpu_mode(sample->regs), size))
+	if (!pfm_record_begin_sample(&record, ctx, cpu_mode(sample->regs), size))
 		return false;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)

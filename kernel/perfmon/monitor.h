@@ -112,12 +112,12 @@ static inline bool pfm_monitor_attached(const struct pfm_monitor *mon)
 /* These two give 0 for a task that the creator cannot see. */
 static inline u32 pfm_pid(const struct pfm_monitor *mon, struct task_struct *task)
 {
-	return task_tgid_nr_ns(task, mon->pid_ns);
+	return mon->pid_ns == &init_pid_ns ? task_tgid_nr(task) : task_tgid_nr_ns(task, mon->pid_ns);
 }
 
 static inline u32 pfm_tid(const struct pfm_monitor *mon, struct task_struct *task)
 {
-	return task_pid_nr_ns(task, mon->pid_ns);
+	return mon->pid_ns == &init_pid_ns ? task_pid_nr(task) : task_pid_nr_ns(task, mon->pid_ns);
 }
 
 void pfm_context_init(struct pfm_context *ctx, struct pfm_monitor *mon,

@@ -15,7 +15,7 @@
 /* The least time between overflows, on average. Set through sysfs. */
 unsigned int pfm_sample_interval = NSEC_PER_SEC / PFM_MAX_SAMPLE_RATE;
 
-static u64 random_bits(void)
+static noinline u64 random_bits(void)
 {
 	struct rnd_state *state = &this_cpu_ptr(&pfm_cpu)->random;
 
@@ -23,7 +23,7 @@ static u64 random_bits(void)
 	return (u64)prandom_u32_state(state) << 32 | prandom_u32_state(state);
 }
 
-static void reload(struct pfm_context *ctx, unsigned int slot, bool restart)
+static __always_inline void reload(struct pfm_context *ctx, unsigned int slot, bool restart)
 {
 	u64 min_period = pfm_pmd_backend(ctx->regs, slot)->min_period;
 	struct pfm_pmd *pmd = ctx->active->pmds[slot];
@@ -41,7 +41,7 @@ static void reload(struct pfm_context *ctx, unsigned int slot, bool restart)
 	pmd->last_reset = value;
 }
 
-static void reset(struct pfm_context *ctx, u64 overflowed, bool restart)
+static __always_inline void reset(struct pfm_context *ctx, u64 overflowed, bool restart)
 {
 	u64 slots = overflowed;
 	unsigned int slot;
@@ -95,12 +95,7 @@ static bool must_mask(struct pfm_monitor *mon, bool full, bool notify, bool swit
 	return notify || !(switching || mon->flags & PFM_FL_FOLLOW);
 }
 
-/**
- * pfm_overflow - handle the overflowed PMDs of a context's active set
- * @ctx: the context, whose target is the current thread or this CPU
- * @regs: the interrupted state, or NULL if there is none
- */
-void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
+static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *regs)
 {
 	struct pfm_monitor *mon = ctx->monitor;
 	struct pfm_set *set = ctx->active;
@@ -134,6 +129,16 @@ void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
 }
 
 /**
+ * pfm_overflow - handle the overflowed PMDs of a context's active set
+ * @ctx: the context, whose target is the current thread or this CPU
+ * @regs: the interrupted state, or NULL if there is none
+ */
+void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
+{
+	overflow(ctx, regs);
+}
+
+/**
  * pfm_overflow_throttled - handle overflows now, or later if they come too fast
  * @ctx: as for pfm_overflow()
  * @regs: likewise
@@ -159,7 +164,7 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 		return;
 	}
 
-	pfm_overflow(ctx, regs);
+	overflow(ctx, regs);
 
 	/* Bounded, as a hypervisor may have taken the CPU away meanwhile. */
 	cost = clamp_t(s64, (pfm_now() - now) * PFM_SAMPLE_TIME_SHARE, 0, PFM_SAMPLE_BURST / 2);

@@ -117,8 +117,11 @@ static void publish(u64 *shared, local64_t *own)
 	} while (value != local64_read(own));
 }
 
-/* The time is taken between tries, so that it never falls along a ring. */
-static __always_inline bool claim(struct pfm_record *record, size_t size, size_t spare)
+/*
+ * The time is taken between tries, so that it never falls along a ring. The
+ * first try can do with @time, if that is not 0 and no record is newer.
+ */
+static __always_inline bool claim(struct pfm_record *record, size_t size, size_t spare, u64 time)
 {
 	struct pfm_stream *stream = stream_of(record);
 	bool overwrite = stream->flags & PFM_RING_OVERWRITE;
@@ -131,7 +134,10 @@ static __always_inline bool claim(struct pfm_record *record, size_t size, size_t
 
 	do {
 		head = local64_read(&ring->head);
-		record->time = pfm_now();
+		barrier();
+		record->time = time && time >= READ_ONCE(ring->time) ? time : pfm_now();
+		WRITE_ONCE(ring->time, record->time);
+		time = 0;
 		next = overwrite ? head - size : head + size;
 		if (!overwrite && unlikely(head - record->tail > room - size)) /* A, pairs with D */
 			return false;
@@ -176,7 +182,7 @@ static noinline bool claim_after_loss(struct pfm_record *record, size_t size, si
 	struct pfm_stream *stream = stream_of(record);
 	size_t lost_size = LOST_SIZE + stream->id_size;
 
-	if (!claim(record, lost_size + size, spare))
+	if (!claim(record, lost_size + size, spare, 0))
 		return false;
 
 	put_header(record, PERF_RECORD_LOST, 0, lost_size);
@@ -197,13 +203,32 @@ static noinline void lose(struct pfm_record *record)
 	wake_reader(record);
 }
 
+static __always_inline bool begin(struct pfm_record *record, struct pfm_context *ctx, u32 type,
+				  u16 misc, size_t size, u64 time)
+{
+	size_t spare = type == PERF_RECORD_EXIT ? 0 : EXIT_ROOM;
+	bool claimed;
+
+	enter(record, ctx);
+	if (unlikely(local64_read(&record->ring->unreported)))
+		claimed = claim_after_loss(record, size, spare);
+	else
+		claimed = claim(record, size, spare, time);
+
+	if (likely(claimed))
+		put_header(record, type, misc, size);
+	else
+		lose(record);
+	return claimed;
+}
+
 /**
  * pfm_record_begin - claim room for a record, and write its header
  * @record: filled in
  * @ctx: a context with a ring, loaded on this CPU
- * @type: PERF_RECORD_* or PFM_RECORD_*
+ * @type: PERF_RECORD_* or PFM_RECORD_*, but not a sample
  * @misc: for the header
- * @size: bytes between the header and any sample_id, a multiple of 8
+ * @size: bytes between the header and the sample_id, a multiple of 8
  *
  * Context: interrupts off.
  * Return: true if the caller is to put @size bytes and end the record; false if
@@ -212,22 +237,16 @@ static noinline void lose(struct pfm_record *record)
 bool pfm_record_begin(struct pfm_record *record, struct pfm_context *ctx, u32 type,
 		      u16 misc, size_t size)
 {
-	size_t spare = type == PERF_RECORD_EXIT ? 0 : EXIT_ROOM;
-	bool claimed;
+	struct pfm_stream *stream = ctx->monitor->format_data;
 
-	enter(record, ctx);
-	size += HEADER_SIZE + (type == PERF_RECORD_SAMPLE ? 0 : stream_of(record)->id_size);
+	return begin(record, ctx, type, misc, HEADER_SIZE + size + stream->id_size, 0);
+}
 
-	if (unlikely(local64_read(&record->ring->unreported)))
-		claimed = claim_after_loss(record, size, spare);
-	else
-		claimed = claim(record, size, spare);
-
-	if (likely(claimed))
-		put_header(record, type, misc, size);
-	else
-		lose(record);
-	return claimed;
+/* The same for a sample, whose time is that at which its counters were stopped. */
+bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_context *ctx, u16 misc,
+			     size_t size)
+{
+	return begin(record, ctx, PERF_RECORD_SAMPLE, misc, HEADER_SIZE + size, ctx->stamp);
 }
 
 /* Puts @size bytes, and zeros up to a whole word. */

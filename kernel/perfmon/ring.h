@@ -18,6 +18,7 @@
  * @nest: writers at work, each having interrupted the one before
  * @page: the page shared with the reader
  * @data: the records
+ * @time: no record has a later one
  * @unreported: lost records that no loss record has told of
  * @lost: all lost records
  * @woken_at: the tail for which the reader was last woken
@@ -27,6 +28,7 @@ struct pfm_ring {
 	unsigned int nest;
 	struct pfm_ring_page *page;
 	u64 *data;
+	u64 time;
 	local64_t unreported;
 	local64_t lost;
 	u64 woken_at;
@@ -124,6 +126,8 @@ static inline size_t pfm_counts_size(u64 slots)
 
 bool pfm_record_begin(struct pfm_record *record, struct pfm_context *ctx, u32 type,
 		      u16 misc, size_t size);
+bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_context *ctx, u16 misc,
+			     size_t size);
 void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t size);
 void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots);
 void pfm_record_end(struct pfm_record *record);

@@ -239,5 +239,7 @@ void pfm_context_interrupt(struct pfm_context *ctx, u64 now, struct pt_regs *reg
 {
 	raw_write_seqcount_begin(&ctx->seq);
 	stop(ctx, now, true, regs);
-	pfm_context_release(ctx, now);
+	if (!ctx->masked)
+		start(ctx, now);
+	raw_write_seqcount_end(&ctx->seq);
 }
