@@ -38,6 +38,7 @@ double instructions_per_ns(void);
 double time_spin(uint64_t instructions);
 void let_hooks_go(void);
 pid_t stopped_tracee(void);
+void run_to_stop(pid_t tracee);
 void end_child(pid_t child);
 
 /* main.c */

@@ -123,11 +123,17 @@ pid_t stopped_tracee(void)
 
 	if (!child) {
 		must(ptrace(PTRACE_TRACEME, 0, 0, 0));
-		raise(SIGSTOP);
-		_exit(0);
+		for (;;)
+			raise(SIGSTOP);
 	}
 	must(waitpid(child, NULL, 0));
 	return child;
+}
+
+void run_to_stop(pid_t tracee)
+{
+	must(ptrace(PTRACE_CONT, tracee, 0, 0));
+	must(waitpid(tracee, NULL, 0));
 }
 
 static void yield(void)

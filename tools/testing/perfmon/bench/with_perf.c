@@ -171,13 +171,15 @@ static void at_ptrace_stop(void)
 	pid_t tracee = stopped_tracee();
 
 	open_group(tracee, PERIOD, 0);
+	run_to_stop(tracee);
 	report("ptrace_stop", PERF, measure("ptrace_stop", PERF, read_and_rearm));
+	/* It has no cheaper kind of read to set against a snapshot. */
+	report("ptrace_snapshot", PERF, measure("ptrace_snapshot", PERF, read_and_rearm));
 	close_group();
 	end_child(tracee);
 }
 
-/* Measures @op while a ring receives the tracepoint whose number is in @id_file. */
-static double with_tracepoint(const char *name, const char *id_file, operation *op)
+static int open_tracepoint(const char *id_file, struct perf_event_mmap_page **ring)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
@@ -187,8 +189,6 @@ static double with_tracepoint(const char *name, const char *id_file, operation *
 		.disabled = 1,
 	};
 	FILE *file = fopen(id_file, "r");
-	struct perf_event_mmap_page *ring;
-	double ns;
 	int fd;
 
 	if (!file || fscanf(file, "%llu", &attr.config) != 1)
@@ -196,11 +196,24 @@ static double with_tracepoint(const char *name, const char *id_file, operation *
 	fclose(file);
 
 	fd = open_event(&attr, 0, -1);
-	ring = map(fd, RING_SIZE);
+	*ring = map(fd, RING_SIZE);
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
-	ns = measure(name, PERF, op);
+	return fd;
+}
+
+static void tracepoint(void)
+{
+	struct perf_event_mmap_page *ring;
+	int fd = open_tracepoint(TRACEFS "events/sched/sched_process_exec/id", &ring);
+	double silent = measure_switch("silent_switch", PERF);
+
+	report("silent_switch", PERF, silent);
+	munmap(ring, getpagesize() + RING_SIZE);
+	close(fd);
+
+	fd = open_tracepoint(TRACEFS "events/sched/sched_switch/id", &ring);
+	report("marker", PERF, measure_switch("marker", PERF) - silent);
 	end_ring(fd, ring);
-	return ns;
 }
 
 static void write_user_event(void)
@@ -217,13 +230,15 @@ static void events(void)
 		.enable_addr = (uintptr_t)&enabled,
 		.name_args = (uintptr_t)"bench u64 payload",
 	};
+	struct perf_event_mmap_page *ring;
+	int fd;
 
 	user_events = must(open(TRACEFS "user_events_data", O_RDWR));
 	must(ioctl(user_events, DIAG_IOCSREG, &reg));
 	user_event.index = reg.write_index;
-	report("user_event", PERF, with_tracepoint("user_event",
-						   TRACEFS "events/user_events/bench/id",
-						   write_user_event));
+	fd = open_tracepoint(TRACEFS "events/user_events/bench/id", &ring);
+	report("user_event", PERF, measure("user_event", PERF, write_user_event));
+	end_ring(fd, ring);
 	close(user_events);
 }
 
@@ -233,6 +248,7 @@ void bench_perf(void)
 	user_read();
 	sampling();
 	at_ptrace_stop();
+	tracepoint();
 	events();
 }
 

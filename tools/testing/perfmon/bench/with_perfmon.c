@@ -144,11 +144,13 @@ static void sampling(unsigned int crowd)
 	end_ring(ring, PERF_RECORD_SAMPLE);
 }
 
+static int read_flags;
+
 static void read_and_rearm(void)
 {
 	static const struct pfarg_pmr period = { .reg_value = -PERIOD };
 
-	read_pmds();
+	call(READ, fd, read_flags, PFM_RW_PMD, pmds, sizeof(pmds));
 	call(WRITE, fd, 0, PFM_RW_PMD, &period, sizeof(period));
 }
 
@@ -157,9 +159,36 @@ static void at_ptrace_stop(void)
 	pid_t tracee = stopped_tracee();
 
 	fd = counting_context(tracee);
+	run_to_stop(tracee);
 	report("ptrace_stop", PERFMON, measure("ptrace_stop", PERFMON, read_and_rearm));
+	read_flags = PFM_READ_SNAPSHOT;
+	report("ptrace_snapshot", PERFMON, measure("ptrace_snapshot", PERFMON, read_and_rearm));
 	close(fd);
 	end_child(tracee);
+}
+
+static struct pfm_ring_page *subscribe(struct pfarg_marker marker)
+{
+	struct pfm_ring_page *ring = open_ring(0, EVENT_TYPE);
+
+	call(WRITE, fd, 0, PFM_RW_MARKER, &marker, sizeof(marker));
+	start_on(fd, gettid());
+	return ring;
+}
+
+/* What the marker adds to a switch, over a subscription to one that does not fire. */
+static void marker(void)
+{
+	struct pfm_ring_page *ring = subscribe((struct pfarg_marker){ "exec" });
+	double silent = measure_switch("silent_switch", PERFMON);
+
+	report("silent_switch", PERFMON, silent);
+	munmap(ring, getpagesize() + RING_SIZE);
+	close(fd);
+
+	ring = subscribe((struct pfarg_marker){ "sched_switch" });
+	report("marker", PERFMON, measure_switch("marker", PERFMON) - silent);
+	end_ring(ring, PFM_RECORD_MARKER);
 }
 
 static void mark(void)
@@ -206,6 +235,7 @@ void bench_perfmon(void)
 	user_read();
 	sampling(0);
 	at_ptrace_stop();
+	marker();
 	events();
 	for (unsigned int crowd = 10; crowd <= LARGEST_CROWD; crowd *= 10)
 		in_crowd(crowd);

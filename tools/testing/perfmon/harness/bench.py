@@ -91,7 +91,9 @@ def _check_agreement(costs: dict[str, dict[str, Cost]]) -> None:
     """The guest's clock and the emulator's log are two ways to the same figures."""
     for name in bench_report.COMPARED:
         for side, cost in costs[name].items():
-            timed = cost.amount + (costs["bare_switch"]["perfmon"].amount if name == "switch" else 0)
+            bare = costs["bare_switch"]["perfmon"].amount
+            timed = cost.amount + {"switch": bare,
+                                   "marker": bare + costs["silent_switch"][side].amount}.get(name, 0)
             logged = sum(cost.profile.values())
             if abs(logged - timed) > CALLING_CODE + timed / 100:
                 raise Failure(f"{name} by {side}: {timed:.0f} by the clock, {logged} in the log")

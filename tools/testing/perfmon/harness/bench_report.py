@@ -36,6 +36,8 @@ COMPARED = {
     "switch": ("added to a switch out and in", 0.15),
     "sample": ("one sample", 0.65),
     "ptrace_stop": ("read and re-arm at a ptrace stop", 1.0),
+    "ptrace_snapshot": ("the same, reading by snapshot", 1.0),
+    "marker": ("enabled marker into the ring", 0.70),
     "user_event": ("user event into the ring", 0.50),
 }
 # Each has a title, and the most that it should cost.
