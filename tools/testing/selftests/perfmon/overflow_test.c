@@ -236,7 +236,9 @@ static void on_signal(int signal, siginfo_t *info, void *unused)
 
 static void catch(int signal)
 {
-	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+	struct sigaction action = {
+		.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART
+	};
 
 	must(sigaction(signal, &action, NULL));
 }
@@ -308,7 +310,8 @@ TEST_F(source, each_signal_goes_to_the_chosen_thread)
 TEST(blocking_needs_somebody_else_to_restart)
 {
 	EXPECT_EQ(-EINVAL, pfm_attach(new_context(PFM_FL_NOTIFY_BLOCK), 0, gettid()));
-	EXPECT_EQ(-EINVAL, pfm_create(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE, NULL, NULL, NULL, 0));
+	EXPECT_EQ(-EINVAL,
+		  pfm_create(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE, NULL, NULL, NULL, 0));
 }
 
 TEST(only_the_clock_among_software_counters_notifies)
@@ -410,7 +413,7 @@ static void work_briefly(void *arg)
 /* The kernel's own checks judge most of this. */
 TEST_F(source, shortest_one_shot_races_restart_close_and_exit)
 {
-	uint64_t period = min_period(variant->pmd);
+	uint64_t period = shortest_period(variant->pmd);
 	int restarts = 0;
 
 	for (long round = 0; round < 60; round++) {
@@ -501,7 +504,7 @@ static void sample_and_exec(int left)
 		.reg_value = -(period * (1 + left % 50) / 25), .reg_long_reset = -10 * period,
 	}));
 	restart(EXEC_FD);
-	must(execve("/proc/self/exe", (char *[]){ "overflow_test", NULL }, (char *[]){ state, NULL }));
+	must(execle("/proc/self/exe", "overflow_test", NULL, (char *[]){ state, NULL }));
 }
 
 static void begin_execs(void *unused)

@@ -20,7 +20,7 @@
 /* In cycles, instructions or ns: too long to be throttled. */
 #define PERIOD		500000ULL
 /* A period that no test reaches the end of. */
-#define NEVER		(1ULL << 50)
+#define NEVER		(1000 * MILLION * MILLION)
 #define ALL_WORDS	(ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT)
 #define RING_SIZE	(256 * 1024)
 
@@ -197,7 +197,7 @@ static inline uint64_t since_reset(int fd, int num)
 	return attr.reg_value - attr.reg_last_value;
 }
 
-static inline uint64_t min_period(int pmd)
+static inline uint64_t shortest_period(int pmd)
 {
 	return read_number(pmd == CLOCK ? SYSFS "pmu_desc/min_clock_period" :
 					  SYSFS "pmu_desc/min_period");
