@@ -44,7 +44,7 @@ static void rewind(struct pfm_monitor *mon, struct task_struct *task)
 {
 	struct pfm_context *ctx = &mon->root;
 
-	if (mon->format && mon->format->restart && ctx->active->awaiting)
+	if (mon->format && mon->format->full && mon->format->full(mon))
 		mon->format->restart(mon);
 	ctx->active->awaiting = 0;
 	ctx->started = false;

@@ -36,6 +36,7 @@ union pfm_format_arg {
  * @sample: record an overflow, from any context; returns true if now full
  * @throttle: optional: record that the overflows of some PMDs wait, or no longer
  * @restart: optional: the context is being unmasked
+ * @full: optional: whether it can record nothing until @restart
  * @readable: optional: whether poll() has more than messages to report
  * @lost: records that found no room
  */
@@ -48,6 +49,7 @@ struct pfm_format {
 	bool (*sample)(struct pfm_context *ctx, const struct pfm_sample *sample);
 	void (*throttle)(struct pfm_context *ctx, u64 slots, bool on);
 	void (*restart)(struct pfm_monitor *mon);
+	bool (*full)(struct pfm_monitor *mon);
 	bool (*readable)(struct pfm_monitor *mon);
 	u64 (*lost)(struct pfm_monitor *mon);
 };

@@ -35,6 +35,11 @@ static bool is_full(const struct dfl_state *dfl)
 	return dfl->size - dfl->offset < dfl->min_space;
 }
 
+static bool dfl_full(struct pfm_monitor *mon)
+{
+	return is_full(mon->format_data);
+}
+
 static void dfl_restart(struct pfm_monitor *mon)
 {
 	struct dfl_state *dfl = mon->format_data;
@@ -123,5 +128,6 @@ const struct pfm_format pfm_format_default = {
 	.create		= dfl_create,
 	.sample		= dfl_sample,
 	.restart	= dfl_restart,
+	.full		= dfl_full,
 	.lost		= dfl_lost,
 };
