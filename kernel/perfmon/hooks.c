@@ -120,7 +120,7 @@ void __perfmon_pause(void)
 
 		pfm_for_each_context(ctx, cpu->thread) {
 			pfm_context_unload(ctx, now);
-			pfm_ring_report_loss(ctx);
+			pfm_ring_report_loss(ctx, false);
 		}
 		cpu->thread->paused = true;
 		pfm_cpu_unload_thread(cpu);

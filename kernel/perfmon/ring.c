@@ -298,8 +298,11 @@ void pfm_ring_lose(struct pfm_context *ctx)
 	lose(&record);
 }
 
-/* Writes the loss record that the next record would bring, if there is room. */
-void pfm_ring_report_loss(struct pfm_context *ctx)
+/*
+ * Writes the loss record that the next record would bring, if there is room.
+ * The @last record of a thread may use the room that is kept for its exit.
+ */
+void pfm_ring_report_loss(struct pfm_context *ctx, bool last)
 {
 	struct pfm_record record;
 
@@ -309,7 +312,7 @@ void pfm_ring_report_loss(struct pfm_context *ctx)
 	enter(&record, ctx);
 	record.tail = local64_read(&record.ring->head);
 	if (local64_read(&record.ring->unreported))
-		claim_after_loss(&record, 0, EXIT_ROOM);
+		claim_after_loss(&record, 0, last ? 0 : EXIT_ROOM);
 	leave(&record);
 }
 

@@ -133,7 +133,7 @@ void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 s
 void pfm_record_end(struct pfm_record *record);
 void pfm_record_end_sample(struct pfm_record *record);
 void pfm_ring_lose(struct pfm_context *ctx);
-void pfm_ring_report_loss(struct pfm_context *ctx);
+void pfm_ring_report_loss(struct pfm_context *ctx, bool last);
 bool pfm_ring_readable(struct pfm_stream *stream, struct pfm_ring *ring);
 
 #endif /* _PERFMON_RING_H */

@@ -90,7 +90,7 @@ void pfm_sideband_exit(struct pfm_context *ctx)
 			write_totals(ctx, set);
 	}
 	write_exit(ctx);
-	pfm_ring_report_loss(ctx);
+	pfm_ring_report_loss(ctx, true);
 }
 
 void pfm_sideband_exit_on_cpu(void)
