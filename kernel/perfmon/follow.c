@@ -85,6 +85,19 @@ void pfm_follow_child(struct pfm_context *parent, struct task_struct *child)
 		atomic_or(PFM_STATUS_LOST_THREAD, &parent->monitor->status);
 }
 
+/*
+ * The root has been started. Copies that were made while it was stopped stay so,
+ * as their threads are not in a ptrace stop, and the sum will lack them.
+ */
+void pfm_follow_started(struct pfm_monitor *mon)
+{
+	struct pfm_context *copy;
+
+	pfm_for_each_copy(copy, mon)
+		if (!READ_ONCE(copy->started) && !READ_ONCE(copy->start_on_exec))
+			atomic_or(PFM_STATUS_LOST_THREAD, &mon->status);
+}
+
 /* Adds a detached copy to the root's sums, and frees it. */
 void pfm_follow_end(struct pfm_context *copy)
 {

@@ -8,6 +8,7 @@
 /* All need the monitor's lock. */
 int pfm_follow_add(struct pfm_monitor *mon, struct task_struct *task);
 void pfm_follow_child(struct pfm_context *parent, struct task_struct *child);
+void pfm_follow_started(struct pfm_monitor *mon);
 void pfm_follow_end(struct pfm_context *copy);
 
 #endif /* _PERFMON_FOLLOW_H */

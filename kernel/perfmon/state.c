@@ -2,6 +2,7 @@
 /* Start, stop and restart. */
 
 #include "cpu.h"
+#include "follow.h"
 #include "marker.h"
 #include "monitor.h"
 #include "notify.h"
@@ -52,8 +53,12 @@ int pfm_set_state(struct pfm_context *ctx, int state)
 {
 	int err;
 
-	if (state != PFM_ST_RESTART)
-		return pfm_context_change(ctx, apply, &state);
+	if (state != PFM_ST_RESTART) {
+		err = pfm_context_change(ctx, apply, &state);
+		if (!err && state != PFM_ST_STOP)
+			pfm_follow_started(ctx->monitor);
+		return err;
+	}
 
 	/* Leave a running target alone if there is nothing to restart. */
 	if (!READ_ONCE(ctx->masked))

@@ -342,7 +342,7 @@ SYSCALL_DEFINE3(pfm_set_state, int, fd, int, flags, int, state)
 	if (err)
 		return err;
 
-	if (state > PFM_ST_STOP || !pfm_is_mine(&mon->root))
+	if (state > PFM_ST_STOP || !pfm_is_mine(&mon->root) || READ_ONCE(mon->nr_copies))
 		return set_state_gated(mon, state);
 	pfm_set_own_state(&mon->root, state);
 	return 0;

@@ -4,13 +4,22 @@
 from .. import guests, kselftest
 from ..results import Job
 
-# A thousand execs are slow to emulate, and no backend has a part in them.
+# These are slow to emulate, so few guests have them.
 EXECS = "no_signal_reaches_the_program_after_an_exec"
+CROWDS = ("-T one_descriptor_follows_a_thousand_threads "
+          "-T thousand_threads_have_a_ring_each_within_default_limits")
 # The programs that suit any backend.
-NEUTRAL = (f"overflow_test -T {EXECS}", "drain_test", "sets_test")
+NEUTRAL = (f"overflow_test -T {EXECS}", "format_default_test", "ring_test", "period_test",
+           "drain_test", "sets_test", f"follow_test {CROWDS}")
+EVERYTHING = [program.split()[0] for program in NEUTRAL]
 
 
 def jobs() -> list[Job]:
     return [
-        kselftest.job(guests.A57, NEUTRAL),
+        kselftest.job(guests.A57, EVERYTHING),
+        kselftest.job(guests.A57_SMP, NEUTRAL),
+        kselftest.job(guests.ARM_MAX, NEUTRAL, compat=True),
+        kselftest.job(guests.X86_NO_PMU, NEUTRAL),
+        kselftest.job(guests.DEBUG, NEUTRAL),
+        kselftest.job(guests.DEBUG_SMP, NEUTRAL),
     ]
