@@ -6,13 +6,18 @@ CFLAGS += -I../../../lib/perfmon/include
 LDFLAGS += -Wl,-z,now
 
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
-LOCAL_HDRS += $(wildcard *.h ../../../lib/perfmon/include/perfmon/*.h)
-EXTRA_CLEAN = $(OUTPUT)/common.o
+EXTRA_CLEAN = $(OUTPUT)/*.o $(OUTPUT)/*.d
 
+# Compile and link apart, so that only what a header touches is built again.
+OVERRIDE_TARGETS := 1
 include ../lib.mk
 
-$(TEST_GEN_PROGS): $(OUTPUT)/common.o
+$(TEST_GEN_PROGS): %: %.o $(OUTPUT)/common.o
+	$(call msg,LINK,,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-$(OUTPUT)/common.o: common.c $(LOCAL_HDRS)
+$(OUTPUT)/%.o: %.c
 	$(call msg,CC,,$@)
-	$(Q)$(CC) $(CFLAGS) -c $< -o $@
+	$(Q)$(CC) $(CFLAGS) -MMD -MP -c $< -o $@
+
+-include $(wildcard $(OUTPUT)/*.d)
