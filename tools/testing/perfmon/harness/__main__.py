@@ -12,7 +12,8 @@ TARGETS = {
     "test": test.main,
     "lint": lint.main,
     "bench": bench.main,
-    "install": install.main,
+    "install": install.install,
+    "uninstall": install.uninstall,
 }
 
 try:

@@ -46,17 +46,30 @@ def version_of(tree: Path) -> str:
     return version
 
 
-def patched_files(tree: Path, series: list[Path], *options: str) -> dict[str, bytes]:
-    """What the patches make of the files that they touch. The tree stays as it is."""
-    names = {n for p in series for n in re.findall(r"^\+\+\+ b/(\S+)", p.read_text(), re.M)}
+def touched_by(series: list[Path]) -> set[str]:
+    return {name for p in series for name in re.findall(r"^\+\+\+ b/(\S+)", p.read_text(), re.M)}
+
+
+def patched_files(tree: Path, series: list[Path], *options: str,
+                  contents: dict[str, bytes] | None = None) -> dict[str, bytes]:
+    """What the patches make of the files that they touch. The tree stays as it is.
+
+    `contents` stands in for some of the tree's files.
+    """
+    names = touched_by(series)
     with tempfile.TemporaryDirectory() as tmp:
         for name in names:
             if not (tree / name).is_file():
                 raise Failure(f"{tree} has no {name} to patch")
-            Path(tmp, name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(tree / name, Path(tmp, name))
+            put(Path(tmp, name), (contents or {}).get(name) or (tree / name).read_bytes(), 0o644)
         for patch in series:
-            run(["patch", "-p1", "--force", "--fuzz=1", *options, "-i", patch], cwd=Path(tmp))
+            log = run(["patch", "-p1", "--force", "--fuzz=1", *options, "-i", patch],
+                      cwd=Path(tmp), check=False)
+            if rejects := sorted(Path(tmp).rglob("*.rej")):
+                raise Failure(f"{patch.name} does not apply to {tree}, which is unchanged:\n"
+                              f"{log}{rejects[0].read_text()}")
+            if "****" in log:
+                raise Failure(f"{patch.name} is damaged:\n{log}")
         return {name: Path(tmp, name).read_bytes() for name in names}
 
 
@@ -70,7 +83,7 @@ def put(path: Path, content: bytes, mode: int) -> None:
     path.chmod(mode)
 
 
-def lay(base: Path, version: str, onto: Path) -> set[str]:
+def _lay(base: Path, version: str, onto: Path) -> set[str]:
     """Writes our files and base's patched ones into a tree, and returns their names."""
     patched = patched_files(base, patches(version))
     for name, content in patched.items():
@@ -110,7 +123,7 @@ def tree(version: str = DEFAULT_VERSION) -> Path:
             shutil.rmtree(work, ignore_errors=True)
             run(["cp", "-al", base, work])
             laid.touch()
-        names = lay(base, version, work)
+        names = _lay(base, version, work)
         for name in set(laid.read_text().splitlines()) - names:
             if (base / name).exists():
                 put(work / name, (base / name).read_bytes(), (base / name).stat().st_mode)
