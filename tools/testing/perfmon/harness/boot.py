@@ -6,7 +6,7 @@ import os
 import shlex
 from pathlib import Path
 
-from . import cache, guests, userland
+from . import cache, guests, settings, userland
 from .guest import Guest, Outcome
 from .shell import Failure, say
 
@@ -14,11 +14,8 @@ DEMO = cache.TESTING / "demo"
 MAX_CPUS = 8
 
 
-def _number(name: str, default: int, most: int) -> int:
-    text = os.environ.get(name, "").strip() or str(default)
-    if not text.isdecimal() or not 1 <= int(text) <= most:
-        raise Failure(f"{name}={text}: give a whole number from 1 to {most}")
-    return int(text)
+def _timeout(default: int) -> int:
+    return settings.number("TIMEOUT", default, 1, 1000000)
 
 
 def _guest() -> Guest:
@@ -27,7 +24,7 @@ def _guest() -> Guest:
     name = {"aarch64": "arm64", "amd64": "x86_64", "x86-64": "x86_64"}.get(name, name)
     if name not in table:
         raise Failure(f"{setting} is one of: {' '.join(table)}")
-    return dataclasses.replace(table[name], smp=_number("SMP", table[name].smp, MAX_CPUS))
+    return dataclasses.replace(table[name], smp=settings.number("SMP", table[name].smp, 1, MAX_CPUS))
 
 
 def _files() -> dict[str, Path]:
@@ -56,7 +53,7 @@ def _finish(outcome: Outcome) -> int:
 
 def run() -> int:
     guest, files, command = _guest(), _files(), os.environ["PFM_CMD"]
-    timeout = _number("TIMEOUT", 600, 1000000)
+    timeout = _timeout(600)
     if not command:
         # A newcomer waits for one build only, so the tour uses Debian's QEMU.
         stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
@@ -70,5 +67,5 @@ def run() -> int:
 
 def shell() -> int:
     guest, files = _guest(), _files()
-    _finish(guest.run(None, files, timeout=_number("TIMEOUT", 14400, 1000000), echo=True))
+    _finish(guest.run(None, files, timeout=_timeout(14400), echo=True))
     return 0

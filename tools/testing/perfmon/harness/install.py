@@ -8,32 +8,18 @@ any later checkout can take out what an earlier one put in.
 
 import hashlib
 import json
-import os
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from . import overlay
+from . import overlay, settings
 from .shell import Failure, say
 
 RECEIPT = ".perfmon"
 DEFAULT_BASE = 600
 # Below is x32's range. Above, tables that are indexed by number grow for nothing.
-BASES = range(548, 1000)
-
-
-def _tree() -> Path:
-    if not os.environ.get("KERNEL_SRC"):
-        raise Failure("name the tree: KERNEL_SRC=/path/to/linux")
-    return Path(os.environ["KERNEL_SRC"]).expanduser()
-
-
-def _base() -> int:
-    text = os.environ.get("SYSCALL_BASE", "").strip() or str(DEFAULT_BASE)
-    if not text.isdecimal() or int(text) not in BASES:
-        raise Failure(f"SYSCALL_BASE={text}: give a number from {BASES[0]} to {BASES[-1]}")
-    return int(text)
+BASES = (548, 999)
 
 
 def renumbered(patch: str, base: int) -> str:
@@ -102,14 +88,15 @@ def install_into(tree: Path, base: int = DEFAULT_BASE) -> None:
 
 
 def install() -> int:
-    tree, base = _tree(), _base()
+    tree = settings.folder("KERNEL_SRC")
+    base = settings.number("SYSCALL_BASE", DEFAULT_BASE, *BASES)
     install_into(tree, base)
     say(f"perfmon is in {tree}, with its calls from {base}. Set CONFIG_PERFMON=y and build.")
     return 0
 
 
 def uninstall() -> int:
-    tree = _tree()
+    tree = settings.folder("KERNEL_SRC")
     overlay.version_of(tree)
     unpatched, files = _installed(tree)
     _rewrite(tree, unpatched)

@@ -59,7 +59,7 @@ class Kernel:
             yield objects
 
     def build(self) -> Path:
-        """A folder with image, vmlinux, config and the modules."""
+        """A folder with image, vmlinux, config, the modules and any notes for gcov."""
         def make(into: Path) -> None:
             with self.configured() as objects:
                 modular = "m" in self.settings().values()
@@ -71,6 +71,9 @@ class Kernel:
                 shutil.copy(objects / self.arch.image, into / "image")
                 shutil.copy(objects / "vmlinux", into)
                 shutil.copy(objects / ".config", into / "config")
+                (into / "gcov").mkdir()
+                for notes in objects.rglob("*.gcno"):
+                    shutil.copy(notes, into / "gcov" / "%".join(notes.relative_to(objects).parts))
                 (into / "modules").mkdir()
                 for module in (objects / "modules.order").read_text().split() if modular else []:
                     shutil.copy((objects / module).with_suffix(".ko"), into / "modules")
@@ -81,3 +84,4 @@ class Kernel:
 PLAIN_ARM64 = Kernel("arm64", ARM64, ("base", "perf", "arm64"))
 DEBUG_ARM64 = Kernel("arm64-debug", ARM64, ("base", "perf", "arm64", "debug", "arm64-debug"))
 PLAIN_X86_64 = Kernel("x86_64", X86_64, ("base", "perf", "x86_64"))
+DEBUG_X86_64 = Kernel("x86_64-debug", X86_64, ("base", "perf", "x86_64", "debug"))

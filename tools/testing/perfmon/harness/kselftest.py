@@ -23,6 +23,8 @@ def run_tap(guest: Guest, commands: Sequence[str], files: Mapping[str, Path], *,
     return results
 
 
+# It runs for 2^32 instructions, so few guests have it.
+LONGEST = "counts_past_32_bits_of_instructions"
 # What a guest may offer; see fixtures.h beside the tests.
 NEEDS = {
     "no_pmu": {"no_pmu"}, "pmu": {"pmu"}, "exact": {"exact"}, "smp": {"smp"},
@@ -41,19 +43,23 @@ def offers(guest: Guest) -> set[str]:
                                    ("smp", guest.smp > 1)) if has}
 
 
+def preamble(guest: Guest) -> str:
+    """Shell code that sets $unsuited to the options that leave out what the guest cannot run."""
+    has = offers(guest)
+    unsuited = " ".join(f"-F {name} -V {name}" for name, needs in NEEDS.items() if not needs <= has)
+    return f"unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1"
+
+
 def job(guest: Guest, programs: Sequence[str], compat: bool = False, label: str = "") -> Job:
     """Runs the tests of these kselftest programs that suit the guest.
 
     Harness options may follow a program's name, such as "-T test" to leave a test out.
     """
     def run() -> list[Result]:
-        unsuited = " ".join(f"-F {name} -V {name}" for name, needs in NEEDS.items()
-                            if not needs <= offers(guest))
         # The first option that matches a test decides.
         commands = [f"./{name} $unsuited {options}".strip()
                     for name, _, options in (p.partition(" ") for p in programs)]
         return run_tap(guest, commands, {"tests": userland.selftests(guest.arch, compat)},
-                       before=f"cd tests; unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1",
-                       tools=False)
+                       before=f"cd tests; {preamble(guest)}", tools=False)
 
     return Job(guest.name + ("-32bit" if compat else "") + label, run)

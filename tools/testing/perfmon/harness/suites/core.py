@@ -4,8 +4,7 @@
 from .. import guests, kselftest, kunit
 from ..results import Job
 
-# It runs for 2^32 instructions, so only the guest with 32-bit counters has it.
-LONG = "-T counts_past_32_bits_of_instructions"
+LONG = f"-T {kselftest.LONGEST}"
 # The programs that suit any backend.
 NEUTRAL = ("abi_test", f"count_test {LONG}", "gate_test", "life_test", "perf_test",
            "policy_test")

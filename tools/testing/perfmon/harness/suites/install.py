@@ -54,7 +54,7 @@ def _round_trip(tree: Path) -> list[Result]:
 
 
 def _refusals(tree: Path) -> list[Result]:
-    results = [_refused(f"refuses SYSCALL_BASE={base}", tree, "give a number", "install",
+    results = [_refused(f"refuses SYSCALL_BASE={base}", tree, "give a whole number", "install",
                         f"SYSCALL_BASE={base}") for base in ("462", "0x300")]
     results.append(_refused("refuses what is not Linux", tree / "kernel", "not a Linux", "install"))
     exit_c = tree / "kernel/exit.c"
