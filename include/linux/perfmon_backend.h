@@ -165,4 +165,12 @@ void pfm_interrupt(u32 mask, struct pt_regs *regs);
  */
 void pfm_user_access_changed(void);
 
+/**
+ * pfm_call_exclusive - let a backend work on this CPU's counters undisturbed
+ * @fn: called while no NMI can start or stop any of them
+ *
+ * Context: interrupts off.
+ */
+void pfm_call_exclusive(void (*fn)(void));
+
 #endif /* _LINUX_PERFMON_BACKEND_H */

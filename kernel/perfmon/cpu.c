@@ -162,6 +162,16 @@ void pfm_interrupt(u32 mask, struct pt_regs *regs)
 	pfm_cpu_leave(cpu);
 }
 
+void pfm_call_exclusive(void (*fn)(void))
+{
+	bool nested = this_cpu_ptr(&pfm_cpu)->busy;
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	fn();
+	if (!nested)
+		pfm_cpu_leave(cpu);
+}
+
 static void set_timer(struct pfm_cpu *cpu)
 {
 	if (cpu->deadline != U64_MAX)

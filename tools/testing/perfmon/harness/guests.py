@@ -16,5 +16,18 @@ DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
 X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", stock_qemu=True)
 
+# Our model of the x86 PMUs. Linux knows no Intel model 240, and so goes by CPUID alone.
+INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="
+FULL_WIDTH = ",pdcm=on,full-width-write=on"
+AMD_CPU = "qemu64,vendor=AuthenticAMD,pmu=on,perfctr-core=on,"
+
+INTEL = Guest("intel", PLAIN_X86_64, f"{INTEL_CPU}240{FULL_WIDTH}")
+INTEL_LEGACY = Guest("intel-legacy", PLAIN_X86_64, f"{INTEL_CPU}240")
+AMD = Guest("amd", PLAIN_X86_64, f"{AMD_CPU}family=25,model=17,perfmon-v2=on")
+AMD_LEGACY = Guest("amd-legacy", PLAIN_X86_64, f"{AMD_CPU}family=23,model=49")
+# The model counts for each CPU, so these have real races and exact counts too.
+INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=False)
+AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
+
 NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
-DEFAULT = {"arm64": A57, "x86_64": X86_NO_PMU}
+DEFAULT = {"arm64": A57, "x86_64": INTEL}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Driving the general-purpose counters that perf's driver has lent.
+ *
+ * Intel's and AMD's work alike: a counter starts and stops by the enable bit of
+ * its own event select. The driver takes the NMI, and calls pfm_interrupt()
+ * itself if a status register tells it which counters have wrapped.
+ */
+
+#include <linux/percpu.h>
+#include <linux/sched/clock.h>
+#include <asm/msr.h>
+#include <asm/nmi.h>
+#include <asm/perf_loan.h>
+
+#include "counters.h"
+
+/* How late an overflow's NMI can be. perf's AMD driver allows the same. */
+#define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
+
+/**
+ * struct x86_counters - the borrowed counters of one CPU
+ * @running: those that count now
+ * @used: those that have counted since they were last wiped
+ * @enable: the event select bits that start one
+ * @late_until: until when a stopped counter's NMI may still come
+ * @values: what each stopped counter holds, to save writing it again
+ */
+struct x86_counters {
+	u32 running;
+	u32 used;
+	u64 enable;
+	u64 late_until;
+	u64 values[INTEL_PMC_MAX_GENERIC];
+};
+
+static DEFINE_PER_CPU(struct x86_counters, x86_counters);
+
+/* Every counter is armed with its top bit set. */
+static bool has_wrapped(u64 raw)
+{
+	return !(raw & BIT_ULL(x86_lender.width - 1));
+}
+
+static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	struct pfm_counter *counter;
+	u64 enable = cpu->enable;
+
+	/* First, so that pfm_x86_poll() finds a counter that wraps at once. */
+	cpu->running |= mask;
+	pfm_for_each_counter(counter, list) {
+		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
+
+		if (cpu->values[counter->index] != counter->start)
+			wrmsrl(addr->value, counter->start);
+		wrmsrl(addr->select, counter->config | enable);
+	}
+}
+
+static void x86_read(struct pfm_counter *list, u64 now)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list)
+		rdpmcl(x86_lender.addr[counter->index].rdpmc, counter->raw);
+}
+
+static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	struct pfm_counter *counter;
+	u64 common_bits = U64_MAX;
+
+	pfm_for_each_counter(counter, list) {
+		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
+
+		wrmsrl(addr->select, counter->config);
+		rdpmcl(addr->rdpmc, counter->raw);
+		cpu->values[counter->index] = counter->raw;
+		common_bits &= counter->raw;
+	}
+	if (unlikely(has_wrapped(common_bits)) && !in_nmi())
+		cpu->late_until = sched_clock() + LATE_NMI_NS;
+	cpu->used |= mask;
+	/* Until here, it is pfm_x86_poll() that claims the NMI. */
+	barrier();
+	cpu->running &= ~mask;
+}
+
+/* Return: whether the NMI was ours, on a PMU that has no status register. */
+int pfm_x86_poll(struct pt_regs *regs)
+{
+	unsigned long running = this_cpu_read(x86_counters.running);
+	unsigned int index;
+	u32 wrapped = 0;
+	u64 raw;
+
+	for_each_set_bit(index, &running, INTEL_PMC_MAX_GENERIC) {
+		rdpmcl(x86_lender.addr[index].rdpmc, raw);
+		if (has_wrapped(raw))
+			wrapped |= BIT(index);
+	}
+	if (wrapped)
+		pfm_interrupt(wrapped, regs);
+	return hweight32(wrapped);
+}
+
+/*
+ * The core handles an overflow when it stops the counter, even if the NMI is
+ * still on its way. By the time that comes, nothing else may show whose it was.
+ */
+static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return sched_clock() < this_cpu_read(x86_counters.late_until);
+}
+
+static void wipe(unsigned long mask)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, INTEL_PMC_MAX_GENERIC) {
+		wrmsrl(x86_lender.addr[index].value, 0);
+		cpu->values[index] = 0;
+	}
+	cpu->used &= ~mask;
+}
+
+static u32 idle_counts(void)
+{
+	return this_cpu_read(x86_counters.used) & ~this_cpu_read(x86_counters.running);
+}
+
+static void wipe_idle(void)
+{
+	wipe(idle_counts());
+}
+
+/* RDPMC is about to be able to read every counter, with whatever is left in it. */
+void pfm_x86_wipe_idle(void)
+{
+	if (idle_counts())
+		pfm_call_exclusive(wipe_idle);
+}
+
+static void reload(void)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	unsigned long running = cpu->running;
+	u64 enable = x86_loan_enable_bits(), select;
+	unsigned int index;
+
+	for_each_set_bit(index, &running, INTEL_PMC_MAX_GENERIC) {
+		rdmsrl(x86_lender.addr[index].select, select);
+		wrmsrl(x86_lender.addr[index].select, (select & ~cpu->enable) | enable);
+	}
+	cpu->enable = enable;
+}
+
+/* KVM has turned SVM on or off, and with it the bit that keeps guests out. */
+void pfm_x86_reload(void)
+{
+	guard(irqsave)();
+
+	pfm_call_exclusive(reload);
+}
+
+static void x86_reset(u32 lent)
+{
+	if (!lent)
+		return;
+	this_cpu_write(x86_counters.enable, x86_loan_enable_bits());
+	wipe(lent);
+	x86_loan_enable();
+}
+
+static u32 x86_borrow(unsigned int count)
+{
+	u32 taken = x86_loan_borrow(count);
+
+	x86_reset(taken);
+	return taken;
+}
+
+static void x86_repay(u32 mask)
+{
+	wipe(mask);
+	x86_loan_repay(mask);
+}
+
+/* Fills in the part of @backend that is the same for both vendors. */
+void __init pfm_x86_counters_init(struct pfm_backend *backend)
+{
+	backend->width = x86_lender.width;
+	backend->period_bits = x86_lender.period_bits;
+	backend->min_period = X86_LOAN_MIN_PERIOD;
+	backend->cpus = x86_lender.cpus;
+	backend->lender = x86_lender.pmu;
+	backend->start = x86_start;
+	backend->stop = x86_stop;
+	backend->read = x86_read;
+	backend->reserve = x86_loan_reserve;
+	backend->release = x86_loan_release;
+	backend->lendable = x86_loan_lendable;
+	backend->borrow = x86_borrow;
+	backend->repay = x86_repay;
+	backend->reset = x86_reset;
+
+	register_nmi_handler(NMI_LOCAL, claim_late_nmi, 0, "perfmon");
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Driving the general-purpose counters that perf's driver has lent. */
+#ifndef _X86_PERFMON_COUNTERS_H
+#define _X86_PERFMON_COUNTERS_H
+
+#include <linux/perfmon_backend.h>
+
+void pfm_x86_counters_init(struct pfm_backend *backend);
+
+#endif /* _X86_PERFMON_COUNTERS_H */

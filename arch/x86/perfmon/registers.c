@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perfmon's registers on Intel and AMD, numbered as libpfm3 expects.
+ *
+ * PMCn takes an event select value and PMDn counts it, on whichever counter has
+ * been borrowed. Intel adds PMC16, in the layout of IA32_FIXED_CTR_CTRL, for
+ * PMD16 to PMD18. The real register is rewritten by perf and serves the NMI
+ * watchdog, so these count the equivalent events on general counters too.
+ */
+
+#include <linux/sprintf.h>
+#include <asm/msr-index.h>
+#include <asm/perf_loan.h>
+#include <asm/processor.h>
+
+#include "counters.h"
+
+#define FIRST_FIXED	16
+#define MODES		(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+
+enum { FIXED_INSTRUCTIONS, FIXED_CYCLES, FIXED_REF_CYCLES, NR_FIXED };
+
+static const u16 fixed_events[NR_FIXED] = {
+	[FIXED_INSTRUCTIONS]	= 0x00c0,
+	[FIXED_CYCLES]		= 0x003c,
+	[FIXED_REF_CYCLES]	= 0x013c,
+};
+
+static struct pfm_reg_desc pmcs[FIRST_FIXED + 1] __ro_after_init;
+static struct pfm_reg_desc pmds[FIRST_FIXED + NR_FIXED] __ro_after_init;
+static char model[32] __ro_after_init;
+
+/* Return: the event select that does the work of fixed counter @n under @control. */
+static u64 select_for_fixed(unsigned int n, u64 control)
+{
+	u64 select = fixed_events[n] | ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ENABLE;
+
+	if (control & intel_fixed_bits_by_idx(n, INTEL_FIXED_0_USER))
+		select |= ARCH_PERFMON_EVENTSEL_USR;
+	if (control & intel_fixed_bits_by_idx(n, INTEL_FIXED_0_KERNEL))
+		select |= ARCH_PERFMON_EVENTSEL_OS;
+	return select;
+}
+
+static int x86_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
+		      struct pfm_counter *counter)
+{
+	u64 select = pmd->num < FIRST_FIXED ? value : select_for_fixed(pmd->num - FIRST_FIXED, value);
+
+	counter->kernel = select & ARCH_PERFMON_EVENTSEL_OS;
+	if (!(select & ARCH_PERFMON_EVENTSEL_ENABLE) || !(select & MODES))
+		return 0;
+	if (pmd->num == FIRST_FIXED + FIXED_REF_CYCLES && !x86_lender.exact_ref_cycles)
+		return -EOPNOTSUPP;
+
+	counter->config = select & ~ARCH_PERFMON_EVENTSEL_ENABLE;
+	counter->allowed = x86_loan_counters_for(counter->config);
+	return counter->allowed ? 1 : -EOPNOTSUPP;
+}
+
+static struct pfm_backend x86 __ro_after_init = {
+	.model		= model,
+	.pmcs		= pmcs,
+	.pmds		= pmds,
+	.encode		= x86_encode,
+};
+
+/*
+ * The bits that are not the user's include those for the sibling thread, for
+ * guests and for the processor's pins.
+ */
+static void __init add_general(const char *pmc_name, const char *pmd_name)
+{
+	for (unsigned int n = 0; n < x86.nr_counters; n++) {
+		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++], *pmd = &pmds[x86.nr_pmds++];
+
+		snprintf(pmc->name, sizeof(pmc->name), "%s%u", pmc_name, n);
+		pmc->num = n;
+		pmc->dfl_val = ARCH_PERFMON_EVENTSEL_INT;
+		pmc->rsvd_msk = ~(x86_lender.event_bits | MODES | ARCH_PERFMON_EVENTSEL_ENABLE);
+		pmc->addr = x86_lender.addr[n].select;
+
+		snprintf(pmd->name, sizeof(pmd->name), "%s%u", pmd_name, n);
+		pmd->num = n;
+		pmd->pmc = n;
+		pmd->addr = x86_lender.addr[n].value;
+	}
+}
+
+static void __init add_fixed(void)
+{
+	struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++];
+
+	strscpy(pmc->name, "FIXED_CTR_CTRL");
+	pmc->num = FIRST_FIXED;
+	pmc->rsvd_msk = U64_MAX;
+	pmc->addr = MSR_ARCH_PERFMON_FIXED_CTR_CTRL;
+
+	for (unsigned int n = 0; n < NR_FIXED; n++) {
+		struct pfm_reg_desc *pmd = &pmds[x86.nr_pmds++];
+
+		pmc->dfl_val |= intel_fixed_bits_by_idx(n, INTEL_FIXED_0_ENABLE_PMI);
+		pmc->rsvd_msk ^= intel_fixed_bits_by_idx(n, INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL);
+
+		snprintf(pmd->name, sizeof(pmd->name), "FIXED_CTR%u", n);
+		pmd->num = FIRST_FIXED + n;
+		pmd->pmc = FIRST_FIXED;
+		pmd->addr = MSR_ARCH_PERFMON_FIXED_CTR0 + n;
+	}
+}
+
+const struct pfm_backend * __init pfm_arch_probe(const char **reason)
+{
+	*reason = x86_loan_probe();
+	if (*reason)
+		return NULL;
+
+	x86.nr_counters = min_t(unsigned int, hweight32(x86_lender.counters), FIRST_FIXED);
+	if (x86_lender.amd) {
+		x86.name = "amd";
+		snprintf(model, sizeof(model), "AMD family %xh%s", boot_cpu_data.x86,
+			 x86_lender.version >= 2 ? " PerfMonV2" : "");
+		add_general("PERF_CTL", "PERF_CTR");
+	} else {
+		x86.name = "intel";
+		snprintf(model, sizeof(model), "Intel architectural v%u", x86_lender.version);
+		add_general("PERFEVTSEL", "PMC");
+		add_fixed();
+	}
+	pfm_x86_counters_init(&x86);
+	return &x86;
+}
