@@ -304,7 +304,7 @@ TEST_F(source, each_signal_goes_to_the_chosen_thread)
 	catch(SIGRTMIN);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, take_own_signals, &fd));
 	ASSERT_EQ(0, pthread_join(thread, &strays));
-	EXPECT_EQ(NULL, strays);
+	EXPECT_EQ(0, (long)strays);
 }
 
 TEST(blocking_needs_somebody_else_to_restart)

@@ -50,9 +50,9 @@ TEST(mapping_is_shared_and_no_longer_than_the_ring)
 	};
 
 	EXPECT_EQ(0, memcmp(ring.page, &empty, sizeof(empty)));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, ring.mapped, PROT_READ, MAP_PRIVATE, ring.fd, 0));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, ring.mapped + 1, PROT_READ, MAP_SHARED, ring.fd, 0));
-	EXPECT_EQ(MAP_FAILED, mremap(ring.page, ring.mapped, 2 * ring.mapped, MREMAP_MAYMOVE));
+	EXPECT_EQ(-1, (long)mmap(NULL, ring.mapped, PROT_READ, MAP_PRIVATE, ring.fd, 0));
+	EXPECT_EQ(-1, (long)mmap(NULL, ring.mapped + 1, PROT_READ, MAP_SHARED, ring.fd, 0));
+	EXPECT_EQ(-1, (long)mremap(ring.page, ring.mapped, 2 * ring.mapped, MREMAP_MAYMOVE));
 	EXPECT_EQ(-1, mprotect(ring.page, ring.mapped, PROT_READ | PROT_EXEC));
 }
 
@@ -505,7 +505,7 @@ TEST(executable_mappings_are_recorded_with_their_build_id)
 	struct record record;
 	void *file, *anon;
 
-	ASSERT_NE(NULL, build_id);
+	ASSERT_FALSE(!build_id);
 	must(pfm_attach(ring.fd, 0, gettid()));
 	anon = mmap(NULL, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	file = mmap(NULL, 2 * page, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, page);
