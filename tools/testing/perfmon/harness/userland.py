@@ -63,10 +63,12 @@ def compiler(arch: Arch, compat: bool = False) -> list[str]:
 def _make(folder: str, name: str, arch: Arch, compat: bool, *arguments: str) -> None:
     """Runs make in a folder of the patched tree, with objects kept between runs."""
     objects = cache.workspace() / f"{name}-{headers(arch).parent.name}"
+    # 32-bit Arm has asm/ headers of its own, which must come before arm64's.
+    search = "-idirafter" if compat else "-isystem"
     with cache.locked(objects):
         objects.mkdir(exist_ok=True)
         run(["make", JOBS, f"OUTPUT={objects}/", f"CC={' '.join(compiler(arch, compat))}",
-             f"KHDR_INCLUDES=-isystem {headers(arch)}", *arguments],
+             f"KHDR_INCLUDES={search} {headers(arch)}", *arguments],
             cwd=overlay.tree() / folder, env=cache.ccache_env(), doing=f"Building {name}")
 
 
