@@ -2,7 +2,7 @@
 """The guests that we boot."""
 
 from .guest import Guest
-from .kernel import DEBUG_ARM64, PLAIN_ARM64, PLAIN_X86_64
+from .kernel import DEBUG_ARM64, DEBUG_X86_64, PLAIN_ARM64, PLAIN_X86_64
 
 # Pointer authentication is slow to emulate, and none of our concern.
 MAX = "max,pauth=off,sve=off"
@@ -28,6 +28,9 @@ AMD_LEGACY = Guest("amd-legacy", PLAIN_X86_64, f"{AMD_CPU}family=23,model=49")
 # The model counts for each CPU, so these have real races and exact counts too.
 INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=False)
 AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
+X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
 
+# The guests whose kernels have gcov.
+COVERED = (DEBUG, DEBUG_SMP, X86_DEBUG_SMP)
 NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
 DEFAULT = {"arm64": A57, "x86_64": INTEL}

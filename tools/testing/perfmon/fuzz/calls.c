@@ -1,0 +1,495 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fuzzes perfmon's calls from many processes, among everything that can happen
+ * to a thread meanwhile. The kernel's checkers find the faults.
+ *
+ *   calls SEED CALLS [FIRST_ROUND]
+ *
+ * The work is cut into rounds. All that the workers of a round ask for follows
+ * from the seed and the round's number, so a round can be replayed alone. How
+ * they interleave is the scheduler's choice. A round that makes no progress
+ * counts as a hang, and one that leaves counters borrowed as a leak.
+ */
+
+#include <err.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../../selftests/perfmon/common.h"
+
+#define WORKERS		4	/* the odd ones are ordinary users */
+#define ROUND_STEPS	5000
+#define CHILD_STEPS	200
+#define SLOTS		6
+#define HANG_SECONDS	300
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
+#define ONE_OF(...) ({					\
+	const int64_t choices[] = { __VA_ARGS__ };	\
+	choices[below(ARRAY_SIZE(choices))];		\
+})
+
+struct totals {
+	uint64_t calls, successes, steps;
+	/* Where each worker's descriptors can be taken from. */
+	pid_t workers[WORKERS];
+};
+
+struct mapping {
+	char *start;
+	size_t size;
+	bool writable;
+};
+
+static struct totals *totals;
+static __thread unsigned short state[3];
+/* A thread's descriptors are its process's; so siblings and children race on them. */
+static int contexts[SLOTS], perf_events[2];
+static __thread struct mapping mappings[2];
+static __thread pid_t tracee;
+static __thread unsigned int depth;
+static __thread uint32_t event_word;
+static uint64_t good_codes[4];
+
+static uint64_t below(uint64_t limit)
+{
+	return nrand48(state) % limit;
+}
+
+static bool rarely(void)
+{
+	return !below(40);
+}
+
+static uint64_t any_bits(void)
+{
+	return (uint64_t)jrand48(state) << 32 ^ jrand48(state);
+}
+
+static void reseed(uint64_t seed)
+{
+	/* Neighbouring seeds must not give neighbouring sequences. */
+	seed *= 0x9e3779b97f4a7c15ULL;
+	seed ^= seed >> 32;
+	memcpy(state, &seed, sizeof(state));
+}
+
+/* Mostly right, so that calls get past their first checks. */
+static long mostly(long right)
+{
+	return rarely() ? ONE_OF(0, -1, right + 1, right * 2, 16, any_bits()) : right;
+}
+
+static long call(int offset, long a, long b, long c, long d, long e)
+{
+	long result = pfm_call(offset, a, b, c, d, e);
+
+	__atomic_add_fetch(&totals->calls, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&totals->successes, result >= 0, __ATOMIC_RELAXED);
+	return result;
+}
+
+static int *slot(void)
+{
+	return &contexts[below(SLOTS)];
+}
+
+static void replace(int *place, int fd)
+{
+	int old = __atomic_exchange_n(place, fd, __ATOMIC_RELAXED);
+
+	if (old > STDERR_FILENO)
+		close(old);
+}
+
+static int reg_num(void)
+{
+	return rarely() ? below(PFM_MAX_REGS + 2) : ONE_OF(0, 0, 1, 2, 256, 256, 257, 258, 259);
+}
+
+static uint64_t pmd_value(void)
+{
+	return ONE_OF(0, 0, -1, -50, -20000, -300000, -3000000, 0xfffffff0, any_bits());
+}
+
+static void create(void)
+{
+	static const int options[] = {
+		PFM_FL_OVFL_NO_MSG, PFM_FL_PUBLISH, PFM_FL_CLOEXEC,
+	};
+	struct pfm_dfl_smpl_arg dfl = { .buf_size = mostly(512 << below(4)) };
+	struct pfm_ring_arg ring = {
+		.data_size = mostly(getpagesize() << below(2)),
+		.watermark = below(2) * below(4096),
+		.flags = mostly(below(32)),
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       (any_bits() & mostly(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+						    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+						    PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)),
+	};
+	int flags = ONE_OF(0, 0, 0, PFM_FL_FOLLOW, PFM_FL_SYSTEM_WIDE, PFM_FL_NOTIFY_BLOCK);
+	int format = below(4), fd;
+	struct pfarg_sinfo sinfo;
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		flags |= below(4) ? 0 : options[i];
+	flags |= (format ? PFM_FL_SMPL_FMT : 0) | (format == 3 ? PFM_FL_USER_EVENTS : 0);
+
+	fd = call(PFM_SYS_CREATE, mostly(flags), mostly((long)&sinfo) & -below(2),
+		  (long)(format == 1 ? "default" : "ring"),
+		  format == 1 ? (long)&dfl : (long)&ring, mostly(sizeof(ring)));
+	if (fd < 0)
+		return;
+	fcntl(fd, F_SETOWN, getpid());
+	fcntl(fd, F_SETFL, O_NONBLOCK | (below(3) ? 0 : O_ASYNC));
+	replace(slot(), fd);
+}
+
+static void write_pmcs(void)
+{
+	struct pfarg_pmr pmcs[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(pmcs); i++)
+		pmcs[i] = (struct pfarg_pmr) {
+			ONE_OF(0, 0, 1, 1, 2, 3, 16, 256, below(PFM_MAX_REGS)), below(5) / 4, mostly(0),
+			mostly(good_codes[below(ARRAY_SIZE(good_codes))]),
+		};
+	call(PFM_SYS_WRITE, *slot(), mostly(0), PFM_RW_PMC, (long)pmcs,
+	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
+}
+
+static void write_one_pmd(void)
+{
+	struct pfarg_pmd_attr attr = {
+		reg_num(), below(5) / 4, mostly(below(4)), pmd_value(), pmd_value(), pmd_value(),
+		below(2) ? 0xfff : any_bits(), .reg_ovfl_swcnt = below(3),
+		.reg_smpl_pmds = { mostly(below(2)), [4] = below(16) },
+		.reg_reset_pmds = { mostly(0), [4] = below(2) * below(16) },
+	};
+	bool plain = !below(3);
+
+	call(PFM_SYS_WRITE, *slot(), 0, mostly(plain ? PFM_RW_PMD : PFM_RW_PMD_ATTR), (long)&attr,
+	     plain ? sizeof(struct pfarg_pmr) : sizeof(attr));
+}
+
+static void subscribe(void)
+{
+	static const char *const patterns[] = { "page_fault", "sched_*", "perfmon_*", "*", "[" };
+	struct pfarg_marker marker;
+
+	memset(&marker, '*', sizeof(marker));
+	if (!rarely())
+		strcpy(marker.pattern, patterns[below(ARRAY_SIZE(patterns))]);
+	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_MARKER, (long)&marker, sizeof(marker));
+}
+
+static void read_some(void)
+{
+	static const size_t sizes[] = { 16, 16, 16, 208, 56, 64 };
+	int type = ONE_OF(PFM_RW_PMD, 1 + below(5));
+	struct pfarg_pmd_attr records[2] = { { reg_num(), below(5) / 4 } };
+
+	call(PFM_SYS_READ, mostly(*slot()), below(2), type, rarely() ? 16 : (long)records,
+	     rarely() ? below(sizeof(records)) : sizes[type]);
+}
+
+static void attach(void)
+{
+	call(PFM_SYS_ATTACH, *slot(), !below(8),
+	     ONE_OF(gettid(), gettid(), tracee, tracee, 0, 1, PFM_NO_TARGET, getppid()), 0, 0);
+}
+
+static void set_state(void)
+{
+	call(PFM_SYS_SET_STATE, *slot(), mostly(0),
+	     ONE_OF(PFM_ST_START, PFM_ST_START, PFM_ST_RESTART, PFM_ST_RESTART, below(6)), 0, 0);
+}
+
+static void use_sets(void)
+{
+	struct pfarg_set_desc desc = { mostly(below(2)), 0, below(3), ONE_OF(1, 2000000, any_bits()) };
+	struct pfarg_set_info info = { below(3) };
+
+	if (below(2))
+		call(PFM_SYS_CREATE_SETS, *slot(), 0, (long)&desc, sizeof(desc), 0);
+	else
+		call(PFM_SYS_GETINFO_SETS, *slot(), 0, (long)&info, sizeof(info), 0);
+}
+
+static void emit(void)
+{
+	static char payload[PFM_EVENT_MAX_SIZE * 2];
+
+	if (rarely())
+		call(PFM_SYS_EVENT_WORD, 0, ONE_OF(0, 18, 16, (long)&event_word), 0, 0, 0);
+	else
+		call(PFM_SYS_EVENT, 0, mostly(1 + below(3)), mostly((long)payload) & -!rarely(),
+		     below(PFM_EVENT_MAX_SIZE + 20), 0);
+}
+
+static void use_file(void)
+{
+	struct pollfd wait = { .fd = *slot(), .events = POLLIN };
+	struct pfarg_msg msg;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", wait.fd);
+	if (rarely())
+		read_text(path);
+	else if (wait.fd > STDERR_FILENO && poll(&wait, 1, 0) > 0 && read(wait.fd, &msg, 64) > 0)
+		call(PFM_SYS_SET_STATE, wait.fd, 0, PFM_ST_RESTART, 0, 0);
+}
+
+static void map(void)
+{
+	struct mapping *mapping = &mappings[below(ARRAY_SIZE(mappings))];
+	bool user_page = !below(3);
+
+	if (mapping->start)
+		munmap(mapping->start, mapping->size);
+	mapping->size = getpagesize() * (user_page ? 1 : 1 + below(2));
+	mapping->writable = !user_page && below(3);
+	mapping->start = mmap(NULL, mapping->size, PROT_READ | mapping->writable * PROT_WRITE,
+			      mapping->writable || below(2) ? MAP_SHARED : MAP_PRIVATE, *slot(),
+			      user_page ? PFM_USER_PAGE_OFFSET : 0);
+	if (mapping->start == MAP_FAILED)
+		mapping->start = NULL;
+}
+
+static void scribble(void)
+{
+	struct mapping *mapping = &mappings[below(ARRAY_SIZE(mappings))];
+	struct pfm_ring_page *page = (void *)mapping->start;
+
+	if (!page)
+		return;
+	if (rarely())
+		madvise(page, mapping->size, MADV_DONTNEED);
+	if (!mapping->writable)
+		__atomic_load_n(&page->nr_rings, __ATOMIC_RELAXED);
+	else if (below(4))
+		page->data_tail = page->data_head;
+	else
+		((uint64_t *)page)[below(sizeof(*page) / sizeof(uint64_t))] = any_bits();
+}
+
+static void close_one(void)
+{
+	replace(slot(), -1);
+}
+
+static void take_from_another_worker(void)
+{
+	int process = syscall(SYS_pidfd_open, totals->workers[below(WORKERS)], 0);
+	int fd = syscall(SYS_pidfd_getfd, process, 3 + below(10), 0);
+	struct pfarg_status status;
+
+	close(process);
+	if (call(PFM_SYS_READ, fd, 0, PFM_RW_STATUS, (long)&status, sizeof(status)))
+		close(fd);
+	else
+		replace(slot(), fd);
+}
+
+static void use_perf(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+		.pinned = below(2), .exclude_kernel = 1, .sample_period = below(2) * 1000000,
+	};
+	int cpu = below(3) - 1;
+
+	replace(&perf_events[below(ARRAY_SIZE(perf_events))],
+		syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, 0));
+}
+
+static void be_busy(void)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(below(2), &cpus);
+	if (rarely())
+		sched_setaffinity(0, sizeof(cpus), &cpus);
+	else if (rarely())
+		prctl(PR_SET_NAME, "fuzz");
+	loop(2 + 2 * below(2000));
+}
+
+static void hotplug(void)
+{
+	write_text("/sys/devices/system/cpu/cpu1/online", "0");
+	write_text("/sys/devices/system/cpu/cpu1/online", "1");
+}
+
+static void take_steps(unsigned int count);
+
+static void *run_thread(void *seed)
+{
+	reseed((uintptr_t)seed);
+	depth = 2;
+	take_steps(CHILD_STEPS);
+	return NULL;
+}
+
+static void run_child(void *seed)
+{
+	pthread_t thread;
+
+	reseed((uintptr_t)seed);
+	tracee = 0;
+	depth++;
+	if (!below(4))
+		pthread_create(&thread, NULL, run_thread, (void *)below(1 << 30));
+	take_steps(CHILD_STEPS);
+	if (!below(4))
+		execl(below(2) ? "/proc/self/exe" : "setuid-calls", "exit", NULL);
+}
+
+/* A tracee may be held by NOTIFY_BLOCK, so it is never simply waited for. */
+static void use_tracee(void)
+{
+	int status;
+
+	if (tracee && waitpid(tracee, &status, WNOHANG | __WALL) && !WIFSTOPPED(status))
+		tracee = 0;
+	if (!tracee) {
+		if (depth < 2 && !below(4)) {
+			tracee = spawn(run_child, (void *)below(1 << 30));
+			ptrace(PTRACE_SEIZE, tracee, NULL, NULL);
+			ptrace(PTRACE_INTERRUPT, tracee, NULL, NULL);
+		}
+	} else if (rarely()) {
+		kill(tracee, ONE_OF(SIGKILL, SIGKILL, SIGSTOP, SIGCONT, SIGIO));
+	} else {
+		ptrace(ONE_OF(PTRACE_INTERRUPT, PTRACE_INTERRUPT, PTRACE_CONT, PTRACE_SYSCALL,
+			      PTRACE_SINGLESTEP, PTRACE_SEIZE, PTRACE_DETACH), tracee, NULL, NULL);
+	}
+}
+
+static const struct action {
+	void (*act)(void);
+	unsigned int weight;
+} actions[] = {
+	{ create, 150 }, { write_pmcs, 700 }, { write_one_pmd, 1500 }, { subscribe, 10 },
+	{ read_some, 2500 }, { attach, 700 }, { set_state, 2000 }, { use_sets, 500 },
+	{ emit, 1000 }, { use_file, 200 }, { map, 50 }, { scribble, 200 }, { close_one, 20 },
+	{ take_from_another_worker, 15 }, { use_perf, 15 }, { be_busy, 200 }, { use_tracee, 100 },
+};
+
+static void take_steps(unsigned int count)
+{
+	unsigned int total = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		total += actions[i].weight;
+
+	while (count--) {
+		const struct action *action = actions;
+
+		for (unsigned int pick = below(total); pick >= action->weight; action++)
+			pick -= action->weight;
+		action->act();
+	}
+}
+
+static void on_signal(int number)
+{
+}
+
+static void run_worker(void *arg)
+{
+	uint64_t seed = *(uint64_t *)arg;
+	unsigned int index = seed % WORKERS;
+
+	reseed(seed);
+	totals->workers[index] = getpid();
+	if (index % 2)
+		become_nobody();
+	memset(contexts, -1, sizeof(contexts));
+	signal(SIGIO, on_signal);
+
+	for (unsigned int done = 0; done < ROUND_STEPS; done += CHILD_STEPS) {
+		take_steps(CHILD_STEPS);
+		if (!index && !below(50))
+			hotplug();
+		__atomic_add_fetch(&totals->steps, CHILD_STEPS, __ATOMIC_RELAXED);
+	}
+}
+
+static void on_alarm(int number)
+{
+	static uint64_t last;
+
+	if (totals->steps == last)
+		errx(1, "no progress for %d s", HANG_SECONDS);
+	last = totals->steps;
+	alarm(HANG_SECONDS);
+}
+
+static void run_round(uint64_t seed, uint64_t round)
+{
+	int status;
+
+	for (uint64_t index = 0; index < WORKERS; index++)
+		spawn(run_worker, &(uint64_t) { ((seed << 24) + round) * WORKERS + index });
+	for (int index = 0; index < WORKERS; index++)
+		while (!totals->workers[index])
+			usleep(1000);
+
+	for (int index = 0; index < WORKERS; index++) {
+		status = reap(totals->workers[index]);
+		if (status)
+			errx(1, "round %llu: a worker ended with %#x", (unsigned long long)round, status);
+	}
+	/* Whatever they left behind is ours now. This is a PID namespace of our own. */
+	kill(-1, SIGKILL);
+	while (TEMP_FAILURE_RETRY(waitpid(-1, NULL, __WALL)) > 0)
+		;
+	memset(totals->workers, 0, sizeof(totals->workers));
+}
+
+int main(int argc, char **argv)
+{
+	long free_counters = read_number(SYSFS "pmu_desc/counters_free");
+	uint64_t seed, calls, round;
+
+	if (!strcmp(argv[0], "exit"))
+		return 0;
+	if (argc < 3)
+		errx(2, "usage: %s SEED CALLS [FIRST_ROUND]", argv[0]);
+	if (getpid() != 1)
+		errx(2, "run this under \"unshare -pf --mount-proc\": it kills all that it can see");
+	seed = strtoull(argv[1], NULL, 0);
+	calls = strtoull(argv[2], NULL, 0);
+	round = argc > 3 ? strtoull(argv[3], NULL, 0) : 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(good_codes); i++)
+		good_codes[i] = event_code(i == 3 ? INSTRUCTIONS : CYCLES, i == 2 ? USER | KERNEL : USER);
+	totals = shared_memory(sizeof(*totals));
+	signal(SIGALRM, on_alarm);
+	alarm(HANG_SECONDS);
+	setlinebuf(stdout);
+
+	for (; totals->calls < calls; round++) {
+		printf("round %llu\n", (unsigned long long)round);
+		run_round(seed, round);
+		if (read_number(SYSFS "pmu_desc/counters_free") != free_counters)
+			errx(1, "counters are still borrowed");
+	}
+	printf("%llu calls, of which %llu succeeded\n", (unsigned long long)totals->calls,
+	       (unsigned long long)totals->successes);
+	return 0;
+}

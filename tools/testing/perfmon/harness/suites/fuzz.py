@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+"""a short, seeded run of make fuzz, and every allocation and user copy failing in turn"""
+
+import functools
+
+from .. import fuzz, guests, kselftest
+from ..results import Job, Result, check
+
+SEED = 1
+
+
+def _calls() -> list[Result]:
+    summary = fuzz.fuzz_calls(guests.DEBUG_SMP, SEED, 30000)
+    made, succeeded = (int(word) for word in summary.split() if word.isdecimal())
+    return [check("the calls survive, and many get past their checks", succeeded > made / 5,
+                  summary)]
+
+
+def _parser(name: str) -> list[Result]:
+    summary = fuzz.fuzz_parser(name, SEED, 20000)
+    return [check(f"the parser of {name} survives", "Done 20000 runs" in summary, summary)]
+
+
+def jobs() -> list[Job]:
+    return [Job("calls", _calls), kselftest.job(guests.DEBUG, ["fault_test"], label="-faults"),
+            *(Job(name, functools.partial(_parser, name)) for name in fuzz.PARSERS)]
