@@ -3,7 +3,7 @@
 
 import sys
 
-from . import bench, boot, install, lint, test
+from . import bench, boot, coverage, deb, fuzz, install, lint, manual, series, test
 from .shell import Failure
 
 TARGETS = {
@@ -12,6 +12,11 @@ TARGETS = {
     "test": test.main,
     "lint": lint.main,
     "bench": bench.main,
+    "fuzz": fuzz.main,
+    "coverage": coverage.main,
+    "docs": manual.main,
+    "series": series.main,
+    "deb": deb.main,
     "install": install.install,
     "uninstall": install.uninstall,
 }

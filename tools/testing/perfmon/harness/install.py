@@ -22,6 +22,10 @@ DEFAULT_BASE = 600
 BASES = (548, 999)
 
 
+def syscall_base() -> int:
+    return settings.number("SYSCALL_BASE", DEFAULT_BASE, *BASES)
+
+
 def renumbered(patch: str, base: int) -> str:
     """A patch with its rows of system call tables, and its __NR_ lines, moved to `base`."""
     def move(number: re.Match[str]) -> str:
@@ -88,8 +92,7 @@ def install_into(tree: Path, base: int = DEFAULT_BASE) -> None:
 
 
 def install() -> int:
-    tree = settings.folder("KERNEL_SRC")
-    base = settings.number("SYSCALL_BASE", DEFAULT_BASE, *BASES)
+    tree, base = settings.folder("KERNEL_SRC"), syscall_base()
     install_into(tree, base)
     say(f"perfmon is in {tree}, with its calls from {base}. Set CONFIG_PERFMON=y and build.")
     return 0

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Callable
 
-from . import cache, debian, kernel, overlay, qemu
+from . import cache, debian, kernel, manual, overlay, qemu
 from .cache import REPO
 from .shell import Failure, run, say
 
@@ -71,13 +71,13 @@ def main() -> int:
     debian.install("perl", "sparse", "shellcheck", "mypy")
     checks: list[Callable[[], object]] = [
         *(functools.partial(_compile, k) for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)),
-        _kernel_doc,
+        _kernel_doc, manual.build,
         lambda: run(["shellcheck", "-x", "-P", "SCRIPTDIR", REPO / ".ci/run", *_ours(".sh")]),
         lambda: run(["/usr/bin/mypy", "--strict", f"--cache-dir={cache.workspace()}/mypy",
                      *_ours(".py")]),
         *(functools.partial(_checkpatch, f) for f in _ours(".c", ".h", ".patch")),
     ]
-    say("Running sparse, W=1, kernel-doc, shellcheck, mypy and checkpatch")
+    say("Running sparse, W=1, kernel-doc, Sphinx, shellcheck, mypy and checkpatch")
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         findings = [f for f in pool.map(_attempt, checks) if f]
     print("\n".join([*findings, f"lint: {len(findings)} of {len(checks)} checks found fault"]))
