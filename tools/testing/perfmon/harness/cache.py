@@ -63,7 +63,8 @@ def product(name: str, inputs: Sequence[str | Path], make: Callable[[Path], obje
                     shutil.rmtree(partial)
                     continue
                 partial.rename(final)
-                _prune(final.parent)
+                with locked(final.parent):
+                    _prune(final.parent)
             final.touch()
         return final
 

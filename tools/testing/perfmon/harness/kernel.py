@@ -22,6 +22,8 @@ class Kernel:
     # Files in configs/; a later one overrides an earlier one.
     fragments: tuple[str, ...]
     version: str = overlay.DEFAULT_VERSION
+    # Has the last word on kbuild's command line.
+    overrides: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, str]:
         text = "".join((cache.TESTING / "configs" / f"{f}.config").read_text()
@@ -39,7 +41,7 @@ class Kernel:
                "KBUILD_BUILD_USER": "perfmon", "KBUILD_BUILD_HOST": "guest"}
         return run(["make", JOBS, f"O={objects.name}", f"ARCH={self.arch.name}",
                     f"CROSS_COMPILE={prefix}", f"CC=ccache {prefix}gcc", "HOSTCC=ccache gcc",
-                    *arguments], cwd=objects.parent, env=env, doing=doing)
+                    *self.overrides, *arguments], cwd=objects.parent, env=env, doing=doing)
 
     @contextlib.contextmanager
     def configured(self) -> Iterator[Path]:

@@ -32,7 +32,13 @@ def _checkpatch(file: Path) -> None:
         run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH,
              *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)], cwd=REPO)
 
-    cache.product("checkpatch", [file, *CHECKPATCH], check)
+    cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)
+
+
+def complaints(log: str) -> str:
+    """The lines of a compiler's log that find fault with our files."""
+    ours = "|".join(map(re.escape, overlay.new_files()))
+    return "\n".join(re.findall(rf"^.*(?:{ours}):.*(?:warning|error):.*$", log, re.M))
 
 
 def _compile(target: kernel.Kernel) -> None:
@@ -47,9 +53,8 @@ def _compile(target: kernel.Kernel) -> None:
                 run(["rm", "-rf", objects / folder])
             log = checked.make(objects, "W=1", "C=1", *folders)
             checked.make(objects, "W=1", "usr/include/linux/perfmon.hdrtest")
-        ours = "|".join(map(re.escape, overlay.new_files()))
-        if findings := re.findall(rf"^.*(?:{ours}):.*(?:warning|error):.*$", log, re.M):
-            raise Failure("\n".join(findings))
+        if findings := complaints(log):
+            raise Failure(findings)
 
     cache.product(f"lint-{target.name}", target.inputs(), check)
 

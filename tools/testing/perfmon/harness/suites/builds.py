@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""other builds: perfmon off, clang, and one CPU on an architecture with no backend"""
+
+import dataclasses
+import functools
+import re
+from pathlib import Path
+from typing import Callable
+
+from .. import cache, debian, lint, overlay, userland
+from ..arch import ARM64
+from ..guests import A57_STOCK
+from ..kernel import PLAIN_ARM64, Kernel
+from ..results import Job, Result, check
+from ..shell import run
+
+OFF = Kernel("off", ARM64, ("off",))
+NO_BACKEND = Kernel("no-backend", dataclasses.replace(ARM64, name="arm", native=ARM64.compat),
+                    ("bare",))
+CLANG = dataclasses.replace(PLAIN_ARM64, name="clang", overrides=("CC=ccache clang",))
+
+
+def _kept(kernel: Kernel, make: Callable[[Path], str]) -> str:
+    """What `make` says of a configured kernel; asked once for each state of the sources."""
+    def keep(into: Path) -> None:
+        with kernel.configured() as objects:
+            (into / "log").write_text(make(objects))
+
+    return (cache.product(f"build-{kernel.name}", kernel.inputs(), keep) / "log").read_text()
+
+
+def _off() -> list[Result]:
+    def symbols(objects: Path) -> str:
+        hooked = [f"{name[:-2]}.o" for name in overlay.touched_by(overlay.patches(OFF.version))
+                  if re.fullmatch(r"(kernel|mm|fs|arch/arm64)/.*\.c|drivers/perf/arm_pmu.*\.c", name)
+                  and name != "kernel/sys_ni.c"]
+        OFF.make(objects, *hooked, doing="Compiling the hooked files without perfmon")
+        return run([f"{ARM64.native.prefix()}nm", *hooked], cwd=objects)
+
+    listed = _kept(OFF, symbols)
+    left = re.findall(r"^.*(?:perfmon|pfm_|ptrace_\w+_tracee).*$", listed, re.M)
+    return [check("nothing is left of perfmon", " T do_exit" in listed and not left,
+                  "\n".join(left))]
+
+
+def _clean(kernel: Kernel, *folders: str) -> list[Result]:
+    def compile_ours(objects: Path) -> str:
+        run(["rm", "-rf", *folders], cwd=objects)
+        return kernel.make(objects, "W=1", *folders, doing=f"Compiling perfmon for {kernel.name}")
+
+    debian.install("clang")
+    log = _kept(kernel, compile_ours)
+    return [check("builds clean with W=1", "perfmon/run.o" in log and not lint.complaints(log),
+                  lint.complaints(log))]
+
+
+def _tutorial() -> list[Result]:
+    example = cache.REPO / "Documentation/userspace-api/perfmon/example.c"
+    ran = A57_STOCK.run("./steps true", {"steps": userland.program(ARM64, "steps", [example])})
+    times = [int(ns) for ns in re.findall(r"^ *(\d+) ns +\d+ page faults$", ran.output, re.M)]
+    return [check("the tutorial's program counts up at each stop",
+                  not ran.status and len(times) > 4 and times == sorted(set(times)), ran.output)]
+
+
+def jobs() -> list[Job]:
+    return [
+        Job("off", _off),
+        Job("no-backend", functools.partial(_clean, NO_BACKEND, "kernel/perfmon/")),
+        Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/")),
+        Job("tutorial", _tutorial),
+    ]
