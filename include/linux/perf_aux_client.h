@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hardware trace of one task, for users inside the kernel. */
+#ifndef _LINUX_PERF_AUX_CLIENT_H
+#define _LINUX_PERF_AUX_CLIENT_H
+
+#include <linux/types.h>
+#include <uapi/linux/perf_event.h>
+
+struct perf_aux_client;
+struct perf_event;
+struct pmu;
+struct task_struct;
+
+#define PERF_AUX_MAX_RANGES	2
+
+/**
+ * struct perf_aux_source - what to trace
+ * @pmu: the name of a PMU that has an AUX area
+ * @attr: as for perf_event_open(); its type and size are filled in
+ * @ranges: trace only these addresses; one of size 0 is unused
+ */
+struct perf_aux_source {
+	const char *pmu;
+	struct perf_event_attr attr;
+	struct {
+		unsigned long start;
+		unsigned long size;
+	} ranges[PERF_AUX_MAX_RANGES];
+};
+
+/**
+ * struct perf_aux_sink - where trace goes
+ * @base: page-aligned vmalloc memory, which outlives the client
+ * @size: of that memory: a power of two, and at least two pages
+ * @head: the end of the trace that has been announced. Positions run freely.
+ * @tail: the end of what has been read. User space may write to it.
+ * @output: announces a chunk, as PERF_RECORD_AUX does; @head is its end. With
+ *	PERF_AUX_FLAG_TRUNCATED, trace is missing from there to the next chunk.
+ * @output_id: announces this CPU's ID, as PERF_RECORD_AUX_OUTPUT_HW_ID does
+ *
+ * Both calls come in the traced task, with interrupts off, and maybe under
+ * whatever locks the caller of perf_aux_client_stop() holds.
+ */
+struct perf_aux_sink {
+	void *base;
+	size_t size;
+	u64 head;
+	const u64 *tail;
+	void (*output)(struct perf_aux_sink *sink, u64 size, u64 flags);
+	void (*output_id)(struct perf_aux_sink *sink, u64 hw_id);
+};
+
+struct perf_aux_client *perf_aux_client_create(struct task_struct *task,
+					       struct perf_aux_source *source,
+					       struct perf_aux_sink *sink);
+void perf_aux_client_destroy(struct perf_aux_client *client);
+void perf_aux_client_start(struct perf_aux_client *client);
+void perf_aux_client_stop(struct perf_aux_client *client);
+
+int perf_pmu_inspect(const char *name, int (*inspect)(struct pmu *pmu));
+
+/* For kernel/events. Each returns false, and does nothing, for an ordinary event. */
+#ifdef CONFIG_PERF_AUX_CLIENT
+bool perf_aux_client_output(struct perf_event *event, u64 offset, u64 size, u64 flags);
+bool perf_aux_client_output_id(struct perf_event *event, u64 hw_id);
+#else
+static inline bool perf_aux_client_output(struct perf_event *event, u64 offset, u64 size,
+					  u64 flags)
+{
+	return false;
+}
+
+static inline bool perf_aux_client_output_id(struct perf_event *event, u64 hw_id)
+{
+	return false;
+}
+#endif
+
+#endif /* _LINUX_PERF_AUX_CLIENT_H */
