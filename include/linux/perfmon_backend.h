@@ -11,6 +11,7 @@
 #include <uapi/linux/perfmon.h>
 
 struct mm_struct;
+struct perf_aux_source;
 struct pmu;
 struct pt_regs;
 
@@ -172,5 +173,36 @@ void pfm_user_access_changed(void);
  * Context: interrupts off.
  */
 void pfm_call_exclusive(void (*fn)(void));
+
+/**
+ * struct pfm_trace_unit - a source of hardware trace, which a perf driver runs
+ * @name: its folder in sysfs
+ * @pmcs: its registers, from PFM_PMC_TRACE_FIRST up, with its control register
+ *	first. A write to a bit in a @rsvd_msk is refused.
+ * @nr_pmcs: length of @pmcs
+ * @privileged: its own control bits that disclose the kernel's data
+ * @unavailable: returns NULL if it can be used now, or else a sentence for
+ *	users that says why not
+ * @encode: fill in @source from the values of @pmcs, or return -errno. The core
+ *	has set the privilege mask, and decides who may have context IDs. Trace
+ *	must hold none without PFM_TRACE_CONTEXT_ID.
+ *
+ * Both operations may sleep.
+ */
+struct pfm_trace_unit {
+	const char *name;
+	const struct pfm_reg_desc *pmcs;
+	unsigned int nr_pmcs;
+	u64 privileged;
+
+	const char *(*unavailable)(void);
+	int (*encode)(const u64 *pmcs, struct perf_aux_source *source);
+};
+
+/*
+ * Provided by the architecture that selects CONFIG_PERFMON_TRACE, in the order
+ * of their registers, and ending with NULL.
+ */
+extern const struct pfm_trace_unit *const pfm_arch_trace_units[];
 
 #endif /* _LINUX_PERFMON_BACKEND_H */

@@ -9,6 +9,7 @@ obj-y := attach.o buffer.o cpu.o file.o follow.o format_default.o \
 	 user_event.o user_read.o write.o
 
 obj-$(CONFIG_PERFMON_KUNIT_TEST) += run_test.o
+obj-$(CONFIG_PERFMON_TRACE) += trace.o trace_units.o
 obj-$(CONFIG_PERF_EVENTS) += callchain.o policy.o
 ifndef CONFIG_PERF_EVENTS
 obj-y += paranoid.o

@@ -13,6 +13,7 @@
 #include "monitor.h"
 #include "notify.h"
 #include "policy.h"
+#include "trace.h"
 #include "user_event.h"
 
 DEFINE_MUTEX(pfm_attach_lock);
@@ -118,6 +119,16 @@ int pfm_attach_thread(struct pfm_context *ctx, struct task_struct *task, bool in
 	return 0;
 }
 
+static int attach_root(struct pfm_context *ctx, struct task_struct *task)
+{
+	int err = pfm_has_trace(ctx) ? pfm_trace_attach(ctx, task) : 0;
+
+	err = err ?: pfm_attach_thread(ctx, task, false);
+	if (err && pfm_has_trace(ctx))
+		pfm_trace_detach(ctx);
+	return err;
+}
+
 static int attach_tid(struct pfm_monitor *mon, pid_t tid, bool add)
 {
 	struct task_struct *task = find_get_task_by_vpid(tid);
@@ -134,7 +145,7 @@ static int attach_tid(struct pfm_monitor *mon, pid_t tid, bool add)
 		err = pfm_gate_thread(&pass, task);
 
 	if (!err) {
-		err = add ? pfm_follow_add(mon, task) : pfm_attach_thread(&mon->root, task, false);
+		err = add ? pfm_follow_add(mon, task) : attach_root(&mon->root, task);
 		pfm_gate_leave(&pass);
 	}
 	put_task_struct(task);
@@ -206,6 +217,8 @@ void pfm_detach(struct pfm_context *ctx)
 {
 	lockdep_assert_held(&ctx->monitor->lock);
 
+	if (pfm_has_trace(ctx))
+		pfm_trace_detach(ctx);
 	scoped_guard(mutex, &pfm_attach_lock)
 		if (ctx->target)
 			unlink(ctx);

@@ -14,6 +14,7 @@
 struct pfm_monitor;
 struct pfm_reader;
 struct pfm_target;
+struct pfm_trace;
 
 /* Later than anything will happen, and safe to add to a time. */
 #define PFM_FAR_FUTURE	BIT_ULL(61)
@@ -25,6 +26,7 @@ struct pfm_target;
  * @task: the target's thread, or NULL; only ever compared with current
  * @active: the set whose turn it is
  * @regs: its registers' descriptions
+ * @trace: its AUX area and what fills it, or NULL
  * @seq: odd while it is held; lets anybody read what it last published
  * @counters: the hardware counters that it occupies while running
  * @started: by its owner
@@ -53,6 +55,7 @@ struct pfm_context {
 	struct task_struct *task;
 	struct pfm_set *active;
 	const struct pfm_registers *regs;
+	struct pfm_trace *trace;
 	seqcount_t seq;
 	u32 counters;
 	bool started;

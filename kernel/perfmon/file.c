@@ -44,7 +44,7 @@ static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
 		return pfm_allow_read(mon) ?: pfm_user_page_map(mon, vma);
 	if (!mon->buffer || vma->vm_pgoff)
 		return -EINVAL;
-	return pfm_allow_read(mon) ?: pfm_buffer_map(mon->buffer, vma, mon->format->writable);
+	return pfm_allow_map(mon) ?: pfm_buffer_map(mon->buffer, vma, mon->format->writable);
 }
 
 static int pfm_file_fasync(int fd, struct file *file, int on)

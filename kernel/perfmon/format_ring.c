@@ -6,6 +6,7 @@
 #include "buffer.h"
 #include "callchain.h"
 #include "ring.h"
+#include "trace.h"
 
 #define RING_FLAGS	(PFM_RING_OVERWRITE | PFM_RING_MMAP | PFM_RING_TASK | \
 			 PFM_RING_EXIT_COUNTS | PFM_RING_EVENT_COUNTS)
@@ -13,6 +14,20 @@
 #define ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
 			 PERF_SAMPLE_IDENTIFIER)
 #define WORD_FIELDS	(ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT)
+
+/* One area cannot serve several CPUs at once, nor tell one thread's trace from another's. */
+static int check_aux(const struct pfm_monitor *mon, const struct pfm_ring_arg *arg)
+{
+	if (arg->aux_size > PFM_MAX_BUFFER)
+		return -E2BIG;
+	if (arg->aux_size < 2 * PAGE_SIZE || !is_power_of_2(arg->aux_size) ||
+	    !(arg->sample_type & PERF_SAMPLE_TID))
+		return -EINVAL;
+	if (!IS_ENABLED(CONFIG_PERFMON_TRACE) || arg->flags & PFM_RING_OVERWRITE ||
+	    mon->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
+		return -EOPNOTSUPP;
+	return 0;
+}
 
 static int check_arg(const struct pfm_monitor *mon, const struct pfm_ring_arg *arg)
 {
@@ -27,7 +42,7 @@ static int check_arg(const struct pfm_monitor *mon, const struct pfm_ring_arg *a
 		return -EINVAL;
 	if (arg->sample_type & PERF_SAMPLE_CALLCHAIN && !PFM_HAS_CALLCHAINS)
 		return -EOPNOTSUPP;
-	return 0;
+	return arg->aux_size ? check_aux(mon, arg) : 0;
 }
 
 static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *format_arg)
@@ -47,7 +62,7 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 		return -ENOMEM;
 	mon->format_data = stream;
 
-	buffer = pfm_buffer_create(nr_rings * stride);
+	buffer = pfm_buffer_create(nr_rings * stride + arg->aux_size);
 	if (IS_ERR(buffer))
 		return PTR_ERR(buffer);
 	mon->buffer = buffer;
@@ -71,6 +86,8 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 		ring->page->data_offset = PAGE_SIZE;
 		ring->page->data_size = stream->size;
 	}
+	if (IS_ENABLED(CONFIG_PERFMON_TRACE) && arg->aux_size)
+		return pfm_trace_create(&mon->root, buffer->base, stride, arg->aux_size);
 	return 0;
 }
 
@@ -148,7 +165,7 @@ static bool ring_readable(struct pfm_monitor *mon)
 	for (unsigned int i = 0; i < stream->nr_rings; i++)
 		if (pfm_ring_readable(stream, &stream->rings[i]))
 			return true;
-	return false;
+	return pfm_has_trace(&mon->root) && pfm_trace_readable(&mon->root);
 }
 
 static u64 ring_lost(struct pfm_monitor *mon)

@@ -10,6 +10,7 @@
 #include "notify.h"
 #include "ring.h"
 #include "sideband.h"
+#include "trace.h"
 #include "user_event.h"
 
 /* Calls @fn for each of the caller's contexts, under its monitor's lock. */
@@ -65,6 +66,8 @@ static void end(struct pfm_context *ctx, bool tell_self)
 	struct pfm_monitor *mon = ctx->monitor;
 	bool tell = tell_self || !ctx->self;
 
+	if (pfm_has_trace(ctx))
+		pfm_trace_detach(ctx);
 	pfm_context_change(ctx, write_last_records, NULL);
 	pfm_detach(ctx);
 	if (tell && !pfm_monitor_attached(mon))

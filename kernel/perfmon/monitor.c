@@ -131,6 +131,7 @@ void pfm_monitor_put(struct pfm_monitor *mon)
 	pfm_sets_free(&mon->root);
 	pfm_buffer_put(mon->buffer);
 	kvfree(mon->format_data);
+	kfree(mon->root.trace);
 	pfm_security_free(mon);
 	put_pid_ns(mon->pid_ns);
 	kfree(mon);

@@ -7,6 +7,7 @@
 #include <linux/security.h>
 
 #include "monitor.h"
+#include "trace.h"
 
 /**
  * enum pfm_access - what the caller wants, from the least to the most
@@ -42,7 +43,7 @@ int pfm_policy_init(void);
 int pfm_security_alloc(struct pfm_monitor *mon);
 void pfm_security_free(struct pfm_monitor *mon);
 
-static inline int pfm_allow_read(struct pfm_monitor *mon)
+static inline int pfm_security_read(struct pfm_monitor *mon)
 {
 	return security_perf_event_read(mon->security);
 }
@@ -56,9 +57,21 @@ static inline int pfm_allow_write(struct pfm_monitor *mon)
 
 static inline int pfm_security_alloc(struct pfm_monitor *mon) { return 0; }
 static inline void pfm_security_free(struct pfm_monitor *mon) { }
-static inline int pfm_allow_read(struct pfm_monitor *mon) { return 0; }
+static inline int pfm_security_read(struct pfm_monitor *mon) { return 0; }
 static inline int pfm_allow_write(struct pfm_monitor *mon) { return 0; }
 
 #endif
+
+static inline int pfm_allow_read(struct pfm_monitor *mon)
+{
+	return (pfm_has_trace(&mon->root) ? pfm_trace_allow(&mon->root) : 0) ?:
+	       pfm_security_read(mon);
+}
+
+static inline int pfm_allow_map(struct pfm_monitor *mon)
+{
+	return pfm_security_read(mon) ?:
+	       (pfm_has_trace(&mon->root) ? pfm_trace_allow_map(&mon->root) : 0);
+}
 
 #endif /* _PERFMON_POLICY_H */

@@ -9,8 +9,7 @@
 
 struct pfm_registers pfm_registers __ro_after_init;
 
-static int add_registers(struct pfm_reg_table *table,
-			 const struct pfm_reg_desc *desc, unsigned int count)
+int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, unsigned int count)
 {
 	for (; count; count--, desc++) {
 		if (table->count == PFM_MAX_SLOTS || desc->num >= PFM_MAX_REGS)
@@ -25,8 +24,8 @@ static int add_registers(struct pfm_reg_table *table,
 
 static int add_backend(struct pfm_registers *regs, const struct pfm_backend *backend)
 {
-	return add_registers(&regs->pmcs, backend->pmcs, backend->nr_pmcs) ?:
-	       add_registers(&regs->pmds, backend->pmds, backend->nr_pmds);
+	return pfm_table_add(&regs->pmcs, backend->pmcs, backend->nr_pmcs) ?:
+	       pfm_table_add(&regs->pmds, backend->pmds, backend->nr_pmds);
 }
 
 /**

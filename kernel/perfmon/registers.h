@@ -70,6 +70,7 @@ static inline u64 pfm_all_slots(const struct pfm_reg_table *table)
 	return GENMASK_ULL(table->count - 1, 0);
 }
 
+int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, unsigned int count);
 int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu);
 int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num);
 int pfm_bitmap_to_slots(const struct pfm_reg_table *table, const u64 *bitmap,

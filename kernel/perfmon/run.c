@@ -27,6 +27,7 @@
 
 #include "context.h"
 #include "cpu.h"
+#include "trace.h"
 #include "user_read.h"
 
 static __always_inline void fold(struct pfm_set *set, struct pfm_counter *list,
@@ -201,6 +202,8 @@ void pfm_context_release(struct pfm_context *ctx, u64 now)
 /* The target of @ctx has come to this CPU. */
 void pfm_context_load(struct pfm_context *ctx, u64 now)
 {
+	if (pfm_has_trace(ctx))
+		pfm_trace_update(ctx);
 	if (ctx->started && !ctx->masked) {
 		raw_write_seqcount_begin(&ctx->seq);
 		start(ctx, now);
@@ -216,6 +219,8 @@ void pfm_context_unload(struct pfm_context *ctx, u64 now)
 		stop(ctx, now, false, NULL);
 		raw_write_seqcount_end(&ctx->seq);
 	}
+	if (pfm_has_trace(ctx))
+		pfm_trace_stop(ctx);
 }
 
 /* Publishes the values of a context on this CPU without stopping it. */

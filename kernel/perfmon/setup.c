@@ -9,6 +9,7 @@
 #include "cpu.h"
 #include "loan.h"
 #include "setup.h"
+#include "trace.h"
 
 bool pfm_ready __ro_after_init;
 const char *pfm_no_pmu_reason __ro_after_init = "this kernel has no backend for this machine's PMU";
@@ -46,7 +47,10 @@ static int __init pfm_init(void)
 		pr_info("software counters only: %s\n", pfm_no_pmu_reason);
 	}
 
-	err = pfm_registers_init(&pfm_registers, pmu) ?: pfm_power_init() ?: pfm_sysfs_init();
+	err = pfm_registers_init(&pfm_registers, pmu);
+	if (!err && IS_ENABLED(CONFIG_PERFMON_TRACE))
+		err = pfm_trace_add_registers(&pfm_registers);
+	err = err ?: pfm_power_init() ?: pfm_sysfs_init();
 	if (err)
 		pr_err("could not start: %d\n", err);
 	pfm_ready = !err;

@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "ring.h"
 #include "sideband.h"
+#include "trace.h"
 
 /* A PERF_RECORD_MMAP2, from its address to its flags. */
 struct mapping {
@@ -116,6 +117,11 @@ void __perfmon_comm(struct task_struct *task, bool exec)
 	guard(irqsave)();
 
 	pfm_for_each_local_context(ctx, this_cpu_ptr(&pfm_cpu)) {
+		/* A chunk is decoded with the mappings that precede its record. */
+		if (exec && pfm_has_trace(ctx)) {
+			pfm_trace_stop(ctx);
+			pfm_trace_update(ctx);
+		}
 		if (!pfm_stream_with(ctx, PFM_RING_TASK) ||
 		    !pfm_record_begin(&record, ctx, PERF_RECORD_COMM,
 				      exec ? PERF_RECORD_MISC_COMM_EXEC : 0,

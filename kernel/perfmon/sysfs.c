@@ -10,6 +10,7 @@
 #include "marker.h"
 #include "policy.h"
 #include "setup.h"
+#include "trace.h"
 
 struct kobject *pfm_kobject __ro_after_init;
 
@@ -170,5 +171,6 @@ int __init pfm_sysfs_init(void)
 	       add_registers(pmu, "pmd", &pfm_registers.pmds) ?:
 	       pfm_markers_sysfs_init() ?:
 	       pfm_policy_init() ?:
+	       (IS_ENABLED(CONFIG_PERFMON_TRACE) ? pfm_trace_sysfs_init(pfm_kobject) : 0) ?:
 	       sysfs_create_group(pfm_kobject, &top_group);
 }

@@ -37,6 +37,7 @@
 #include "cpu.h"
 #include "marker.h"
 #include "monitor.h"
+#include "trace.h"
 
 struct call {
 	struct pfm_target *target;
@@ -119,6 +120,8 @@ static void change(struct call *call)
 
 	pfm_context_hold(call->ctx, now);
 	call->result = call->change(call->ctx, call->arg);
+	if (pfm_has_trace(call->ctx))
+		pfm_trace_update(call->ctx);
 	pfm_context_release(call->ctx, now);
 }
 

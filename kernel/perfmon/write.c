@@ -10,6 +10,7 @@
 #include "monitor.h"
 #include "policy.h"
 #include "target.h"
+#include "trace.h"
 
 /* The most PMDs that one PMC configures. */
 #define PMDS_PER_PMC	4
@@ -107,6 +108,8 @@ static int write_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 		return pfm_no_such_register(regs, pmr->reg_num);
 	if (!change.set || pmr->reg_flags & ~PFM_REGFL_NO_EMUL64)
 		return -EINVAL;
+	if (pfm_is_trace_pmc(pmr->reg_num))
+		return pfm_trace_write_pmc(ctx, pmr, slot);
 
 	desc = regs->pmcs.desc[slot];
 	change.slot = slot;

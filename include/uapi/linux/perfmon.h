@@ -85,6 +85,17 @@
 #define PFM_PMC_TASK_CLOCK	256
 #define PFM_TASK_CLOCK_KERNEL	0x1
 
+/*
+ * PMCs from here up belong to trace units; <linux/perfmon_arm.h> has arm64's. A
+ * unit's first is its control register: 0 for off, or else these bits, with at
+ * least one of the first two, and the unit's own from 0x100 up.
+ */
+#define PFM_PMC_TRACE_FIRST	272
+#define PFM_TRACE_USER		0x1
+#define PFM_TRACE_KERNEL	0x2 /* needs privilege */
+#define PFM_TRACE_CONTEXT_ID	0x4 /* root-namespace thread IDs, or EXDEV */
+#define PFM_TRACE_TIMESTAMP	0x8
+
 /**
  * struct pfarg_sinfo - the registers that a new context offers
  * @sif_avail_pmcs: bitmap of configuration registers
@@ -177,6 +188,7 @@ struct pfarg_pmd_timed {
 #define PFM_STATUS_LOST_THREAD	0x08 /* no room to follow some new thread */
 #define PFM_STATUS_SECURE_EXEC	0x10 /* a privileged exec ended a thread's part */
 #define PFM_STATUS_CPU_OFFLINE	0x20 /* the monitored CPU went offline */
+#define PFM_STATUS_TRACE_GAP	0x40 /* trace was truncated, or had a collision */
 
 /**
  * struct pfarg_status - the state of a context, and what it has missed
@@ -380,6 +392,8 @@ struct pfm_dfl_smpl_entry {
  * @id: the identifier in records other than samples
  * @watermark: unread bytes that wake the reader; 0 for half the ring
  * @flags: ``PFM_RING_*``
+ * @aux_size: bytes for hardware trace: 0, or a power of two and at least two
+ *	pages. Needs ``PERF_SAMPLE_TID``.
  * @reserved: must be zero
  *
  * Records are those of a perf event with ``sample_id_all``, ``mmap2``,
@@ -395,7 +409,8 @@ struct pfm_ring_arg {
 	__aligned_u64 id;
 	__u32 watermark;
 	__u32 flags;
-	__aligned_u64 reserved[4];
+	__aligned_u64 aux_size;
+	__aligned_u64 reserved[3];
 };
 
 /**
@@ -408,14 +423,19 @@ struct pfm_ring_arg {
  * @data_claimed: overwrite mode only: where the newest record being written
  *	starts, so bytes from ``data_claimed + data_size`` on are not whole
  * @lost: records that found no room, whether or not a loss record says so yet
+ * @aux_offset: from this page to the AUX area, which follows the data; or 0
+ * @aux_size: bytes in the AUX area, or 0
+ * @aux_head: end of the trace in it, stored after the PERF_RECORD_AUX that
+ *	announces that trace; load it with acquire semantics
  * @reserved2: zero
  * @data_tail: the reader's: end of what it has consumed; store it with release
  *	semantics. Overwrite mode ignores it.
+ * @aux_tail: the same for the AUX area
  *
- * Map ``nr_rings * (data_offset + data_size)`` bytes, or fewer, from offset 0
- * with MAP_SHARED. Positions run freely: take them modulo @data_size. In
- * overwrite mode the head counts down from 0, and the newest record is at the
- * head.
+ * Map ``nr_rings * (data_offset + data_size) + aux_size`` bytes, or fewer, from
+ * offset 0 with MAP_SHARED. Positions run freely: take them modulo @data_size
+ * or @aux_size. In overwrite mode the head counts down from 0, and the newest
+ * record is at the head.
  */
 struct pfm_ring_page {
 	__u32 nr_rings;
@@ -425,8 +445,12 @@ struct pfm_ring_page {
 	__aligned_u64 data_head;
 	__aligned_u64 data_claimed;
 	__aligned_u64 lost;
-	__aligned_u64 reserved2[10];
+	__aligned_u64 aux_offset;
+	__aligned_u64 aux_size;
+	__aligned_u64 aux_head;
+	__aligned_u64 reserved2[7];
 	__aligned_u64 data_tail;
+	__aligned_u64 aux_tail;
 };
 
 /*
