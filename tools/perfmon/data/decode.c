@@ -11,6 +11,7 @@
 #define DECODED_FIELDS	(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
 			 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
 #define BEFORE_ID	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define AFTER_TIME	(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)
 #define FROM_ID		(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 int data_id_compare(const void *a, const void *b)
@@ -50,7 +51,8 @@ static const struct data_event *find_event(const struct data_events *events, str
 	if (sample)
 		skip = outermost ? 0 : words(attr->sample_type & BEFORE_ID);
 	else
-		skip = body.left / sizeof(id) - (outermost ? 1 : words(attr->sample_type & FROM_ID));
+		skip = body.left / sizeof(id) -
+		       (outermost ? 1 : words(attr->sample_type & FROM_ID));
 	take_array(&body, skip, sizeof(id));
 	id = take_u64(&body);
 	return body.overrun ? NULL : data_event_of(events, id);
@@ -68,8 +70,7 @@ static void take_origin(struct cursor *body, __u64 fields, struct record *record
 		take_thread(body, record);
 	if (fields & PERF_SAMPLE_TIME)
 		record->time = take_u64(body);
-	take_array(body, words(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
-		   sizeof(__u64));
+	take_array(body, words(fields & AFTER_TIME), sizeof(__u64));
 	if (fields & PERF_SAMPLE_CPU) {
 		record->cpu = take_u32(body);
 		take_u32(body);
@@ -263,8 +264,9 @@ size_t record_span(const void *bytes, size_t size)
 bool record_decode(const struct data_events *events, const void *bytes, struct record *record)
 {
 	const struct perf_event_header *header = bytes;
-	struct cursor body = { .at = bytes + sizeof(*header), .left = header->size - sizeof(*header) };
+	struct cursor body = { .at = bytes, .left = header->size };
 
+	take_array(&body, 1, sizeof(*header));
 	memset(record, 0, sizeof(*record));
 	record->raw = header;
 	record->type = header->type;

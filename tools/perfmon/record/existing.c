@@ -36,15 +36,16 @@ static void add_mapping(struct writer *writer, struct mmap_fields fields, struct
 			const char *path)
 {
 	const struct writer_trailer trailer = { .pid = fields.pid, .tid = fields.pid };
-	__u16 misc = fields.pid == DATA_KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	bool kernel = fields.pid == DATA_KERNEL_PID;
+	__u16 misc = (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+		     (id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
 
 	fields.tid = fields.pid;
 	fields.prot = PROT_READ | PROT_EXEC;
 	fields.flags = MAP_PRIVATE;
 	fields.build_id_size = id.size;
 	memcpy(fields.build_id, id.bytes, id.size);
-	writer_synthesize(writer, PERF_RECORD_MMAP2, misc | (id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0),
-			  &fields, sizeof(fields), path, &trailer);
+	writer_synthesize(writer, PERF_RECORD_MMAP2, misc, &fields, sizeof(fields), path, &trailer);
 }
 
 /* Returns the address of the lowest module above the kernel's start. */
@@ -77,7 +78,7 @@ void record_kernel(struct writer *writer)
 	struct mmap_fields kernel = { .pid = DATA_KERNEL_PID, .start = start, .offset = start };
 
 	if (!start) {
-		warning("kernel functions will have no names: " KALLSYMS_PATH " shows no addresses\n"
+		warning("kernel functions will be unnamed: " KALLSYMS_PATH " shows no addresses\n"
 			"Run as root, lower kernel.kptr_restrict, or sample user mode with :u.");
 		return;
 	}
@@ -91,10 +92,10 @@ static struct build_id build_id_of(pid_t tid, const struct mmap_fields *mapping,
 	char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", tid, mapping->start,
 				 mapping->start + mapping->size);
 	char *named = xasprintf("/proc/%d/root%s", tid, path);
-	Elf *elf = elf_open(mapped) ?: elf_open(named);
-	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
+	struct build_id id = file_build_id(mapped);
 
-	elf_end(elf);
+	if (!id.size)
+		id = file_build_id(named);
 	free(named);
 	free(mapped);
 	return id;

@@ -87,7 +87,7 @@ static void pick_sampled(struct plan *plan)
 				(i - plan->nr_sampled) * sizeof(event));
 			all[plan->nr_sampled++] = event;
 		} else if (plan->no_samples && !plan->event_counts) {
-			die_usage("with --no-samples, -e is of use only to a thread's --user-events");
+			die_usage("with -n, -e is of use only to a thread's --user-events");
 		} else if (!plan->event_counts) {
 			die("'%s' can be counted but not sampled\n%s\n%s", event.name,
 			    "Count it with 'pfm stat', or in regions with --user-events.",
@@ -116,7 +116,8 @@ static __u64 allowed_frequency(const struct plan *plan)
 	if (most <= 0 || wanted <= (__u64)most)
 		return wanted;
 	if (plan->frequency && plan->frequency != FREQUENCY_MAX)
-		warning("sampling at %lld Hz, the limit in " PERFMON_SYSFS "/max_sample_rate", most);
+		warning("sampling at %lld Hz, the limit in " PERFMON_SYSFS "/max_sample_rate",
+			most);
 	return most;
 }
 
@@ -146,7 +147,8 @@ static void check_period(const struct perfmon_event *event, __u64 period)
 			event->name, least);
 }
 
-static struct data_event describe(const struct plan *plan, const char *name, __u32 type, __u64 config)
+static struct data_event describe(const struct plan *plan, const char *name, __u32 type,
+				  __u64 config)
 {
 	return (struct data_event){
 		.name = name,

@@ -11,7 +11,7 @@
 #include "text.h"
 #include "util.h"
 
-#define RING_SIZE_MAX	(1ULL << 30)
+#define RING_SIZE_MAX	(1024ULL * 1024 * 1024)
 #define SIZE_UNITS	"BKMG"
 
 enum {
@@ -54,7 +54,7 @@ static const char help[] =
 	"      --marker GLOB,...  the kernel markers that match\n"
 	"      --user-events      the program's own marks and regions\n"
 	"      --counters EVENT,...  what regions count (instructions:u,page-faults)\n"
-	"  -o, --output FILE      the recording (" DATA_DEFAULT_PATH "); an earlier one becomes FILE.old\n"
+	"  -o, --output FILE      where to (perf.data); an earlier file becomes FILE.old\n"
 	"  -m, --mmap-pages N     pages in each ring, or a size such as 4M\n"
 	"  -q, --quiet            no summary, unless something was lost\n"
 	TARGET_HELP
@@ -90,7 +90,8 @@ static void add_markers(struct recorder *recorder, const char *list)
 
 	while ((pattern = strtok_r(rest, ", ", &rest))) {
 		if (strlen(pattern) >= sizeof(marker.pattern))
-			die_usage("a marker's pattern has at most %zu bytes", sizeof(marker.pattern) - 1);
+			die_usage("a marker's pattern has at most %zu bytes",
+				  sizeof(marker.pattern) - 1);
 		memset(&marker, 0, sizeof(marker));
 		memcpy(marker.pattern, pattern, strlen(pattern));
 		recorder->markers = must(array_grow(recorder->markers, recorder->nr_markers,
@@ -112,8 +113,8 @@ static void plan_option(struct plan *plan, int option)
 		plan->period = parse_number("-c", optarg, 1, LLONG_MAX);
 		break;
 	case 'F':
-		plan->frequency = strcasecmp(optarg, "max") ? parse_number("-F", optarg, 1, NSEC_PER_SEC) :
-							      FREQUENCY_MAX;
+		plan->frequency = !strcasecmp(optarg, "max") ? FREQUENCY_MAX :
+				  parse_number("-F", optarg, 1, NSEC_PER_SEC);
 		break;
 	case OPTION_CALL_GRAPH:
 		if (strcasecmp(optarg, "fp"))
@@ -144,7 +145,7 @@ static void check_options(struct recorder *recorder)
 	if (plan->period && plan->frequency)
 		die_usage("give either a period (-c) or a frequency (-F), not both");
 	if (plan->no_samples && !plan->user_events && !recorder->nr_markers)
-		die_usage("with --no-samples there is nothing to record; add --marker or --user-events");
+		die_usage("with -n there is nothing to record; add --marker or --user-events");
 	if (!strcmp(recorder->path, "-"))
 		die_usage("a recording cannot go to standard output; give -o a file");
 	/* A CPU's counters would charge a region with all else that ran there. */
@@ -164,7 +165,7 @@ static void print_summary(const struct recorder *recorder)
 	if (summary->lost)
 		warning("to lose less, enlarge the rings with -m, or record less");
 	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer))
-		warning("the target ran for less than one period, %s of %s; shorten it with -c or -F",
+		warning("the target ran for less than the period, %s of %s; see -c and -F",
 			grouped(writer->events->attr.sample_period), writer->events->name);
 }
 

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <perfmon/context.h>
 #include <perfmon/syscalls.h>
+#include <perfmon/system.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "existing.h"
@@ -39,7 +39,8 @@ static int create_with_rings(const struct recorder *recorder, int flags)
 		.data_size = recorder->ring_size ?: default_ring_size(recorder),
 		.sample_type = plan->sample_type,
 		.id = 1,
-		.flags = PFM_RING_MMAP | PFM_RING_TASK | (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0),
+		.flags = PFM_RING_MMAP | PFM_RING_TASK |
+			 (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0),
 	};
 	struct perfmon_error err;
 	int fd;
@@ -55,10 +56,12 @@ static int create_with_rings(const struct recorder *recorder, int flags)
 	return fd;
 }
 
-static void subscribe(int fd, const struct pfarg_marker *marker)
+static void add_marker(int fd, const struct pfarg_marker *marker)
 {
 	int err = -perfmon_sys_write(fd, 0, PFM_RW_MARKER, marker, sizeof(*marker));
 
+	if (err && access(PERFMON_SYSFS "/markers", F_OK))
+		die("this kernel was built without markers");
 	if (err == ENOENT)
 		die("no marker matches '%s'\n'pfm list markers' shows them.", marker->pattern);
 	if (err == EPERM || err == EACCES)
@@ -80,7 +83,7 @@ static int create_context(int flags, void *data)
 	    perfmon_rings_map(&recorder->rings[recorder->nr_rings++], fd, &err))
 		die_error(&err);
 	for (size_t i = 0; i < recorder->nr_markers; i++)
-		subscribe(fd, &recorder->markers[i]);
+		add_marker(fd, &recorder->markers[i]);
 	return fd;
 }
 
@@ -102,7 +105,7 @@ static void copy_rings(struct recorder *recorder)
 	summary->lost = 0;
 	for (size_t i = 0; i < recorder->nr_rings; i++) {
 		if (perfmon_rings_drain(&recorder->rings[i], copy_record, recorder))
-			die("a ring holds a malformed record; %s has what came before", recorder->path);
+			die("a ring is corrupt; %s has what came before", recorder->path);
 		summary->lost += perfmon_rings_lost(&recorder->rings[i]);
 	}
 	writer_end_round(&recorder->writer);
@@ -115,7 +118,8 @@ static void note_status(struct recorder *recorder)
 	struct pfarg_status status;
 
 	for (size_t i = 0; i < target->nr_contexts; i++) {
-		if (perfmon_sys_read(target->context[i].fd, 0, PFM_RW_STATUS, &status, sizeof(status)))
+		if (perfmon_sys_read(target->context[i].fd, 0, PFM_RW_STATUS, &status,
+				     sizeof(status)))
 			continue;
 		summary->status |= status.flags;
 		summary->throttles += status.throttles;
@@ -126,12 +130,16 @@ static void note_status(struct recorder *recorder)
 /* The kernel reports a loss with the next record that fits, and there may be none. */
 static void record_last_loss(struct recorder *recorder)
 {
-	const struct writer_trailer trailer = { DATA_KERNEL_PID, DATA_KERNEL_PID, .time = now_ns() };
+	const struct writer_trailer trailer = {
+		.pid = DATA_KERNEL_PID,
+		.tid = DATA_KERNEL_PID,
+		.time = now_ns(),
+	};
 	const __u64 fields[] = { 0, recorder->writer.summary.lost - recorder->lost_reported };
 
 	if (recorder->writer.summary.lost > recorder->lost_reported)
-		writer_synthesize(&recorder->writer, PERF_RECORD_LOST, 0, fields, sizeof(fields), NULL,
-				  &trailer);
+		writer_synthesize(&recorder->writer, PERF_RECORD_LOST, 0, fields, sizeof(fields),
+				  NULL, &trailer);
 }
 
 static void open_file(struct recorder *recorder)
@@ -139,10 +147,10 @@ static void open_file(struct recorder *recorder)
 	const struct plan *plan = &recorder->plan;
 	struct writer *writer = &recorder->writer;
 	/* It shows the addresses and the files of other people's programs. */
-	int fd = replace_open(recorder->path, S_IRUSR | S_IWUSR);
+	int fd = replace_open(recorder->path, 0600);
 
 	if (lseek(fd, 0, SEEK_CUR) < 0)
-		die("cannot record to %s: it must be a file, not a pipe or a terminal", recorder->path);
+		die("cannot record to %s: it is a pipe or a terminal", recorder->path);
 	writer_open(writer, fd, plan->described, plan->nr_described);
 	for (size_t i = 0; i < plan->events.nr; i++)
 		writer_label(writer, plan->events.event[i].pmd.reg_smpl_eventid,

@@ -28,6 +28,7 @@ static const char style[] =
 	".note { fill: #5c5c5c }\n"
 	".gap { fill: #b3261e }\n"
 	".call, #search { cursor: pointer }\n"
+	"#search { text-decoration: underline }\n"
 	".call rect { stroke: #fff; stroke-width: .5 }\n"
 	".call:hover rect { stroke: #1c1c1c; stroke-width: 1 }\n"
 	".found rect { fill: #d9a0f0 }\n";
@@ -66,7 +67,8 @@ static const char script[] =
 	"    covered += Math.max(c.x + c.width - Math.max(c.x, end), 0);\n"
 	"    end = Math.max(c.x + c.width, end);\n"
 	"  }\n"
-	"  search.textContent = wanted ? `Search (${(100 * covered / SPAN).toFixed(1)}%)` : 'Search';\n"
+	"  const share = (100 * covered / SPAN).toFixed(1);\n"
+	"  search.textContent = wanted ? `Search (${share}%)` : 'Search';\n"
 	"};\n";
 
 /* A call's colour lies between two, at a point that its name picks. */
@@ -130,10 +132,11 @@ static void print_box(FILE *out, double x, int y, double width, enum call_kind k
 
 	while (*name)
 		mix = mix * 31 + *name++ * 17;
-	fprintf(out, "<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" rx=\"2\" fill=\"#", x, y,
-		width, ROW - 1);
+	fprintf(out, "<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" rx=\"2\" fill=\"#",
+		x, y, width, ROW - 1);
 	for (int i = 0; i < 3; i++)
-		fprintf(out, "%02x", palette->from[i] + (palette->to[i] - palette->from[i]) * mix / 255);
+		fprintf(out, "%02x",
+			palette->from[i] + (palette->to[i] - palette->from[i]) * mix / 255);
 	fputs("\"/>", out);
 }
 
@@ -190,7 +193,8 @@ static void print_heading(const struct input *input, const struct stacks *stacks
 {
 	char *title = input_title(input), *losses = input_losses(input);
 	char *event = text_printable(stacks->event);
-	char *note = xasprintf("%s samples of %s; %s", grouped(stacks->root.samples), event, losses);
+	char *note = xasprintf("%s samples of %s; %s", grouped(stacks->root.samples), event,
+			       losses);
 
 	print_line(input->out, "title", 28, title, TITLE_LENGTH);
 	print_line(input->out, "note", 48, note, SPAN / CHARACTER);
@@ -213,7 +217,7 @@ static void print_legend(FILE *out, int y)
 	}
 	fprintf(out, "\n<text class=\"note\" x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
 		WIDTH - MARGIN, y + ROW - 6,
-		"Callers are below, and width is share. Click to zoom. <tspan id=\"search\" text-decoration=\"underline\">Search</tspan>");
+		"Callers are below, and width is share. Click to zoom. <tspan id=\"search\">Search</tspan>");
 }
 
 void view_flame_graph(struct input *input, const struct view_options *options)
@@ -236,8 +240,8 @@ void view_flame_graph(struct input *input, const struct view_options *options)
 	print_heading(input, &stacks);
 	print_call(&picture, &stacks.root, MARGIN);
 	print_legend(out, picture.base + ROW + (FOOTING - ROW) / 2);
-	fprintf(out, "<script><![CDATA[\n" SCRIPT_CONSTANTS "%s]]></script>\n</svg>\n", MARGIN, SPAN,
-		PADDING, CHARACTER, script);
+	fprintf(out, "<script><![CDATA[\n" SCRIPT_CONSTANTS "%s]]></script>\n</svg>\n",
+		MARGIN, SPAN, PADDING, CHARACTER, script);
 	input_print_losses(input, stderr);
 	node_free_children(&stacks.root.node);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #include "input.h"
 #include "replace.h"
 #include "util.h"
+
+#define GAP_SIZE	256
 
 struct replay {
 	struct machine *machine;
@@ -84,10 +87,11 @@ void input_open(struct input *input)
 	int fd;
 
 	input->path = input->path ?: DATA_DEFAULT_PATH;
-	fd = strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_NONBLOCK) : dup(STDIN_FILENO);
+	fd = strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_NONBLOCK) :
+					dup(STDIN_FILENO);
 	if (fd < 0 || fstat(fd, &status))
-		die("cannot read %s: %m\n%s", input->path,
-		    errno == ENOENT ? "Make a recording with 'pfm record', or name one with -i." : "");
+		die("cannot read %s: %m\n%s", input->path, errno != ENOENT ? "" :
+		    "Make a recording with 'pfm record', or name one with -i.");
 	if (!S_ISREG(status.st_mode))
 		die("cannot read %s: it is %s", input->path,
 		    S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device, not a file");
@@ -101,10 +105,17 @@ void input_open(struct input *input)
 	open_output(input, &status);
 }
 
-static void add_gap(struct input *input, char *sentence)
+__printf(2, 3)
+static void add_gap(struct input *input, const char *format, ...)
 {
+	char sentence[GAP_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(sentence, sizeof(sentence), format, args);
+	va_end(args);
 	input->gaps = must(array_grow(input->gaps, input->nr_gaps, sizeof(*input->gaps)));
-	input->gaps[input->nr_gaps++] = sentence;
+	input->gaps[input->nr_gaps++] = xstrdup(sentence);
 }
 
 static void find_file_gaps(struct input *input)
@@ -113,17 +124,17 @@ static void find_file_gaps(struct input *input)
 	const struct data_summary *summary = &reader->summary;
 
 	if (reader->truncated)
-		add_gap(input, xasprintf("the file is truncated at byte %zu; the records before that are shown",
-					 reader->size));
+		add_gap(input, "the file is truncated at byte %zu; what precedes it is shown",
+			reader->size);
 	if (reader->damaged_bytes)
-		add_gap(input, xasprintf("the file is damaged: %zu bytes were skipped, the first at byte %zu",
-					 reader->damaged_bytes, reader->first_damage));
+		add_gap(input, "the file is damaged: %zu bytes were skipped, the first at byte %zu",
+			reader->damaged_bytes, reader->first_damage);
 	if (reader->bad_features)
-		add_gap(input, xstrdup("the file is truncated or damaged after its last record"));
+		add_gap(input, "the file is truncated or damaged after its last record");
 	if (summary->version && summary->state == DATA_STATE_RECORDING)
-		add_gap(input, xstrdup("the recording is unfinished: pfm record was killed, or still runs"));
+		add_gap(input, "the recording is unfinished: pfm record was killed, or still runs");
 	if (summary->state == DATA_STATE_WRITE_FAILED)
-		add_gap(input, xasprintf("the recording ended early: %s", strerror(summary->error)));
+		add_gap(input, "the recording ended early: %s", strerror(summary->error));
 }
 
 static void find_monitoring_gaps(struct input *input)
@@ -131,14 +142,14 @@ static void find_monitoring_gaps(struct input *input)
 	const struct data_summary *summary = &input->reader.summary;
 
 	if (summary->time_missed)
-		add_gap(input, xasprintf("for %.3f ms the target ran without hardware counters",
-					 (double)summary->time_missed / NSEC_PER_MSEC));
+		add_gap(input, "for %.3f ms the target ran without hardware counters",
+			(double)summary->time_missed / NSEC_PER_MSEC);
 	if (summary->status & PFM_STATUS_LOST_THREAD)
-		add_gap(input, xstrdup("some new threads could not be followed"));
+		add_gap(input, "some new threads could not be followed");
 	if (summary->status & PFM_STATUS_SECURE_EXEC)
-		add_gap(input, xstrdup("monitoring of a thread ended when it ran a privileged program"));
+		add_gap(input, "monitoring of a thread ended when it ran a privileged program");
 	if (summary->status & PFM_STATUS_CPU_OFFLINE)
-		add_gap(input, xstrdup("a monitored CPU went offline"));
+		add_gap(input, "a monitored CPU went offline");
 }
 
 static int replay_record(const struct record *record, void *arg)
@@ -180,7 +191,8 @@ char *input_title(const struct input *input)
 char *input_losses(const struct input *input)
 {
 	return xasprintf("%s records lost, sampling throttled %s times",
-			 grouped(input->reader.summary.lost), grouped(input->reader.summary.throttles));
+			 grouped(input->reader.summary.lost),
+			 grouped(input->reader.summary.throttles));
 }
 
 void input_print_losses(const struct input *input, FILE *out)

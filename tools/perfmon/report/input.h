@@ -16,12 +16,13 @@ enum {
 };
 
 #define INPUT_SHORT_OPTIONS "i:fh"
+/* The first entries of a command's array of struct option. */
 #define INPUT_LONG_OPTIONS						\
-	{ "input", required_argument, NULL, 'i' },			\
-	{ "symfs", required_argument, NULL, OPTION_SYMFS },		\
-	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },	\
-	{ "force", no_argument, NULL, 'f' },				\
-	{ "help", no_argument, NULL, 'h' }
+	[0] = { "input", required_argument, NULL, 'i' },		\
+	[1] = { "symfs", required_argument, NULL, OPTION_SYMFS },	\
+	[2] = { "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
+	[3] = { "force", no_argument, NULL, 'f' },			\
+	[4] = { "help", no_argument, NULL, 'h' }
 #define INPUT_HELP								\
 	"  -i, --input FILE       the recording (" DATA_DEFAULT_PATH ")\n"	\
 	"      --symfs DIR        look for programs and libraries under DIR\n"	\

@@ -45,14 +45,17 @@ static bool is_signed(const struct piece *piece)
 
 static void take_argument(struct cursor *arguments, struct piece *piece, bool wide)
 {
+	__u64 number;
+
 	if (piece->conversion == 's') {
 		piece->string = take_string(arguments);
 		take_array(arguments, arguments->left % sizeof(__u64), 1);
 		return;
 	}
-	piece->number = take_u64(arguments);
+	number = take_u64(arguments);
 	if (!wide && piece->conversion != 'p')
-		piece->number = is_signed(piece) ? (__u64)(__s32)piece->number : (__u32)piece->number;
+		number = is_signed(piece) ? (__u64)(__s32)number : (__u32)number;
+	piece->number = number;
 }
 
 static bool next_piece(struct marker *marker, struct piece *piece)
@@ -122,7 +125,8 @@ static char *key_of(const struct piece *piece, int position)
 {
 	const char *end = memrchr(piece->literal, '=', piece->literal_size), *start = end;
 
-	while (end && start > piece->literal && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+	while (end && start > piece->literal &&
+	       (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
 		start--;
 	return start == end ? xasprintf("arg%d", position) : must(strndup(start, end - start));
 }

@@ -23,6 +23,7 @@ struct region {
 };
 
 struct region_table {
+	struct input *input;
 	struct regions regions;
 	/* The counters of the first call that has any. The recorder never changes them. */
 	struct record_counts counters;
@@ -59,7 +60,7 @@ static void add_record(const struct record *record, void *arg)
 	regions_update(arg, record);
 }
 
-static const char *status_of(const struct region *region, struct machine *machine)
+static const char *status_of(const struct region *region, struct input *input)
 {
 	const char *status;
 	size_t size;
@@ -70,12 +71,13 @@ static const char *status_of(const struct region *region, struct machine *machin
 		fprintf(out, ", %llu never ended", region->without_end);
 	if (region->without_begin)
 		fprintf(out, ", %llu never began", region->without_begin);
-	if (region->doubts & REGION_LOSS)
-		fputs(", records lost meanwhile", out);
+	/* Whole calls of any region may be among them. */
+	if (input->reader.summary.lost)
+		fputs(", records were lost", out);
 	if (region->doubts & REGION_PARTIAL)
 		fputs(", counted part of the time", out);
 	fclose(out);
-	status = machine_intern(machine, size ? text + strlen(", ") : "exact");
+	status = machine_intern(&input->machine, size ? text + strlen(", ") : "exact");
 	free(text);
 	return status;
 }
@@ -86,16 +88,20 @@ static void add_rows(struct region_table *view, const struct node *parent)
 
 	for (size_t child = 0; child < parent->nr_children; child++) {
 		const struct region *region = (struct region *)parent->children[child];
+		const struct cell name = {
+			.kind = CELL_TEXT,
+			.text = region->node.name,
+			.indent = INDENT * parent->depth,
+		};
 
-		table_add(table, (struct cell){ .kind = CELL_TEXT, .text = region->node.name,
-						.indent = INDENT * parent->depth });
+		table_add(table, name);
 		table_number(table, CELL_COUNT, parent->depth);
 		table_number(table, CELL_COUNT, region->calls);
 		table_number(table, region->calls ? CELL_NANOSECONDS : CELL_ABSENT, region->time);
 		for (size_t i = 0; i < view->counters.nr; i++)
 			table_number(table, region->calls && !region->uncounted[i] ? CELL_COUNT :
 				     CELL_ABSENT, region->sums[i]);
-		table_text(table, status_of(region, view->regions.machine));
+		table_text(table, status_of(region, view->input));
 		add_rows(view, &region->node);
 	}
 }
@@ -103,6 +109,7 @@ static void add_rows(struct region_table *view, const struct node *parent)
 void view_regions(struct input *input, const struct view_options *options)
 {
 	struct region_table view = {
+		.input = input,
 		.regions.machine = &input->machine,
 		.regions.node_size = sizeof(struct region),
 		.regions.handle = add_call,

@@ -32,7 +32,8 @@ bool region_delta(const struct region_call *call, size_t index, __u64 *delta)
 {
 	const struct record_counts *begin = &call->begin->counts, *end = &call->end->counts;
 
-	if (index >= begin->nr || index >= end->nr || begin->values[index].id != end->values[index].id)
+	if (index >= begin->nr || index >= end->nr ||
+	    begin->values[index].id != end->values[index].id)
 		return false;
 	*delta = end->values[index].value - begin->values[index].value;
 	return true;
@@ -78,8 +79,10 @@ static const char *name_of(struct regions *regions, const struct record *event)
 static struct node *node_inside(struct regions *regions, const struct region_thread *thread,
 				const char *name)
 {
-	struct node *parent = thread->nr_open ? thread->open[thread->nr_open - 1].node : &regions->root;
+	struct node *parent = &regions->root;
 
+	if (thread->nr_open)
+		parent = thread->open[thread->nr_open - 1].node;
 	if (parent->depth == REGION_DEPTH_MAX)
 		parent = parent->parent;
 	return node_child(parent, name, 0, regions->node_size);
@@ -91,7 +94,9 @@ static void begin_region(struct regions *regions, const struct record *begin)
 	struct node *node = node_inside(regions, thread, name_of(regions, begin));
 
 	if (thread->nr_open == REGION_DEPTH_MAX) {
-		regions->handle(&(struct region_call){ .node = node, .begin = begin }, regions->arg);
+		const struct region_call call = { .node = node, .begin = begin };
+
+		regions->handle(&call, regions->arg);
 		return;
 	}
 	thread->open = must(array_grow(thread->open, thread->nr_open, sizeof(*thread->open)));
@@ -102,7 +107,8 @@ static unsigned int doubts_of(const struct regions *regions, const struct open_r
 			      const struct record *end)
 {
 	const struct record_counts *from = &open->begin.counts, *to = &end->counts;
-	bool partial = to->time_enabled - to->time_running > from->time_enabled - from->time_running;
+	bool partial = to->time_enabled - to->time_running >
+		       from->time_enabled - from->time_running;
 
 	return (open->losses != regions->losses ? REGION_LOSS : 0) | (partial ? REGION_PARTIAL : 0);
 }

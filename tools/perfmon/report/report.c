@@ -112,7 +112,8 @@ static void check_options(const struct view_options *options, view_fn view)
 {
 	if (options->style.json && options->style.separator)
 		die_usage("choose between CSV and JSON");
-	if (view != view_profile && (options->nr_sort || options->children || options->percent_limit))
+	if (view != view_profile &&
+	    (options->nr_sort || options->children || options->percent_limit))
 		die_usage("--sort, --children and --percent-limit apply only to the profile");
 	if (view != view_profile && view != view_regions && !table_is_aligned(&options->style))
 		die_usage("CSV and JSON apply only to the profile and to --regions");

@@ -70,7 +70,8 @@ static void print_mmap(struct input *input, const struct record *record)
 
 static void print_comm(struct input *input, const struct record *record)
 {
-	print_name(input, record->misc & PERF_RECORD_MISC_COMM_EXEC ? "exec " : "comm ", record->comm);
+	print_name(input, record->misc & PERF_RECORD_MISC_COMM_EXEC ? "exec " : "comm ",
+		   record->comm);
 }
 
 static void print_fork(struct input *input, const struct record *record)
@@ -142,20 +143,22 @@ static const struct printer {
 
 static void print_origin(struct input *input, const struct record *record)
 {
-	char *comm = text_printable(record->tid == DATA_KERNEL_PID || record->pid == DATA_KERNEL_PID ?
-				    "kernel" : machine_comm(&input->machine, record->tid));
+	bool kernel = record->pid == DATA_KERNEL_PID;
+	char *comm = text_printable(kernel ? "kernel" : machine_comm(&input->machine, record->tid));
 
 	fprintf(input->out, "%-15s %5d/%-5d ", comm, record->pid, record->tid);
 	if (record->cpu != RECORD_NO_CPU)
 		fprintf(input->out, "[%03u] ", record->cpu);
-	fprintf(input->out, "%llu.%09llu: ", record->time / NSEC_PER_SEC, record->time % NSEC_PER_SEC);
+	fprintf(input->out, "%llu.%09llu: ", record->time / NSEC_PER_SEC,
+		record->time % NSEC_PER_SEC);
 	free(comm);
 }
 
 static void print_counts(struct input *input, const struct record_counts *counts)
 {
 	for (size_t i = 0; i < counts->nr; i++) {
-		print_name(input, i ? " " : "  {", counter_name(&input->reader, counts->values[i].id));
+		print_name(input, i ? " " : "  {",
+			   counter_name(&input->reader, counts->values[i].id));
 		fprintf(input->out, "=%llu", counts->values[i].value);
 	}
 	fputs(counts->nr ? "}" : "", input->out);
@@ -193,7 +196,8 @@ int cmd_script(int argc, char **argv)
 	void (*view)(struct input *input) = view_records;
 	struct input input = {};
 
-	while (input_next_option(&input, argc, argv, INPUT_SHORT_OPTIONS, long_options, help) != -1) {
+	while (input_next_option(&input, argc, argv, INPUT_SHORT_OPTIONS, long_options,
+				 help) != -1) {
 		view = view_trace_json;
 		input_take_output(&input, argv);
 	}

@@ -14,9 +14,11 @@ struct collector {
 	bool others;
 };
 
-static const struct data_event *first_wanted(const struct data_events *events,
+static const struct data_event *first_wanted(const struct input *input,
 					     const struct view_options *options)
 {
+	const struct data_events *events = &input->reader.events;
+
 	for (size_t i = 0; i < events->nr; i++)
 		if (event_wanted(options, &events->events[i]))
 			return &events->events[i];
@@ -42,7 +44,7 @@ static void add_stack(const struct record *sample, void *arg)
 	if (sample->type != PERF_RECORD_SAMPLE)
 		return;
 	if (!collector->event)
-		collector->event = first_wanted(&collector->input->reader.events, collector->options);
+		collector->event = first_wanted(collector->input, collector->options);
 	if (sample->event != collector->event) {
 		collector->others = true;
 		return;
@@ -69,7 +71,7 @@ void stacks_collect(struct stacks *stacks, struct input *input, const struct vie
 	*stacks = (struct stacks){ .root.node.name = "all" };
 	input_walk(input, add_stack, &collector);
 	check_event_wanted(options, input);
-	stacks->event = first_wanted(&input->reader.events, options)->name;
+	stacks->event = first_wanted(input, options)->name;
 	if (collector.others && !options->event)
 		warning("showing only the first event; choose another with -e");
 	node_sort(&stacks->root.node);

@@ -99,7 +99,8 @@ static void emit_region(const struct region_call *call, void *arg)
 
 	if (!call->begin || !call->end) {
 		set_text(args, "status", call->begin ? "never ended" : "never began");
-		emit_instant(trace, call->begin ?: call->end, "region", text_json(call->node->name), args);
+		emit_instant(trace, call->begin ?: call->end, "region",
+			     text_json(call->node->name), args);
 		return;
 	}
 	for (size_t i = 0; region_delta(call, i, &delta); i++)
@@ -141,7 +142,8 @@ static void emit_user_event(struct trace *trace, const struct record *record)
 	for (size_t i = 0; i < record->counts.nr; i++)
 		set_count(trace, args, record->counts.values[i].id, record->counts.values[i].value);
 	if (type == PFM_EVENT_MARK)
-		return emit_instant(trace, record, "mark", text_json_n(payload->at, payload->left), args);
+		return emit_instant(trace, record, "mark",
+				    text_json_n(payload->at, payload->left), args);
 	bytes = json_object_new_array();
 	for (size_t i = 0; i < payload->left; i++)
 		json_object_array_add(bytes, json_object_new_int((unsigned char)payload->at[i]));

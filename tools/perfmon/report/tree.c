@@ -15,7 +15,12 @@ static int node_compare(const void *a, const void *b)
 
 void *node_child(struct node *parent, const char *name, int kind, size_t size)
 {
-	struct node wanted = { .name = name, .kind = kind, .depth = parent->depth + 1, .parent = parent };
+	struct node wanted = {
+		.name = name,
+		.kind = kind,
+		.depth = parent->depth + 1,
+		.parent = parent,
+	};
 	struct node **found = tfind(&wanted, &parent->index, node_compare), *child;
 
 	if (found)

@@ -44,7 +44,7 @@ Elf *elf_open(const char *path)
 
 Elf *elf_open_vdso(void)
 {
-	ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+	typeof(ElfW(Ehdr)) *header = (void *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!header)
 		return NULL;
@@ -87,6 +87,15 @@ struct build_id elf_build_id(Elf *elf)
 		take_array(&file, segment.p_offset, 1);
 		id = find_build_id(take_cursor(&file, segment.p_filesz));
 	}
+	return id;
+}
+
+struct build_id file_build_id(const char *path)
+{
+	Elf *elf = elf_open(path);
+	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
+
+	elf_end(elf);
 	return id;
 }
 

@@ -10,7 +10,7 @@
 /* As many addresses as fit in a record. */
 #define STACK_MAX	(UINT16_MAX / sizeof(__u64))
 
-const char unknown_name[] = "[unknown]";
+const char *const unknown_name = "[unknown]";
 
 static int string_compare(const void *a, const void *b)
 {
@@ -70,7 +70,8 @@ static size_t mapping_from(const struct mappings *mappings, __u64 address)
 /* As mmap() does, it replaces what it overlaps and keeps what sticks out on each side. */
 static void mappings_add(struct mappings *mappings, struct mapping added)
 {
-	size_t first = mapping_from(mappings, added.start), after = mapping_from(mappings, added.end);
+	size_t first = mapping_from(mappings, added.start);
+	size_t after = mapping_from(mappings, added.end);
 	struct mapping *all = mappings->mapping, pieces[2];
 	size_t nr = 0;
 
@@ -95,6 +96,12 @@ static bool in_kernel(const struct record *record)
 	return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 }
 
+static struct mappings *mappings_of(struct machine *machine, const struct record *record,
+				    bool kernel)
+{
+	return kernel ? &machine->kernel : &thread_of(machine, record->pid)->mappings;
+}
+
 static void replay_mmap(struct machine *machine, const struct record *record)
 {
 	struct mapping mapping = {
@@ -107,8 +114,7 @@ static void replay_mmap(struct machine *machine, const struct record *record)
 		return;
 	mapping.object = objects_get(&machine->objects, record);
 	mapping.object->name = machine_intern(machine, mapping.object->name);
-	mappings_add(in_kernel(record) ? &machine->kernel : &thread_of(machine, record->pid)->mappings,
-		     mapping);
+	mappings_add(mappings_of(machine, record, in_kernel(record)), mapping);
 }
 
 static void replay_fork(struct machine *machine, const struct record *record)
@@ -168,12 +174,6 @@ static struct frame resolve(struct machine *machine, const struct mappings *mapp
 	return frame;
 }
 
-static const struct mappings *mappings_of(struct machine *machine, const struct record *sample,
-					  bool kernel)
-{
-	return kernel ? &machine->kernel : &thread_of(machine, sample->pid)->mappings;
-}
-
 struct frame machine_locate(struct machine *machine, const struct record *sample)
 {
 	return resolve(machine, mappings_of(machine, sample, in_kernel(sample)), sample->sample.ip,
@@ -193,8 +193,9 @@ size_t machine_unwind(struct machine *machine, const struct record *sample)
 			mappings = mappings_of(machine, sample, ip == (__u64)PERF_CONTEXT_KERNEL);
 			context_start = depth;
 		} else if (ip) {
-			machine->stack[depth] = resolve(machine, mappings, ip, depth > context_start);
-			depth++;
+			bool caller = depth > context_start;
+
+			machine->stack[depth++] = resolve(machine, mappings, ip, caller);
 		}
 	}
 	if (!depth)

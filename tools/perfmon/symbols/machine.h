@@ -44,7 +44,7 @@ struct machine {
 	struct frame *stack;
 };
 
-extern const char unknown_name[];
+extern const char *const unknown_name;
 
 /* Takes every record, in time order. */
 void machine_update(struct machine *machine, const struct record *record);

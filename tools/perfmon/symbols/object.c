@@ -85,7 +85,8 @@ static bool read_debug_file(const struct objects *objects, struct build_id id, s
 {
 	char text[BUILD_ID_TEXT];
 	const char *hex = build_id_text(&id, text);
-	char *path = xasprintf("%s" DEBUG_FOLDER "/%.2s/%s.debug", objects->symfs ?: "", hex, hex + 2);
+	char *path = xasprintf("%s" DEBUG_FOLDER "/%.2s/%s.debug", objects->symfs ?: "",
+			       hex, hex + 2);
 	Elf *elf = elf_open(path);
 	bool full = elf && elf_read_symbols(elf, table);
 
@@ -155,8 +156,8 @@ static char *load_kernel(const struct objects *objects, struct object *object)
 	if (module)
 		return xstrdup("the module is not loaded where it was");
 	if (!object->symtab.nr)
-		return xasprintf("%s shows no addresses\nRun as root, or lower kernel.kptr_restrict.",
-				 path);
+		return xasprintf("%s shows no addresses\n%s", path,
+				 "Run as root, or lower kernel.kptr_restrict.");
 	/* The kernel moves at every boot. */
 	anchor = kallsyms_address(path, object->path + strlen(DATA_KERNEL_NAME));
 	if (anchor && object->anchor)

@@ -66,6 +66,7 @@ struct build_id elf_build_id(Elf *elf);
 void elf_read_segments(Elf *elf, struct symtab *table);
 /* Returns false if the file has no full symbol table, as after strip. */
 bool elf_read_symbols(Elf *elf, struct symtab *table);
+struct build_id file_build_id(const char *path);
 struct build_id running_kernel_build_id(void);
 
 /* These return false, with errno set, if the file cannot be opened. */

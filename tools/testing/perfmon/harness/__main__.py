@@ -3,7 +3,7 @@
 
 import sys
 
-from . import bench, boot, coverage, deb, fuzz, install, lint, manual, series, test
+from . import bench, boot, coverage, deb, fuzz, install, lint, manual, report_bench, series, test
 from .shell import Failure
 
 TARGETS = {
@@ -12,6 +12,7 @@ TARGETS = {
     "test": test.main,
     "lint": lint.main,
     "bench": bench.main,
+    "bench-report": report_bench.main,
     "fuzz": fuzz.main,
     "coverage": coverage.main,
     "docs": manual.main,

@@ -29,7 +29,9 @@ def _checkpatch(file: Path) -> None:
             run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
             return
         tree = overlay.pristine() / "src"
-        run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH,
+        # The names of libelf's types are not ours to choose.
+        foreign = ["--ignore=CAMELCASE"] * file.is_relative_to(REPO / "tools/perfmon/symbols")
+        run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH, *foreign,
              *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)], cwd=REPO)
 
     cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Reads recordings on this machine, with a native pfm and with Debian's perf."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import cache, debian
+from .cache import REPO
+from .cases import Ran
+from .shell import JOBS, run
+
+
+def native_pfm(sanitized: bool = False) -> Path:
+    """pfm for this machine, where the commands that only read a file work."""
+    flags = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" if sanitized else "-O2 -g"
+    name = "pfm-native" + "-sanitized" * sanitized
+
+    def make(into: Path) -> None:
+        debian.install("make", "gcc", "libc6-dev", "libpfm4-dev", "libelf-dev",
+                       "libjson-c-dev", "libopencsd-dev")
+        objects = cache.workspace() / name
+        with cache.locked(objects):
+            run(["make", JOBS, "-C", REPO / "tools/perfmon", f"O={objects}", f"CFLAGS={flags}",
+                 objects / "pfm"], doing=f"Building {name}")
+            shutil.copy(objects / "pfm", into)
+
+    inputs: list[str | Path] = [REPO / "tools/perfmon", REPO / "tools/lib", REPO / "include/uapi", flags]
+    return cache.product(name, inputs, make) / "pfm"
+
+
+def perf_report(recording: Path, symfs: Path, *options: str) -> list[str | Path]:
+    """The command for a flat profile. It leaves no cache of build IDs in the user's home."""
+    debian.install("linux-perf")
+    return ["perf", "--buildid-dir", recording.parent / "build-ids", "report", "--stdio", "--force",
+            "--no-children", "--call-graph=none", "-i", recording, "--symfs", symfs, *options]
+
+
+def perf_shares(output: str) -> dict[str, float]:
+    """The percentage of each function in what perf report printed; of namesakes, the first."""
+    rows = re.findall(r"^ +([\d.]+)% .*\[[.k]\] (\S+)", output, re.M)
+    return {name: float(share) for share, name in reversed(rows)}
+
+
+def capture(command: list[str | Path]) -> Ran:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120,
+                          env={"PATH": "/usr/bin:/bin", "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
+                               "UBSAN_OPTIONS": "exitcode=99"})
+    return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
