@@ -14,7 +14,7 @@ ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
 A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)
 DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv3_pseudo_nmi=1")
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
-X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", stock_qemu=True)
+X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
 
 # Our model of the x86 PMUs. Linux knows no Intel model 240, and so goes by CPUID alone.
 INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="
