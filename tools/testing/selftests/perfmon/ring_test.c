@@ -33,7 +33,7 @@ TEST(bad_arguments_are_refused)
 		{ page, .sample_type = 1ULL << 63 },
 		{ page, .watermark = page + 1 },
 		{ page, .flags = 1U << 31 },
-		{ page, .reserved[3] = 1 },
+		{ page, .reserved[2] = 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
