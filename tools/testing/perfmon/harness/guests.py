@@ -21,11 +21,11 @@ INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="
 FULL_WIDTH = ",pdcm=on,full-width-write=on"
 AMD_CPU = "qemu64,vendor=AuthenticAMD,pmu=on,perfctr-core=on,"
 
-INTEL = Guest("intel", PLAIN_X86_64, f"{INTEL_CPU}240{FULL_WIDTH}")
-INTEL_LEGACY = Guest("intel-legacy", PLAIN_X86_64, f"{INTEL_CPU}240")
-AMD = Guest("amd", PLAIN_X86_64, f"{AMD_CPU}family=25,model=17,perfmon-v2=on")
-AMD_LEGACY = Guest("amd-legacy", PLAIN_X86_64, f"{AMD_CPU}family=23,model=49")
-# The model counts for each CPU, so these have real races and exact counts too.
+# It counts for each CPU without icount, under which QEMU's x86 timers are erratic.
+INTEL = Guest("intel", PLAIN_X86_64, f"{INTEL_CPU}240{FULL_WIDTH}", icount=False)
+INTEL_LEGACY = Guest("intel-legacy", PLAIN_X86_64, f"{INTEL_CPU}240", icount=False)
+AMD = Guest("amd", PLAIN_X86_64, f"{AMD_CPU}family=25,model=17,perfmon-v2=on", icount=False)
+AMD_LEGACY = Guest("amd-legacy", PLAIN_X86_64, f"{AMD_CPU}family=23,model=49", icount=False)
 INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=False)
 AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
 X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
