@@ -45,7 +45,7 @@ TEST_F(markers, are_listed_with_formats_and_distinct_ids)
 
 	EXPECT_STREQ("address=%lx ip=%lx", read_text(marker_file("page_fault", "format")));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		EXPECT_NE(NULL, strchr(read_text(marker_file(names[i], "format")), '%'));
+		EXPECT_TRUE(!!strchr(read_text(marker_file(names[i], "format")), '%'));
 		EXPECT_NE(0, marker_id(names[i]));
 		for (size_t j = 0; j < i; j++)
 			EXPECT_NE(marker_id(names[j]), marker_id(names[i]));
@@ -214,7 +214,7 @@ TEST_F(markers, a_thousand_fresh_pages_give_a_thousand_faults_in_their_region)
 	struct record record;
 	struct ring ring;
 
-	ASSERT_NE(MAP_FAILED, memory);
+	ASSERT_TRUE(memory != MAP_FAILED);
 	madvise(memory, PAGES * page, MADV_NOHUGEPAGE);
 	ring = watch_self(PFM_FL_USER_EVENTS, "page_fault");
 

@@ -328,6 +328,16 @@ static void emit_and_stop(void *unused)
 	}
 }
 
+/* An emulator that runs its CPUs in turn takes this as the end of one. */
+static void relax(void)
+{
+#if defined(__aarch64__) || defined(__arm__)
+	asm volatile("yield");
+#elif defined(__x86_64__) || defined(__i386__)
+	asm volatile("pause");
+#endif
+}
+
 /* Polling sees a stop before the tracee has left its CPU. */
 static void check_stops(struct __test_metadata *_metadata, struct ring *ring, uint64_t stops)
 {
@@ -344,7 +354,7 @@ static void check_stops(struct __test_metadata *_metadata, struct ring *ring, ui
 
 		resume(child);
 		while (!must(waitpid(child, NULL, WNOHANG)))
-			;
+			relax();
 		head = ring_head(ring->page);
 		ASSERT_TRUE(ring_find(ring, PFM_RECORD_USER_EVENT, &record));
 		ASSERT_EQ(number, word_of(&record, 0));
