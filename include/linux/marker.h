@@ -8,8 +8,14 @@
 
 #include <linux/errno.h>
 #include <linux/jump_label.h>
+#include <linux/kernel.h>
 #include <linux/tracepoint-defs.h>
 #include <linux/types.h>
+
+/* Older kernels have it in kernel.h. */
+#ifndef COUNT_ARGS
+#include <linux/args.h>
+#endif
 
 struct marker;
 struct marker_table;
@@ -106,24 +112,27 @@ __printf(2, 3) void marker_printk(struct marker_site *site, const char *format, 
 
 static inline __printf(1, 2) void __mark_check_format(const char *format, ...) { }
 
-/* The space keeps the compiler from warning of an empty format. */
-#define __mark_check(fmt, ...)							\
+#define __mark_check(...)							\
 do {										\
 	if (0)									\
-		__mark_check_format(" " fmt, ##__VA_ARGS__);			\
+		__mark_check_format(__VA_ARGS__);				\
 } while (0)
 
-#define __mark_ninth(_0, _1, _2, _3, _4, _5, _6, _7, _8, n, ...)	n
-#define __mark_count(...)	__mark_ninth(, ##__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+/* Of two types, the one that @value can be cast to, be it a pointer or 64 bits. */
+#define __mark_type(value, narrow, wide)					\
+	typeof(__builtin_choose_expr(sizeof(value) > sizeof(long), (wide)0, (narrow)0))
 
-/* Integers keep their sign, and pointers go by way of unsigned long. */
-#define __mark_word(x)								\
-	((__force typeof(_Generic(0 ? (x) : (x), int : 0LL, long : 0LL,		\
-				  long long : 0LL, unsigned long long : 0LL,	\
-				  default : 0UL)))(x))
+/* Integers keep their sign. The comma makes an array a pointer, and a bit-field a value. */
+#define __mark_put1(x) ({							\
+	__auto_type __value = ((void)0, (x));					\
+										\
+	if (is_signed_type(typeof(__value)))					\
+		*__next++ = (__force __mark_type(__value, long, s64))__value;	\
+	else									\
+		*__next++ = (__force __mark_type(__value, unsigned long, u64))__value; \
+})
 
 #define __mark_put0()		((void)__next)
-#define __mark_put1(x)		(*__next++ = __mark_word(x))
 #define __mark_put2(x, ...)	(__mark_put1(x), __mark_put1(__VA_ARGS__))
 #define __mark_put3(x, ...)	(__mark_put1(x), __mark_put2(__VA_ARGS__))
 #define __mark_put4(x, ...)	(__mark_put1(x), __mark_put3(__VA_ARGS__))
@@ -135,55 +144,54 @@ do {										\
 /* Calls @fn with @first and the arguments as words, which a spare one follows. */
 #define __mark_pass(fn, first, ...)						\
 do {										\
-	u64 __args[__mark_count(__VA_ARGS__) + 1], *__next = __args;		\
+	u64 __args[COUNT_ARGS(__VA_ARGS__) + 1], *__next = __args;		\
 										\
-	__PASTE(__mark_put, __mark_count(__VA_ARGS__))(__VA_ARGS__);		\
+	CONCATENATE(__mark_put, COUNT_ARGS(__VA_ARGS__))(__VA_ARGS__);		\
 	fn(first, __args);							\
 } while (0)
 
 #define __mark_section		__used __section("__markers") __aligned(8)
 
-#define __MARK_SITE(_mechanism, _name, fmt, count, ...) {			\
+/* Formats get a space in front, which keeps the compiler from warning of an empty one. */
+#define __MARK_SITE(_mechanism, _name, spaced_format, count, point, _consumer) { \
 	.key = STATIC_KEY_FALSE_INIT,						\
 	.name = (_name),							\
-	.format = (fmt),							\
+	.format = (spaced_format) + 1,						\
+	.tracepoint = (point),							\
+	.consumer = (_consumer),						\
 	.mechanism = (_mechanism),						\
 	.nr_args = (count),							\
-	__VA_ARGS__								\
 }
 
-#define __mark_nothing(name, fmt, ...)	__mark_check(fmt, ##__VA_ARGS__)
+#define __mark_nothing(name, fmt, ...)	__mark_check(name " " fmt, ##__VA_ARGS__)
 
 #define __mark_branch(mechanism, fn, name, fmt, ...)				\
 do {										\
+	static const char __format[] = " " fmt;					\
 	static struct marker_site __site __mark_section =			\
-		__MARK_SITE(mechanism, name, fmt, __mark_count(__VA_ARGS__));	\
+		__MARK_SITE(mechanism, name, __format, COUNT_ARGS(__VA_ARGS__), NULL, NULL); \
 										\
-	__mark_check(fmt, ##__VA_ARGS__);					\
+	__mark_check(__format, ##__VA_ARGS__);					\
 	if (static_branch_unlikely(&__site.key))				\
-		__mark_pass(fn, &__site, ##__VA_ARGS__);			\
+		fn(&__site, ##__VA_ARGS__);					\
 } while (0)
 
-#define __mark_jumpprobe(...)	__mark_branch(MARKER_JUMPPROBE, marker_call, __VA_ARGS__)
+#define __mark_call(...)	__mark_pass(marker_call, __VA_ARGS__)
+#define __mark_jumpprobe(...)	__mark_branch(MARKER_JUMPPROBE, __mark_call, __VA_ARGS__)
 
-#define __mark_printk(name, fmt, ...)						\
-do {										\
-	static struct marker_site __site __mark_section =			\
-		__MARK_SITE(MARKER_PRINTK, name, fmt, __mark_count(__VA_ARGS__)); \
-										\
-	if (static_branch_unlikely(&__site.key))				\
-		marker_printk(&__site, " " fmt, ##__VA_ARGS__);			\
-} while (0)
+#define __mark_log(site, ...)	marker_printk(site, __format, ##__VA_ARGS__)
+#define __mark_printk(...)	__mark_branch(MARKER_PRINTK, __mark_log, __VA_ARGS__)
 
 #ifdef CONFIG_TRACEPOINTS
-#define __mark_tracer(_name, fmt, ...)						\
+#define __mark_tracer(name, fmt, ...)						\
 do {										\
-	static struct tracepoint __point = { _name, STATIC_KEY_INIT_FALSE };	\
+	static const char __name[] = name, __format[] = " " fmt;		\
+	static struct tracepoint __point = { __name, STATIC_KEY_INIT_FALSE };	\
 	static struct marker_site __site __mark_section =			\
-		__MARK_SITE(MARKER_TRACER, _name, fmt, __mark_count(__VA_ARGS__), \
-			    .tracepoint = &__point, .consumer = marker_call);	\
+		__MARK_SITE(MARKER_TRACER, __name, __format, COUNT_ARGS(__VA_ARGS__), \
+			    &__point, marker_call);				\
 										\
-	__mark_check(fmt, ##__VA_ARGS__);					\
+	__mark_check(__format, ##__VA_ARGS__);					\
 	if (static_key_false(&__point.key))					\
 		__mark_pass(marker_trace, &__point, ##__VA_ARGS__);		\
 } while (0)
@@ -214,7 +222,8 @@ do {										\
 		marker_missed(__hit);						\
 } while (0)
 
-#define __mark_kprobe(...)	__mark_branch(MARKER_KPROBE, __mark_trap, __VA_ARGS__)
+#define __mark_nop(...)		__mark_pass(__mark_trap, __VA_ARGS__)
+#define __mark_kprobe(...)	__mark_branch(MARKER_KPROBE, __mark_nop, __VA_ARGS__)
 #else
 #define __mark_kprobe		__mark_tracer
 #endif
@@ -283,7 +292,7 @@ do {										\
  */
 #define MARK_NOPRINT(name, fmt, ...)	__mark_noprint(#name, fmt, ##__VA_ARGS__)
 
-#if MARKER_MODE != MARKER_NOTHING && defined(CONFIG_TRACEPOINTS)
+#if defined(CONFIG_TRACEPOINTS) && MARKER_MODE != MARKER_NOTHING
 /**
  * DEFINE_TRACEPOINT_MARK - make a marker of a tracepoint, with no second site
  * @name: as for MARK()
@@ -295,15 +304,16 @@ do {										\
  * Such a marker is a tracer whatever the mode, so it suits every class of code.
  */
 #define DEFINE_TRACEPOINT_MARK(name, point, proto, fmt, ...)			\
+static const char __mark_format_##point[] = " " fmt;				\
 static void __mark_on_##point(void *__site, proto)				\
 {										\
 	check_trace_callback_type_##point(__mark_on_##point);			\
-	__mark_check(fmt, ##__VA_ARGS__);					\
-	__mark_pass(marker_call, __site, ##__VA_ARGS__);			\
+	__mark_check(__mark_format_##point, ##__VA_ARGS__);			\
+	__mark_call(__site, ##__VA_ARGS__);					\
 }										\
 static struct marker_site __mark_site_##point __mark_section =			\
-	__MARK_SITE(MARKER_TRACER, #name, fmt, __mark_count(__VA_ARGS__),	\
-		    .tracepoint = &__tracepoint_##point, .consumer = __mark_on_##point)
+	__MARK_SITE(MARKER_TRACER, #name, __mark_format_##point, COUNT_ARGS(__VA_ARGS__), \
+		    &__tracepoint_##point, __mark_on_##point)
 #else
 #define DEFINE_TRACEPOINT_MARK(...)	struct marker_site
 #endif

@@ -10,7 +10,7 @@
  * Whatever the mechanism, a site that is on ends up in marker_fire.c, which
  * takes no lock. It runs with interrupts off, so RCU covers it.
  *
- * marker_lock covers everything else. It nests inside pfm_monitor.lock, and
+ * Everything else is under marker_lock, which nests inside pfm_monitor.lock and
  * outside the locks of tracepoints, kprobes, jump labels and CPU hotplug.
  */
 
@@ -21,6 +21,7 @@
 
 #include "marker_internal.h"
 
+/* Covers the markers, their sites and listeners, and the tables of sites. */
 DEFINE_MUTEX(marker_lock);
 DEFINE_IDR(marker_slots);
 

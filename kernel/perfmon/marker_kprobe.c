@@ -25,6 +25,7 @@ static int marker_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	args[site->nr_args] = true;
 	return 0;
 }
+
 NOKPROBE_SYMBOL(marker_kprobe_hit);
 
 /* The table outlives init text, whose addresses may then be somebody else's. */

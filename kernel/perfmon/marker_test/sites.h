@@ -135,6 +135,7 @@ static int in_handler(struct kprobe *kprobe, struct pt_regs *regs)
 	MARK_NOPROBE(test_handler, "serial=%d", serial());
 	return 0;
 }
+
 NOKPROBE_SYMBOL(in_handler);
 
 static int fire_with_kprobe(struct kprobe *kprobe, int (*fire)(unsigned int), unsigned int count)
@@ -178,6 +179,7 @@ static int fire_forbidden(unsigned int count)
 	MARK(forbidden, "");
 	return 0;
 }
+
 NOKPROBE_SYMBOL(fire_forbidden);
 
 static const struct {

@@ -13,12 +13,15 @@
 #include "markers.h"
 
 #define TYPED_FORMAT	"serial=%d small=%hd text=%s wide=%llx unsigned=%u"
+#define FIRST_TEXT	"serial=1 small=-2 text=plain wide=123456789abcdef0 unsigned=4294967295"
 #define LISTENER	"mark_listener"
 /* As in kernel/perfmon/limits.h, and the default of a rate limit. */
 #define MAX_MARKER_SIZE	320
 #define LOG_BURST	10
 
-#define SYSLOG_READ_ALL	3
+#define SYSLOG_READ_ALL		3
+#define SYSLOG_CONSOLE_LEVEL	8
+#define LEVEL_WITH_INFO		7
 
 static const char *module_file(const char *module)
 {
@@ -111,19 +114,7 @@ static int count_in_log(const char *since, const char *text)
 	return count;
 }
 
-/* Defines a fixture that has @module loaded, if it is not NULL, and no other. */
-#define MODULE_FIXTURE(name, module)						\
-	FIXTURE(name) {};							\
-	FIXTURE_TEARDOWN(name)							\
-	{									\
-		unload_all();							\
-	}									\
-	FIXTURE_SETUP(name)							\
-	{									\
-		if (!prepare(module))						\
-			SKIP(break, "no test modules, or not root");		\
-	}
-
+/* Loads @module, if it is not NULL, and no other. */
 static bool prepare(const char *module)
 {
 	if (geteuid() || access(module_file(LISTENER), R_OK))
@@ -139,32 +130,46 @@ static bool prepare(const char *module)
 enum mechanism { NOTHING, KPROBE, JUMPPROBE, PRINTK, TRACER };
 
 FIXTURE_VARIANT(cell) {
-	const char *module, *class, *marker;
+	const char *module, *class;
 	enum mechanism mechanism;
 };
 
-MODULE_FIXTURE(cell, variant->module)
+FIXTURE(cell) {};
 
-#define CELL(mode, kind, expected)						\
-	FIXTURE_VARIANT_ADD(cell, mode##_##kind) {				\
-		"mark_" #mode, #kind, "test_" #kind, expected			\
-	}
+FIXTURE_SETUP(cell)
+{
+	if (!prepare(variant->module))
+		SKIP(break, "no test modules, or not root");
+}
 
-CELL(nothing, plain, NOTHING);
-CELL(nothing, noprobe, NOTHING);
-CELL(nothing, noprint, NOTHING);
-CELL(kprobe, plain, KPROBE);
-CELL(kprobe, noprobe, TRACER);
-CELL(kprobe, noprint, KPROBE);
-CELL(jumpprobe, plain, JUMPPROBE);
-CELL(jumpprobe, noprobe, TRACER);
-CELL(jumpprobe, noprint, JUMPPROBE);
-CELL(printk, plain, PRINTK);
-CELL(printk, noprobe, TRACER);
-CELL(printk, noprint, KPROBE);
-CELL(tracer, plain, TRACER);
-CELL(tracer, noprobe, TRACER);
-CELL(tracer, noprint, TRACER);
+FIXTURE_TEARDOWN(cell)
+{
+	unload_all();
+}
+
+FIXTURE_VARIANT_ADD(cell, nothing_plain) { "mark_nothing", "plain", NOTHING };
+FIXTURE_VARIANT_ADD(cell, nothing_noprobe) { "mark_nothing", "noprobe", NOTHING };
+FIXTURE_VARIANT_ADD(cell, nothing_noprint) { "mark_nothing", "noprint", NOTHING };
+FIXTURE_VARIANT_ADD(cell, kprobe_plain) { "mark_kprobe", "plain", KPROBE };
+FIXTURE_VARIANT_ADD(cell, kprobe_noprobe) { "mark_kprobe", "noprobe", TRACER };
+FIXTURE_VARIANT_ADD(cell, kprobe_noprint) { "mark_kprobe", "noprint", KPROBE };
+FIXTURE_VARIANT_ADD(cell, jumpprobe_plain) { "mark_jumpprobe", "plain", JUMPPROBE };
+FIXTURE_VARIANT_ADD(cell, jumpprobe_noprobe) { "mark_jumpprobe", "noprobe", TRACER };
+FIXTURE_VARIANT_ADD(cell, jumpprobe_noprint) { "mark_jumpprobe", "noprint", JUMPPROBE };
+FIXTURE_VARIANT_ADD(cell, printk_plain) { "mark_printk", "plain", PRINTK };
+FIXTURE_VARIANT_ADD(cell, printk_noprobe) { "mark_printk", "noprobe", TRACER };
+FIXTURE_VARIANT_ADD(cell, printk_noprint) { "mark_printk", "noprint", KPROBE };
+FIXTURE_VARIANT_ADD(cell, tracer_plain) { "mark_tracer", "plain", TRACER };
+FIXTURE_VARIANT_ADD(cell, tracer_noprobe) { "mark_tracer", "noprobe", TRACER };
+FIXTURE_VARIANT_ADD(cell, tracer_noprint) { "mark_tracer", "noprint", TRACER };
+
+static const char *marker_of(const char *class)
+{
+	static char name[32];
+
+	snprintf(name, sizeof(name), "test_%s", class);
+	return name;
+}
 
 /* Judges by the kernel's stack in the probe, and not by what a site claims. */
 static enum mechanism mechanism_seen(void)
@@ -184,7 +189,7 @@ TEST_F(cell, reaches_a_probe_by_its_mechanism)
 {
 	const int calls = variant->mechanism == NOTHING ? 0 : 3;
 
-	must(listen_to(variant->marker, TYPED_FORMAT));
+	must(listen_to(marker_of(variant->class), TYPED_FORMAT));
 	must(fire(variant->module, variant->class, 3));
 	EXPECT_EQ(variant->mechanism, mechanism_seen())
 		TH_LOG("%s", read_text(parameter(LISTENER, "callers")));
@@ -205,14 +210,14 @@ TEST_F(cell, gives_a_subscriber_typed_arguments_and_else_evaluates_none)
 	struct record record;
 
 	must(fire(variant->module, variant->class, 5));
-	EXPECT_EQ(times ? 0 : -ENOENT, subscribe(ring.fd, variant->marker));
+	EXPECT_EQ(times ? 0 : -ENOENT, subscribe(ring.fd, marker_of(variant->class)));
 	start_on_self(ring.fd);
 	must(fire(variant->module, variant->class, 2 * LOG_BURST));
 
 	for (int serial = 1; serial <= times && !logs; serial++) {
 		ASSERT_TRUE(ring_next(&ring, &record));
 		ASSERT_EQ(PFM_RECORD_MARKER, record.type);
-		ASSERT_EQ(marker_id(variant->marker), record.event.type);
+		ASSERT_EQ(marker_id(marker_of(variant->class)), record.event.type);
 		ASSERT_EQ(5 * sizeof(uint64_t), record.event.size);
 		EXPECT_EQ(serial, word_of(&record, 0));
 		EXPECT_EQ(-2, (int64_t)word_of(&record, 1));
@@ -221,8 +226,7 @@ TEST_F(cell, gives_a_subscriber_typed_arguments_and_else_evaluates_none)
 		EXPECT_EQ(UINT_MAX, word_of(&record, 4));
 	}
 	EXPECT_FALSE(ring_next(&ring, &record));
-	EXPECT_EQ(logs, count_in_log(since, "marker: test_plain: serial=1 small=-2 text=plain "
-					    "wide=123456789abcdef0 unsigned=4294967295\n"));
+	EXPECT_EQ(logs, count_in_log(since, "marker: test_plain: " FIRST_TEXT "\n"));
 	EXPECT_EQ(logs ? LOG_BURST : 0, count_in_log(since, "serial="));
 
 	ring_close(&ring);
@@ -267,7 +271,18 @@ FIXTURE_VARIANT(mode) {
 	bool noprint_is_kprobe;
 };
 
-MODULE_FIXTURE(mode, variant->module)
+FIXTURE(mode) {};
+
+FIXTURE_SETUP(mode)
+{
+	if (!prepare(variant->module))
+		SKIP(break, "no test modules, or not root");
+}
+
+FIXTURE_TEARDOWN(mode)
+{
+	unload_all();
+}
 
 FIXTURE_VARIANT_ADD(mode, kprobe) { "mark_kprobe", true };
 FIXTURE_VARIANT_ADD(mode, jumpprobe) { "mark_jumpprobe" };
@@ -315,13 +330,23 @@ TEST_F(mode, pads_strings_and_cuts_them_to_fit)
 	}
 }
 
+/* In the mode "printk", one of the writes is that of another marker. */
 TEST_F(mode, noprint_fires_from_a_console_write)
 {
+	const int level = read_number("/proc/sys/kernel/printk");
+	const int lines = strcmp(variant->module, "mark_printk") ? 1 : 2;
 	struct ring ring = watch_self(0, "test_console");
+	long writes;
 
-	must(fire(variant->module, "console", 2));
-	EXPECT_LE(2, evaluated(variant->module));
-	EXPECT_EQ(evaluated(variant->module), count_marker(&ring, "test_console"));
+	must(subscribe(ring.fd, "test_plain"));
+	must(klogctl(SYSLOG_CONSOLE_LEVEL, NULL, LEVEL_WITH_INFO));
+	EXPECT_EQ(0, fire(variant->module, "console", 1));
+	must(klogctl(SYSLOG_CONSOLE_LEVEL, NULL, level));
+
+	/* All that was evaluated, but for test_plain. */
+	writes = evaluated(variant->module) - 1;
+	EXPECT_LE(lines, writes);
+	EXPECT_EQ(writes, count_marker(&ring, "test_console"));
 	EXPECT_EQ(0, ring.page->lost);
 }
 
@@ -429,7 +454,18 @@ TEST_F_TIMEOUT(mode, modules_unload_while_their_markers_and_probes_fire, 300)
 	kill_and_reap(child);
 }
 
-MODULE_FIXTURE(modules, NULL)
+FIXTURE(modules) {};
+
+FIXTURE_SETUP(modules)
+{
+	if (!prepare(NULL))
+		SKIP(break, "no test modules, or not root");
+}
+
+FIXTURE_TEARDOWN(modules)
+{
+	unload_all();
+}
 
 TEST_F(modules, sites_of_one_name_are_one_marker)
 {

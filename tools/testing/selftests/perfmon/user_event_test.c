@@ -166,8 +166,8 @@ TEST(bad_events_leave_no_record_and_fail_alike_without_a_listener)
 			start_on_self(ring.fd);
 		EXPECT_EQ(-EFAULT, pfm_event(0, PFM_EVENT_MARK, NULL, 1));
 		EXPECT_EQ(-EFAULT, pfm_event(0, PFM_EVENT_MARK, edge - 64, 65));
-		EXPECT_EQ(-E2BIG, pfm_event(0, PFM_EVENT_MARK, edge - page, PFM_EVENT_MAX_SIZE + 1));
-		EXPECT_EQ(-E2BIG, pfm_event(0, PFM_EVENT_MARK, edge - page, SIZE_MAX));
+		EXPECT_EQ(-E2BIG, pfm_event(0, PFM_EVENT_MARK, edge, PFM_EVENT_MAX_SIZE + 1));
+		EXPECT_EQ(-E2BIG, pfm_event(0, PFM_EVENT_MARK, edge, SIZE_MAX));
 		EXPECT_EQ(-EINVAL, pfm_event(1, PFM_EVENT_MARK, "", 0));
 		EXPECT_EQ(-EINVAL, pfm_event(0, 0, "", 0));
 		EXPECT_EQ(-EINVAL, pfm_event(0, PFM_EVENT_PRIVATE - 1, "", 0));

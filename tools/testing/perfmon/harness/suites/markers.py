@@ -1,15 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 """kernel markers in every mode, and user events"""
 
+import dataclasses
+
 from .. import guests, kselftest
 from ..kernel import PLAIN_ARM64, PLAIN_X86_64, Kernel
 from ..results import Job, Result, check
 from ..shell import run
 
 NO_NMI = "-T noprint_fires_from_an_nmi"
-NO_COST = "-T costs_one_instruction_when_off"
 # Once is enough for this one, which is long and knows no architecture.
 NO_MILLION = "-T a_stalled_reader_can_account_for_a_million_events"
+RACING_UNLOAD = "-t modules_unload_while_their_markers_and_probes_fire"
+RACING_EVENTS = ("-t the_schedulers_markers_do_not_move_the_head_at_a_stop "
+                 "-t a_running_threads_word_follows_others_listeners "
+                 "-t thread_and_cpu_observers_get_an_event_once_each")
+EVERY_STOP = "-t a_polling_tracer_finds_each_event_at_its_stop"
+# On a busy host, each ptrace stop between two host threads waits for both to be scheduled. So the
+# 100,000 stops run on CPUs that take turns, and a shorter test on CPUs that race.
+IN_TURNS = dataclasses.replace(guests.A57, name="a57-in-turns", smp=2)
 CLASSES = ("plain", "noprobe", "noprint")
 
 
@@ -40,5 +49,10 @@ def jobs() -> list[Job]:
         Job("nothing-arm64", lambda: _nothing(PLAIN_ARM64)),
         Job("nothing-x86_64", lambda: _nothing(PLAIN_X86_64)),
         kselftest.job(guests.A57, ["marker_test", f"marker_modes_test {NO_NMI}",
-                                   "user_event_test -F smp"]),
+                                   "user_event_test"]),
+        kselftest.job(guests.INTEL, ["marker_test", "marker_modes_test",
+                                     f"user_event_test {NO_MILLION}"]),
+        kselftest.job(guests.A57_SMP, [f"marker_modes_test {RACING_UNLOAD}",
+                                       f"user_event_test {RACING_EVENTS}"]),
+        kselftest.job(IN_TURNS, [f"user_event_test {EVERY_STOP}"]),
     ]
