@@ -3,6 +3,7 @@
 
 #include <linux/binfmts.h>
 #include <linux/marker.h>
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 DEFINE_TRACEPOINT_MARK(sched_switch, sched_switch,
