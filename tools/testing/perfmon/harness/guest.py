@@ -23,6 +23,8 @@ from .shell import Failure, run
 
 KERNEL_ARGUMENTS = ("loglevel=5 printk.time=1 panic=-1 panic_on_warn=1 oops=panic "
                     "kasan.fault=panic nokaslr kunit.enable=0 no_console_suspend "
+                    # On a busy host, x86's checks of one timer against another fail.
+                    "no_timer_check tsc=reliable "
                     # Emulated interrupts are slow, and perf would lower its sample rate for it.
                     "sysctl.kernel.perf_cpu_time_max_percent=0")
 TROUBLE = re.compile(rb"\[ *\d+\.\d+\] (WARNING:|.*(BUG:|Oops|KASAN|UBSAN|KCSAN|Kernel panic|"
