@@ -71,11 +71,11 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 {
 	unsigned int slot;
+	u64 taken = 0;
 
 	set->hardware = NULL;
 	set->software = NULL;
 	set->clock = NULL;
-	set->nr_hardware = 0;
 
 	pfm_for_each_slot(slot, set->counting) {
 		struct pfm_pmd *pmd = set->pmds[slot];
@@ -83,7 +83,7 @@ void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 
 		if (slot < regs->nr_hardware) {
 			link = &set->hardware;
-			set->nr_hardware++;
+			taken = pfm_claim(taken, &pmd->counter);
 		} else if (slot == regs->nr_hardware) {
 			set->clock = pmd;
 		}
@@ -94,6 +94,7 @@ void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 		pmd->counter.next = *link;
 		*link = &pmd->counter;
 	}
+	set->nr_hardware = fls64(taken);
 }
 
 /* Begins a turn of @set. The context is held. */

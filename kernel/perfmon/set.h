@@ -69,7 +69,7 @@ struct pfm_pmd {
  * struct pfm_set - registers that are loaded together
  * @hardware: the counting PMDs of the hardware backend
  * @software: those of the software backend
- * @nr_hardware: length of @hardware
+ * @nr_hardware: the counters that must be borrowed for @hardware
  * @id: its number
  * @flags: PFM_SETFL_*
  * @overflowed: PMDs that have wrapped and are not handled yet
@@ -127,6 +127,17 @@ static inline struct pfm_pmd *pfm_pmd_of(struct pfm_counter *counter)
 static inline u64 pfm_pmd_count(const struct pfm_pmd *pmd)
 {
 	return pmd->value + pmd->offset;
+}
+
+/*
+ * Adds the counter that a PMD would get to the mask @taken. Where it matters,
+ * counters are lent from the bottom, so a loan must reach the highest of these.
+ */
+static inline u64 pfm_claim(u64 taken, const struct pfm_counter *counter)
+{
+	u64 passed = taken | (BIT_ULL(__ffs(counter->allowed)) - 1);
+
+	return taken | (~passed & (passed + 1));
 }
 
 struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id);

@@ -76,6 +76,22 @@ static int encode_pmds(struct pfm_context *ctx, struct pmc_change *change, u16 p
 	return 0;
 }
 
+/* Return: the counters that must be borrowed for the set once it is changed. */
+static unsigned int need_after(const struct pfm_registers *regs, const struct pmc_change *change)
+{
+	unsigned int slot;
+	u64 taken = 0;
+
+	pfm_for_each_slot(slot, change->counting & (BIT_ULL(regs->nr_hardware) - 1)) {
+		const struct pfm_counter *counter = &change->set->pmds[slot]->counter;
+
+		if (change->pmds & BIT_ULL(slot))
+			counter = &change->counters[hweight64(change->pmds & (BIT_ULL(slot) - 1))];
+		taken = pfm_claim(taken, counter);
+	}
+	return fls64(taken);
+}
+
 static int apply_pmc(struct pfm_context *ctx, void *arg)
 {
 	struct pmc_change *change = arg;
@@ -117,8 +133,7 @@ static int write_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 
 	return encode_pmds(ctx, &change, desc->num) ?:
 	       pfm_set_populate(change.set, change.pmds) ?:
-	       pfm_context_needs(ctx, hweight64(change.counting &
-						(BIT_ULL(regs->nr_hardware) - 1))) ?:
+	       pfm_context_needs(ctx, need_after(regs, &change)) ?:
 	       pfm_context_change(ctx, apply_pmc, &change);
 }
 
