@@ -44,7 +44,12 @@ static int admit(struct pfm_target *target, struct pfm_context *ctx, bool inheri
 static void rewind(struct pfm_monitor *mon, struct task_struct *task)
 {
 	struct pfm_context *ctx = &mon->root;
+	struct pfm_set *set;
 
+	if (atomic_read(&mon->status)) {
+		pfm_for_each_set(set, ctx)
+			pfm_remember_gaps(set);
+	}
 	if (mon->format && mon->format->full && mon->format->full(mon))
 		mon->format->restart(mon);
 	ctx->active->awaiting = 0;
@@ -173,6 +178,25 @@ static int attach_cpu(struct pfm_context *ctx, unsigned int number)
 	return err;
 }
 
+/* Whoever picks the target must have the rights that programming it needed. */
+static int may_attach(struct pfm_monitor *mon)
+{
+	int err = pfm_allow(PFM_ACCESS_THREAD);
+	struct pfm_set *set;
+	bool kernel = false;
+	unsigned int slot;
+
+	pfm_for_each_set(set, &mon->root) {
+		pfm_for_each_slot(slot, set->counting)
+			kernel |= set->pmds[slot]->counter.kernel;
+	}
+	if (!err && kernel)
+		err = pfm_allow(PFM_ACCESS_KERNEL);
+	if (!err && !bitmap_empty(mon->markers, PFM_MAX_MARKERS))
+		err = pfm_allow(PFM_ACCESS_TRACE);
+	return err;
+}
+
 /**
  * pfm_attach - attach a monitor to the thread or CPU that the user names
  * @mon: the monitor
@@ -183,6 +207,10 @@ static int attach_cpu(struct pfm_context *ctx, unsigned int number)
  */
 int pfm_attach(struct pfm_monitor *mon, int id, bool add)
 {
+	int err = may_attach(mon);
+
+	if (err)
+		return err;
 	if (add && !(mon->flags & PFM_FL_FOLLOW && pfm_monitor_attached(mon)))
 		return -EINVAL;
 	if (!add && pfm_monitor_attached(mon))

@@ -117,6 +117,7 @@ int pfm_write_pmd_attrs(struct pfm_context *ctx, void *vector, unsigned int coun
 /* read.c */
 struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set);
 u32 pfm_running_flags(struct pfm_context *ctx, unsigned int slot);
+void pfm_remember_gaps(struct pfm_set *set);
 int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count);
 int pfm_read_pmcs(struct pfm_context *ctx, void *vector, unsigned int count);
 int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count);

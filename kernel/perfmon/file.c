@@ -80,7 +80,8 @@ static void pfm_file_show(struct seq_file *m, struct file *file)
 	struct pfarg_status status;
 	struct pfm_target *target;
 
-	guard(mutex)(&mon->lock);
+	if (mutex_lock_killable(&mon->lock))
+		return;
 
 	pfm_read_status(ctx, &status, 1);
 	target = READ_ONCE(ctx->target);
@@ -99,6 +100,7 @@ static void pfm_file_show(struct seq_file *m, struct file *file)
 	seq_printf(m, "pfm-time-missed:\t%llu\n", status.time_missed);
 	seq_printf(m, "pfm-throttles:\t%llu\n", status.throttles);
 	seq_printf(m, "pfm-lost:\t%llu\n", status.lost);
+	mutex_unlock(&mon->lock);
 }
 
 const struct file_operations pfm_fops = {

@@ -91,10 +91,11 @@ void pfm_follow_child(struct pfm_context *parent, struct task_struct *child)
  */
 void pfm_follow_started(struct pfm_monitor *mon)
 {
+	bool on_exec = mon->root.start_on_exec;
 	struct pfm_context *copy;
 
 	pfm_for_each_copy(copy, mon)
-		if (!READ_ONCE(copy->started) && !READ_ONCE(copy->start_on_exec))
+		if (!READ_ONCE(copy->started) && !(on_exec && READ_ONCE(copy->start_on_exec)))
 			atomic_or(PFM_STATUS_LOST_THREAD, &mon->status);
 }
 

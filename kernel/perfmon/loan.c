@@ -96,6 +96,22 @@ static void load_all(struct pfm_target *target, u32 pool, u64 now)
 	}
 }
 
+static bool is_starved(struct pfm_target *target)
+{
+	struct pfm_context *ctx;
+
+	pfm_for_each_context(ctx, target)
+		if (ctx->running && ctx->active->hardware && !ctx->counters)
+			return true;
+	return false;
+}
+
+/* Return: @target if its contexts must be loaded again. Others are not disturbed. */
+static struct pfm_target *affected(struct pfm_target *target, bool new_pool)
+{
+	return target && (new_pool || is_starved(target)) ? target : NULL;
+}
+
 /* Shares out @count of this CPU's borrowed counters, and repays the others. */
 static void settle(struct pfm_cpu *cpu, unsigned int count)
 {
@@ -104,10 +120,8 @@ static void settle(struct pfm_cpu *cpu, unsigned int count)
 	u32 cpu_pool = pick(loan->lent, loan->cpu_pool, share);
 	u32 thread_pool = pick(loan->lent & ~cpu_pool, loan->thread_pool, count - share);
 	u32 surplus = loan->lent & ~(cpu_pool | thread_pool);
-	/* Contexts whose pool stays as it is are not disturbed. */
-	struct pfm_target *own = cpu_pool != loan->cpu_pool || share < loan->own.all ?
-				 &cpu->target : NULL;
-	struct pfm_target *thread = thread_pool != loan->thread_pool ? cpu->thread : NULL;
+	struct pfm_target *own = affected(&cpu->target, cpu_pool != loan->cpu_pool);
+	struct pfm_target *thread = affected(cpu->thread, thread_pool != loan->thread_pool);
 	u64 now = pfm_now();
 
 	unload_all(own, now);

@@ -47,7 +47,8 @@ static void power_up(void *unused)
 	struct pfm_context *ctx;
 	struct pfm_cpu *cpu;
 
-	if (--sleep->depth || !sleep->since)
+	/* A CPU may have been asleep already when the notifier was registered. */
+	if (!sleep->depth || --sleep->depth || !sleep->since)
 		return;
 
 	cpu = pfm_cpu_enter();

@@ -21,6 +21,7 @@
  * @times: what it covers
  * @stamp: when it held
  * @stale: a thread has run on since
+ * @gap: it is short, whatever @times say
  */
 struct reading {
 	u64 value;
@@ -29,6 +30,7 @@ struct reading {
 	struct pfm_times times;
 	u64 stamp;
 	bool stale;
+	bool gap;
 };
 
 /* The times of @set so far, with those of ended copies if @ctx is a root. */
@@ -72,12 +74,12 @@ static __always_inline void read_pmd(struct pfm_context *ctx, struct pfm_set *se
 	reading->times.missed = slot < ctx->regs->nr_hardware ? now.missed - pmd->since.missed : 0;
 	reading->stamp = ctx->stamp;
 	reading->stale = ctx->running && !can_refresh(ctx);
+	reading->gap = set->gaps & pmd->bit;
 }
 
-static void read_published(struct pfm_context *ctx, u16 set_id, unsigned int slot,
-			   struct reading *reading)
+static void read_published(struct pfm_set *set, unsigned int slot, struct reading *reading)
 {
-	struct pfm_set *set = pfm_set_find(ctx, set_id);
+	struct pfm_context *ctx = set->ctx;
 	unsigned int seq;
 
 	do {
@@ -86,18 +88,18 @@ static void read_published(struct pfm_context *ctx, u16 set_id, unsigned int slo
 	} while (read_seqcount_retry(&ctx->seq, seq));
 }
 
-static void read_with_copies(struct pfm_monitor *mon, u16 set_id, unsigned int slot,
-			     struct reading *sum)
+static void read_with_copies(struct pfm_set *set, unsigned int slot, struct reading *sum)
 {
-	struct pfm_context *copy;
+	struct pfm_monitor *mon = set->ctx->monitor;
+	struct pfm_set *twin;
 	struct reading part;
 
-	read_published(&mon->root, set_id, slot, sum);
+	read_published(set, slot, sum);
 	if (!sum->stale)
 		sum->stamp = max(sum->stamp, mon->inherited_stamp);
 
-	pfm_for_each_copy(copy, mon) {
-		read_published(copy, set_id, slot, &part);
+	pfm_for_each_twin(twin, set) {
+		read_published(twin, slot, &part);
 		sum->value += part.count;
 		sum->count += part.count;
 		sum->times.enabled += part.times.enabled;
@@ -120,13 +122,27 @@ static __always_inline u32 flags_of(struct pfm_monitor *mon, const struct readin
 	flags &= ~PFM_REGFL_STATUS;
 	if ((!counting || times->active == times->missed) && !reading->count)
 		flags |= PFM_REGFL_NOT_COUNTED;
-	if (times->missed || atomic_read(&mon->status) & STATUS_GAPS)
+	if (times->missed || reading->gap || atomic_read(&mon->status) & STATUS_GAPS)
 		flags |= PFM_REGFL_INCOMPLETE;
 	if (times->active != times->enabled)
 		flags |= PFM_REGFL_MULTIPLEXED;
 	if (reading->stale)
 		flags |= PFM_REGFL_STALE;
 	return flags;
+}
+
+/* The times or the status of a detached context are to be cleared, but not its counts. */
+void pfm_remember_gaps(struct pfm_set *set)
+{
+	struct reading reading;
+	unsigned int slot;
+
+	pfm_for_each_slot(slot, set->readable) {
+		read_pmd(set->ctx, set, slot, &reading);
+		if (flags_of(set->ctx->monitor, &reading, true, 0) &
+		    (PFM_REGFL_INCOMPLETE | PFM_REGFL_MULTIPLEXED))
+			set->gaps |= BIT_ULL(slot);
+	}
 }
 
 /* The status of a PMD that is counting, which holds until its context stops. */
@@ -182,7 +198,7 @@ static __always_inline int read_alone(struct pfm_context *ctx, struct pfarg_pmr 
 {
 	const struct pfm_reg_table *table = &ctx->regs->pmds;
 	struct pfm_set *set = READ_ONCE(ctx->active);
-	u64 plain = is_whole(ctx, set) ? set->readable : 0;
+	u64 plain = is_whole(ctx, set) ? set->readable & ~set->gaps : 0;
 	u16 id = set->id;
 
 	for (; count; count--, pmr++) {
@@ -229,7 +245,7 @@ static int read_record(struct pfm_context *ctx, struct pfarg_pmr *pmr, fill_fn *
 	if (slot < 0)
 		return slot;
 
-	read_with_copies(ctx->monitor, set->id, slot, &reading);
+	read_with_copies(set, slot, &reading);
 	pmr->reg_value = reading.value;
 	pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
 				  pmr->reg_flags);
@@ -243,6 +259,10 @@ static int read_records(struct pfm_context *ctx, void *vector, unsigned int coun
 {
 	/* Try for values of one moment, but never for long. */
 	unsigned int seq, tries = ctx->monitor->nr_copies ? 1 : 4;
+
+	/* Each record visits every copy, while their threads may wait for the lock. */
+	if (ctx->monitor->nr_copies && count > ctx->nr_sets * ctx->regs->pmds.count)
+		return -E2BIG;
 
 	refresh(ctx->monitor);
 	do {
@@ -369,9 +389,9 @@ int pfm_read_status(struct pfm_context *ctx, void *vector, unsigned int count)
 }
 
 /* Return: the ns left of the set's turn. A running set's time needs no publishing. */
-static u64 add_set(struct pfm_context *ctx, struct pfm_set *set, u64 now,
-		   struct pfarg_set_info *info)
+static u64 add_set(struct pfm_set *set, u64 now, struct pfarg_set_info *info)
 {
+	struct pfm_context *ctx = set->ctx;
 	u64 runs, duration, turn_end;
 	unsigned int seq;
 
@@ -396,9 +416,12 @@ int pfm_read_sets(struct pfm_context *ctx, void *vector, unsigned int count)
 	struct pfarg_set_info *info = vector;
 	u64 now = pfm_now();
 
+	if (ctx->monitor->nr_copies && count > ctx->nr_sets)
+		return -E2BIG;
+
 	for (; count && !fatal_signal_pending(current); count--, info++) {
 		struct pfm_set *set = pfm_set_find(ctx, info->set_id);
-		struct pfm_context *copy;
+		struct pfm_set *twin;
 
 		if (!set)
 			return -EINVAL;
@@ -407,9 +430,9 @@ int pfm_read_sets(struct pfm_context *ctx, void *vector, unsigned int count)
 				    info->set_ovfl_pmds);
 		info->set_runs = 0;
 		info->set_duration = 0;
-		info->set_timeout = add_set(ctx, set, now, info);
-		pfm_for_each_copy(copy, ctx->monitor) {
-			add_set(copy, pfm_set_find(copy, set->id), now, info);
+		info->set_timeout = add_set(set, now, info);
+		pfm_for_each_twin(twin, set) {
+			add_set(twin, now, info);
 			cond_resched();
 		}
 	}

@@ -24,6 +24,8 @@ struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id)
 		return NULL;
 
 	set->id = id;
+	set->ctx = ctx;
+	INIT_LIST_HEAD(&set->twins);
 	set->turn_end = U64_MAX;
 	set->pmcs = (void *)set + pmcs_at;
 	reset_pmcs(regs, set);
@@ -116,6 +118,7 @@ static void renew(struct pfm_context *ctx, struct pfm_set *set)
 	const struct pfm_registers *regs = ctx->regs;
 	unsigned int slot;
 
+	pfm_remember_gaps(set);
 	reset_pmcs(regs, set);
 	set->counting &= ~(BIT_ULL(regs->nr_hardware) - 1);
 	pfm_set_link(regs, set);
@@ -175,7 +178,7 @@ int pfm_sets_create(struct pfm_context *ctx, void *vector, unsigned int count)
  * Only the configuration is read, which the monitor's lock keeps still while
  * the original runs. A copy counts from zero, and samples from a full period.
  */
-static int clone_set(struct pfm_context *copy, const struct pfm_set *from)
+static int clone_set(struct pfm_context *copy, struct pfm_set *from)
 {
 	struct pfm_set *set = pfm_set_add(copy, from->id);
 	unsigned int slot;
@@ -183,6 +186,7 @@ static int clone_set(struct pfm_context *copy, const struct pfm_set *from)
 	if (!set || pfm_set_populate(set, from->counting | from->readable))
 		return -ENOMEM;
 
+	list_add(&set->twins, &from->twins);
 	set->flags = from->flags;
 	set->timeout = from->timeout;
 	set->counting = from->counting;
@@ -225,6 +229,7 @@ void pfm_sets_free(struct pfm_context *ctx)
 	list_for_each_entry_safe(set, next, &ctx->sets, node) {
 		for (unsigned int slot = 0; slot < ctx->regs->pmds.count; slot++)
 			kfree(set->pmds[slot]);
+		list_del(&set->twins);
 		kfree(set);
 	}
 }

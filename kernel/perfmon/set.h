@@ -83,7 +83,10 @@ struct pfm_pmd {
  * @readable: PMDs that were written, or named in another's attributes
  * @notify: PMDs with PFM_REGFL_OVFL_NOTIFY
  * @awaiting: overflowed PMDs that wait for a restart
+ * @gaps: PMDs whose counts are short for a cause that is no longer on record
  * @inherited: sums over copies that have ended
+ * @twins: links the sets with this @id in a root and in all its copies
+ * @ctx: its context
  * @node: in its context's list, by ascending @id
  * @pmcs: values, by slot
  * @pmds: by slot; NULL until a write concerns that PMD
@@ -107,17 +110,22 @@ struct pfm_set {
 	u64 readable;
 	u64 notify;
 	u64 awaiting;
+	u64 gaps;
 	struct {
 		u64 duration;
 		u64 missed;
 		u64 runs;
 	} inherited;
+	struct list_head twins;
+	struct pfm_context *ctx;
 	struct list_head node;
 	u64 *pmcs;
 	struct pfm_pmd *pmds[];
 };
 
 #define pfm_for_each_set(set, ctx)	list_for_each_entry(set, &(ctx)->sets, node)
+/* Under the monitor's lock: the copies of a root's set. */
+#define pfm_for_each_twin(twin, set)	list_for_each_entry(twin, &(set)->twins, twins)
 
 static inline struct pfm_pmd *pfm_pmd_of(struct pfm_counter *counter)
 {

@@ -103,10 +103,11 @@ static void give_access(struct pfm_reader *reader)
 
 	cpu = pfm_cpu_enter();
 	reader->target = ctx->target;
-	pfm_cpu_unload_thread(cpu);
+	/* The right to the target is ours only while it is loaded. */
+	pfm_context_unload(ctx, pfm_now());
 	ctx->reader = reader;
 	reader->target->nr_readers++;
-	pfm_cpu_load_thread(cpu, reader->target);
+	pfm_cpu_reload_thread(cpu);
 	pfm_cpu_leave(cpu);
 }
 

@@ -158,6 +158,7 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 
 	set->readable |= named;
 	set->awaiting &= ~pmd->bit;
+	set->gaps &= ~pmd->bit;
 	set->notify = change->notify ? set->notify | pmd->bit : set->notify & ~pmd->bit;
 	if (software & ~set->counting) {
 		set->counting |= software;

@@ -9,6 +9,7 @@
  */
 
 #include <linux/bitfield.h>
+#include <linux/kvm_host.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
 #include <linux/perfmon_backend.h>
@@ -72,10 +73,40 @@ static int pmuv3_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_w
 	return 1;
 }
 
+static bool kvm_edits_types(void)
+{
+	return IS_ENABLED(CONFIG_KVM) && has_vhe();
+}
+
+/*
+ * KVM keeps guests out of the counters that it is told of. Under VHE it does so
+ * by setting and clearing their EL0 filter, which would be wrong for a counter
+ * that excludes user mode, and that counter sees no guest in any case.
+ */
+static void keep_guests_out(struct pfm_counter *list, u32 mask)
+{
+	static struct perf_event_attr host_only = { .exclude_guest = 1 };
+	struct pfm_counter *counter;
+
+	if (kvm_edits_types()) {
+		pfm_for_each_counter(counter, list)
+			if (counter->config & ARMV8_PMU_EXCLUDE_EL0)
+				mask &= ~BIT(counter->index);
+	}
+	kvm_set_pmu_events(mask, &host_only);
+}
+
+static void forget_types(unsigned long mask)
+{
+	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, MAX_COUNTERS)
+		cpu->types[index] = NO_TYPE;
+}
+
 static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 {
-	/* KVM turns such counters off while a guest runs. */
-	static struct perf_event_attr host_only = { .exclude_guest = 1 };
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	struct pfm_counter *counter;
 
@@ -91,7 +122,7 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 		}
 		write_pmevcntrn(index, counter->start);
 	}
-	kvm_set_pmu_events(mask, &host_only);
+	keep_guests_out(list, mask);
 	isb();
 	write_pmcntenset(mask);
 	kvm_vcpu_pmu_resync_el0();
@@ -107,6 +138,9 @@ static void pmuv3_read(struct pfm_counter *list, u64 now)
 
 static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
+	/* KVM has set their EL0 filter, and will not now clear it again. */
+	if (kvm_edits_types() && kvm_get_running_vcpu())
+		forget_types(mask);
 	kvm_clr_pmu_events(mask);
 	write_pmcntenclr(mask);
 	isb();
@@ -183,11 +217,7 @@ static u32 pmuv3_lendable(void)
 
 static void prepare(unsigned long mask)
 {
-	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
-	unsigned int index;
-
-	for_each_set_bit(index, &mask, MAX_COUNTERS)
-		cpu->types[index] = NO_TYPE;
+	forget_types(mask);
 	write_pmintenset(mask);
 
 	/* The driver sets PMCR.E when it is enabled with any counter in use. */

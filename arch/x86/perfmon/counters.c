@@ -110,10 +110,11 @@ int pfm_x86_poll(struct pt_regs *regs)
 /*
  * The core handles an overflow when it stops the counter, even if the NMI is
  * still on its way. By the time that comes, nothing else may show whose it was.
+ * Only the next NMI is claimed, or a user could hide every unknown one.
  */
 static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
 {
-	return sched_clock() < this_cpu_read(x86_counters.late_until);
+	return sched_clock() < this_cpu_xchg(x86_counters.late_until, 0);
 }
 
 static void wipe(unsigned long mask)

@@ -185,7 +185,7 @@ struct pfarg_pmd_timed {
 #define PFM_STATUS_ATTACHED	0x01
 #define PFM_STATUS_STARTED	0x02
 #define PFM_STATUS_MASKED	0x04
-#define PFM_STATUS_LOST_THREAD	0x08 /* no room to follow some new thread */
+#define PFM_STATUS_LOST_THREAD	0x08 /* some followed thread was not counted */
 #define PFM_STATUS_SECURE_EXEC	0x10 /* a privileged exec ended a thread's part */
 #define PFM_STATUS_CPU_OFFLINE	0x20 /* the monitored CPU went offline */
 #define PFM_STATUS_TRACE_GAP	0x40 /* trace was truncated, or had a collision */

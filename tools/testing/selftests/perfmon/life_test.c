@@ -244,6 +244,7 @@ TEST_F(exec, ends_monitoring_only_if_it_gains_privilege)
 TEST_F(smp, a_cpu_context_ends_when_its_cpu_goes_offline)
 {
 	int fd = clock_context(PFM_FL_SYSTEM_WIDE), late = clock_context(PFM_FL_SYSTEM_WIDE);
+	struct pfarg_set_desc set = {};
 	int attach_offline;
 
 	if (have_pmu())
@@ -258,7 +259,13 @@ TEST_F(smp, a_cpu_context_ends_when_its_cpu_goes_offline)
 	EXPECT_EQ(PFM_MSG_END, next_message(fd, 0, NULL));
 	EXPECT_EQ(PFM_STATUS_CPU_OFFLINE, read_status(fd).flags);
 	EXPECT_EQ(PFM_REGFL_INCOMPLETE, read_timed(fd, 0, 0, CLOCK).reg_flags);
+
+	/* The count is short until it is written, whatever else begins again. */
+	EXPECT_EQ(0, pfm_create_sets(fd, 0, &set, sizeof(set)));
 	EXPECT_EQ(0, pfm_attach(fd, 0, 1));
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, read_timed(fd, 0, 0, CLOCK).reg_flags);
+	EXPECT_EQ(0, write_pmd(fd, 0, CLOCK, 0));
+	EXPECT_EQ(PFM_REGFL_NOT_COUNTED, read_timed(fd, 0, 0, CLOCK).reg_flags);
 }
 
 /*

@@ -12,7 +12,7 @@
 #define LIMIT	SYSFS "max_counters"
 
 /* An event that every PMU has, and that none has a counter of its own for. */
-static int perf_general(bool pinned, pid_t pid, int cpu)
+static int perf_general_in(int group, bool pinned, pid_t pid, int cpu)
 {
 	bool arm = !strcmp(read_text(SYSFS "pmu_desc/backend"), "pmuv3");
 	struct perf_event_attr attr = {
@@ -22,7 +22,12 @@ static int perf_general(bool pinned, pid_t pid, int cpu)
 		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 
-	return must(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0));
+	return must(syscall(SYS_perf_event_open, &attr, pid, cpu, group, 0));
+}
+
+static int perf_general(bool pinned, pid_t pid, int cpu)
+{
+	return perf_general_in(-1, pinned, pid, cpu);
 }
 
 /* A pinned event that has lost its counter reads as the end of the file. */
@@ -193,7 +198,7 @@ static void expect_recall(struct __test_metadata *_metadata, int (*take)(int *fd
 {
 	struct hog hog = start_hog();
 	struct pfarg_pmd_timed before = run_hog(&hog, 20 * MSEC), during, after;
-	int fds[2], count = take(fds);
+	int fds[3], count = take(fds);
 
 	EXPECT_EQ(0, before.reg_flags);
 	during = run_hog(&hog, 20 * MSEC);
@@ -225,6 +230,47 @@ static int take_by_pinned_events(int *fds)
 TEST_F(pmu, roots_pinned_events_recall_a_users_loan)
 {
 	expect_recall(_metadata, take_by_pinned_events);
+}
+
+static int take_by_pinned_group(int *fds)
+{
+	struct perf_event_attr clock = {
+		.size = sizeof(clock), .type = PERF_TYPE_SOFTWARE, .pinned = 1, .disabled = 1,
+	};
+
+	fds[0] = must(syscall(SYS_perf_event_open, &clock, -1, 0, -1, 0));
+	for (int i = 1; i <= 2; i++)
+		fds[i] = perf_general_in(fds[0], false, -1, 0);
+	must(ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0));
+	must(is_counting(fds[2]) ? 0 : -EBUSY);
+	return 3;
+}
+
+TEST_F(pmu, so_does_a_pinned_group_with_a_software_leader)
+{
+	expect_recall(_metadata, take_by_pinned_group);
+}
+
+TEST_F(pmu, a_starved_cpu_context_gets_the_counters_that_another_leaves)
+{
+	int first = counting_context(PFM_FL_SYSTEM_WIDE, 1, CYCLES);
+	int second = counting_context(PFM_FL_SYSTEM_WIDE, 1, CYCLES), starved;
+	uint64_t missed, later;
+	char usual[16];
+
+	snprintf(usual, sizeof(usual), "%ld", read_number(LIMIT));
+	must(pfm_attach(first, 0, 0) ?: pfm_attach(second, 0, 0) ?: start(first) ?: start(second));
+	ASSERT_EQ(0, write_text(LIMIT, "1"));
+	usleep(1000);
+	starved = read_status(first).time_missed ? first : second;
+	close(starved == first ? second : first);
+	missed = read_status(starved).time_missed;
+	usleep(1000);
+	later = read_status(starved).time_missed;
+	ASSERT_EQ(0, write_text(LIMIT, usual));
+
+	EXPECT_GT(missed, 0);
+	EXPECT_EQ(missed, later);
 }
 
 static int take_by_cpu_context(int *fds)

@@ -143,6 +143,15 @@ TEST_F(paranoid, roots_descriptor_gives_a_user_no_more_rights)
 	EXPECT_EQ(variant->rights.cpu, pfm_attach(cpu, 0, 0));
 }
 
+TEST_F(paranoid, a_user_cannot_point_roots_kernel_counter_at_a_thread)
+{
+	int fd = clock_context(0);
+
+	ASSERT_EQ(0, write_pmc(fd, 0, PFM_PMC_TASK_CLOCK, PFM_TASK_CLOCK_KERNEL));
+	become_nobody();
+	EXPECT_EQ(variant->rights.kernel, pfm_attach(fd, 0, gettid()));
+}
+
 TEST(only_root_sets_the_limits)
 {
 	EXPECT_EQ(-EINVAL, write_text(SYSFS "max_sample_rate", "0"));
