@@ -14,6 +14,13 @@ ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
 A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)
 DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv3_pseudo_nmi=1")
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
+# With our models of SPE and ETE. The second has the kernel at EL2.
+UNITS = "spe=on,ete=on"
+TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")
+TRACE_SMP = Guest("trace-smp", PLAIN_ARM64, f"{MAX},{UNITS}", smp=2, icount=False,
+                  kernel_arguments="kpti=off", qemu_arguments=("-M", "virtualization=on"))
+TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
+                    kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
 X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
 
 # Our model of the x86 PMUs. Linux knows no Intel model 240, and so goes by CPUID alone.

@@ -90,6 +90,14 @@ def selftests(arch: Arch, compat: bool = False) -> Path:
         "tools/testing/selftests/perfmon", name, arch, compat, f"INSTALL_PATH={into}", "install"))
 
 
+def trace_selftests(arch: Arch) -> Path:
+    """The kselftests of SPE and ETM, which have a folder and libraries of their own."""
+    name, folder = f"selftests-trace-{arch.name}", "tools/testing/selftests/perfmon"
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, REPO / folder]
+    return cache.product(name, inputs, lambda into: _make(
+        f"{folder}/trace", name, arch, False, f"INSTALL_PATH={into}", "install"))
+
+
 def program(arch: Arch, name: str, sources: list[Path], *flags: str) -> Path:
     """One program from C files and headers in the checkout, with kselftest's headers at hand."""
     def make(into: Path) -> None:

@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Proves QEMU's model of the Embedded Trace and Trace Buffer Extensions with
- * Linux's own drivers and OpenCSD. Run as root, on an unpatched kernel. Must be
- * linked statically, so that one range holds all its code.
+ * Linux's own drivers and OpenCSD. Run as root, on an unpatched kernel.
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/elf.h>
 
-#include "arm_workloads.h"
-#include "ete_decode.h"
+#include "decoded.h"
 #include "perf_aux.h"
 
 /* From /sys/bus/event_source/devices/cs_etm/format */
 #define BRANCH_BROADCAST	_BITULL(8)
 #define TIMESTAMP		_BITULL(28)
-#define CONTEXTID_FORMAT	"/sys/bus/event_source/devices/cs_etm/format/contextid"
 
 #define SEED		0x9e3779b97f4a7c15ULL
 #define ITERATIONS	2000
@@ -78,58 +74,10 @@ static void finish(struct __test_metadata *_metadata, FIXTURE_DATA(ete) * self)
 		;
 }
 
-static bool overlaps(const struct ete_element *e, const void *start, const void *end)
-{
-	return e->kind == ETE_RANGE && e->start < WL_ADDR(end) && e->end > WL_ADDR(start);
-}
-
-static size_t count_kind(const struct ete_trace *trace, enum ete_kind kind)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < trace->count; i++)
-		count += trace->at[i].kind == kind;
-	return count;
-}
-
-/* Lists the traced blocks of wl_branches(), joining those that an interrupt split. */
-static size_t gather_blocks(struct __test_metadata *_metadata, FIXTURE_DATA(ete) * self)
-{
-	struct wl_block *b = realloc(self->traced, (self->trace.count + 1) * sizeof(*b));
-	bool split = false;
-
-	ASSERT_NE(NULL, b);
-	self->traced = b;
-	for (size_t i = 0; i < self->trace.count; i++) {
-		const struct ete_element *e = &self->trace.at[i];
-
-		if (!overlaps(e, wl_branches, wl_branches_end))
-			continue;
-		if (!split || b->end != e->start)
-			b->start = e->start;
-		b->end = e->end;
-		b->taken = e->taken;
-		split = !e->complete;
-		b += e->complete;
-	}
-	return b - self->traced;
-}
-
-/* Returns the length of the common prefix. */
-static size_t match_blocks(const struct wl_block *a, const struct wl_block *b, size_t count)
-{
-	size_t i = 0;
-
-	while (i < count && a[i].start == b[i].start && a[i].end == b[i].end &&
-	       a[i].taken == b[i].taken)
-		i++;
-	return i;
-}
-
 static void expect_exact(struct __test_metadata *_metadata, FIXTURE_DATA(ete) * self)
 {
 	ASSERT_EQ(0, self->flags);
-	ASSERT_EQ(self->nr_expected, gather_blocks(_metadata, self));
+	ASSERT_EQ(self->nr_expected, gather_blocks(&self->trace, &self->traced));
 	ASSERT_EQ(self->nr_expected, match_blocks(self->expected, self->traced, self->nr_expected));
 }
 
@@ -172,7 +120,7 @@ TEST_F(ete, periodic_sync)
 	size = self->event.page->aux_head;
 	ASSERT_EQ(0, ete_decode(&self->config, self->event.area + size / 3, size - size / 3,
 				&self->trace));
-	count = gather_blocks(_metadata, self);
+	count = gather_blocks(&self->trace, &self->traced);
 	ASSERT_LT(self->nr_expected / 4, count);
 	ASSERT_GT(self->nr_expected, count);
 	/* The first block may be the rest of one that a context switch split. */
@@ -181,23 +129,11 @@ TEST_F(ete, periodic_sync)
 				      self->traced + 1, count));
 }
 
-/* The bit depends on the kernel's exception level. */
-static __u64 contextid_bit(struct __test_metadata *_metadata)
-{
-	FILE *file = fopen(CONTEXTID_FORMAT, "r");
-	int bit;
-
-	ASSERT_NE(NULL, file);
-	ASSERT_EQ(1, fscanf(file, "config:%d", &bit));
-	fclose(file);
-	return 1ULL << bit;
-}
-
 TEST_F(ete, context_id)
 {
 	pid_t tid = gettid();
 
-	self->attr.config = contextid_bit(_metadata);
+	self->attr.config = etm_contextid_bit(_metadata);
 	trace_branches(_metadata, self);
 	for (size_t i = 0; i < self->trace.count; i++) {
 		if (self->trace.at[i].kind != ETE_RANGE)
@@ -366,6 +302,8 @@ TEST_F(ete, kernel_only)
 	EXPECT_EQ(0, count_kind(&self->trace, ETE_NO_CODE));
 }
 
+extern const char __executable_start[];
+
 /* perf takes the addresses of a filter as offsets in a file. */
 static unsigned long file_offset(const void *address)
 {
@@ -452,7 +390,7 @@ TEST_F(ete, wraps_on_every_cpu)
 		aux_disable(_metadata, &self->event);
 
 		for (; decode_chunk(_metadata, self); self->trace.count = 0, self->flags = 0) {
-			size_t count = gather_blocks(_metadata, self);
+			size_t count = gather_blocks(&self->trace, &self->traced);
 
 			ASSERT_EQ(0, self->flags & ~PERF_AUX_FLAG_COLLISION);
 			round_gaps += !!self->flags;
@@ -482,7 +420,7 @@ TEST_F(ete, truncation)
 	wl_branches(SEED, 10 * ITERATIONS);
 	finish(_metadata, self);
 	EXPECT_TRUE(self->flags & PERF_AUX_FLAG_TRUNCATED);
-	ASSERT_LT(1000, gather_blocks(_metadata, self));
+	ASSERT_LT(1000, gather_blocks(&self->trace, &self->traced));
 	EXPECT_EQ(1000, match_blocks(self->expected, self->traced, 1000));
 }
 

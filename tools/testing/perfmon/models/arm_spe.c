@@ -3,12 +3,10 @@
  * Proves QEMU's model of the Statistical Profiling Extension with Linux's own
  * driver and perf's own packet decoder. Run as root, on an unpatched kernel.
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 
-#include "arm_workloads.h"
+#include "decoded.h"
 #include "perf_aux.h"
-#include "spe_decode.h"
 
 /* From /sys/bus/event_source/devices/arm_spe_0/format */
 #define TS_ENABLE	_BITULL(0)
@@ -86,20 +84,6 @@ static void profile_loop(struct __test_metadata *_metadata, FIXTURE_DATA(spe) * 
 	ASSERT_EQ(0, self->flags);
 }
 
-static size_t count_insn(const struct spe_samples *samples, int insn)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < samples->count; i++)
-		count += wl_loop_index(samples->at[i].pc) == insn;
-	return count;
-}
-
-static size_t count_loop(const struct spe_samples *samples)
-{
-	return samples->count - count_insn(samples, -1);
-}
-
 /* Exactly the instructions in @mask must be sampled, each as often as the interval says. */
 static void expect_insns(struct __test_metadata *_metadata, FIXTURE_DATA(spe) * self,
 			 unsigned int mask)
@@ -113,24 +97,10 @@ static void expect_insns(struct __test_metadata *_metadata, FIXTURE_DATA(spe) * 
 	}
 }
 
-/* Counts the neighbours, from @first on, that are not INTERVAL instructions apart. */
-static size_t count_slips(const struct spe_samples *samples, size_t first)
-{
-	size_t slips = 0;
-
-	for (size_t i = first + 1; i < samples->count; i++) {
-		int from = wl_loop_index(samples->at[i - 1].pc);
-		int to = wl_loop_index(samples->at[i].pc);
-
-		slips += from >= 0 && to >= 0 && (from + INTERVAL) % WL_LOOP_INSNS != to;
-	}
-	return slips;
-}
-
 TEST_F(spe, interval)
 {
 	expect_insns(_metadata, self, ALL_INSNS);
-	EXPECT_EQ(0, count_slips(&self->samples, 0));
+	EXPECT_EQ(0, count_slips(&self->samples, 0, INTERVAL));
 	/* The way in and out of the loop is shorter than an interval. */
 	EXPECT_GE(1, count_insn(&self->samples, -1));
 }
@@ -151,7 +121,7 @@ TEST_F(spe, jitter)
 	profile_loop(_metadata, self);
 	EXPECT_LE(mean - mean / 50, count_loop(&self->samples));
 	EXPECT_GE(mean + mean / 50, count_loop(&self->samples));
-	EXPECT_LT(mean / 2, count_slips(&self->samples, 0));
+	EXPECT_LT(mean / 2, count_slips(&self->samples, 0, INTERVAL));
 }
 
 TEST_F(spe, records)
@@ -194,20 +164,26 @@ TEST_F(spe, records)
 	EXPECT_GE(1, exits);
 }
 
+/* Returns 0 if the kernel does not say. */
+static __u64 physical_address(const void *address)
+{
+	__u64 entry = 0, page_size = getpagesize(), virt = WL_ADDR(address);
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	bool known = pread(pagemap, &entry, sizeof(entry), virt / page_size * sizeof(entry)) > 0;
+
+	close(pagemap);
+	return known ? (entry & ((1ULL << 55) - 1)) * page_size + virt % page_size : 0;
+}
+
 TEST_F(spe, physical_address)
 {
-	__u64 entry, page_size = getpagesize(), virt = WL_ADDR(data);
-	int pagemap = open("/proc/self/pagemap", O_RDONLY);
-
 	self->attr.config = PA_ENABLE | LOAD_FILTER;
 	expect_insns(_metadata, self, INSN(LOAD));
 
-	ASSERT_EQ(sizeof(entry), pread(pagemap, &entry, sizeof(entry), virt / page_size * 8));
-	entry &= _BITULL(55) - 1;
 	for (size_t i = 0; i < self->samples.count; i++) {
 		if (wl_loop_index(self->samples.at[i].pc) < 0)
 			continue;
-		ASSERT_EQ(entry * page_size + virt % page_size, self->samples.at[i].phys);
+		ASSERT_EQ(physical_address(data), self->samples.at[i].phys);
 	}
 }
 
@@ -328,7 +304,7 @@ TEST_F(spe, wraps_on_every_cpu)
 		aux_disable(_metadata, &self->event);
 
 		for (size_t first = self->samples.count; decode_chunk(_metadata, self); chunks++) {
-			ASSERT_EQ(0, count_slips(&self->samples, first));
+			ASSERT_EQ(0, count_slips(&self->samples, first, INTERVAL));
 			first = self->samples.count;
 		}
 	}

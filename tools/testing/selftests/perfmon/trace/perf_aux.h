@@ -45,22 +45,29 @@ static inline unsigned long read_number(struct __test_metadata *_metadata, const
 	return value;
 }
 
-/* The event starts disabled. @pages is the size of its AUX area. */
-static inline void aux_open(struct __test_metadata *_metadata, struct aux_event *event,
-			    const char *pmu, struct perf_event_attr attr, size_t pages)
+/* Completes @attr, for an event that starts disabled. */
+static inline struct perf_event_attr aux_attr(struct __test_metadata *_metadata, const char *pmu,
+					      struct perf_event_attr attr)
 {
-	size_t page_size = getpagesize();
-	size_t ring_size = (1 + AUX_RING_PAGES) * page_size;
 	char path[128];
 
 	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", pmu);
 	attr.type = read_number(_metadata, path);
 	attr.size = sizeof(attr);
 	attr.disabled = 1;
+	return attr;
+}
 
-	event->fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0);
-	ASSERT_LE(0, event->fd)
+/* @fd is what perf_event_open() returned. @pages is the size of the AUX area. */
+static inline void aux_map(struct __test_metadata *_metadata, struct aux_event *event, int fd,
+			   size_t pages)
+{
+	size_t page_size = getpagesize();
+	size_t ring_size = (1 + AUX_RING_PAGES) * page_size;
+
+	ASSERT_LE(0, fd)
 		TH_LOG("perf_event_open: %m");
+	event->fd = fd;
 	event->page = mmap(NULL, ring_size, PROT_READ | PROT_WRITE, MAP_SHARED, event->fd, 0);
 	ASSERT_NE(MAP_FAILED, event->page);
 
@@ -71,6 +78,25 @@ static inline void aux_open(struct __test_metadata *_metadata, struct aux_event 
 			   event->fd, ring_size);
 	ASSERT_NE(MAP_FAILED, event->area)
 		TH_LOG("mmap of the AUX area: %m");
+}
+
+static inline void aux_open(struct __test_metadata *_metadata, struct aux_event *event,
+			    const char *pmu, struct perf_event_attr attr, size_t pages)
+{
+	attr = aux_attr(_metadata, pmu, attr);
+	aux_map(_metadata, event, syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0), pages);
+}
+
+/* The bit depends on the kernel's exception level. */
+static inline __u64 etm_contextid_bit(struct __test_metadata *_metadata)
+{
+	FILE *file = fopen("/sys/bus/event_source/devices/cs_etm/format/contextid", "r");
+	int bit;
+
+	ASSERT_NE(NULL, file);
+	ASSERT_EQ(1, fscanf(file, "config:%d", &bit));
+	fclose(file);
+	return 1ULL << bit;
 }
 
 static inline void aux_enable(struct __test_metadata *_metadata, struct aux_event *event)
@@ -171,7 +197,8 @@ static inline int open_instruction_counter(void)
 }
 
 /* Never inlined, so that every call has the same overhead. */
-static __attribute__((__noipa__)) __u64 count_loop_instructions(int counter, __u64 iterations)
+static __attribute__((__noipa__, __unused__)) __u64 count_loop_instructions(int counter,
+									    __u64 iterations)
 {
 	__u64 data[2] = {}, before, after;
 
@@ -181,15 +208,6 @@ static __attribute__((__noipa__)) __u64 count_loop_instructions(int counter, __u
 	if (read(counter, &after, sizeof(after)) < 0)
 		return 0;
 	return after - before;
-}
-
-/* The generic timer's virtual count, which both SPE and ETE timestamps use. */
-static inline __u64 read_cntvct(void)
-{
-	__u64 count;
-
-	asm volatile("isb; mrs %0, cntvct_el0" : "=r" (count) : : "memory");
-	return count;
 }
 
 #endif /* PERF_AUX_H */

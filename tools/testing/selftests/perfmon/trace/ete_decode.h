@@ -50,9 +50,6 @@ struct ete_config {
  */
 int ete_config_init(struct ete_config *config, unsigned int cpu);
 
-/* The bounds of the running program's code, from the linker */
-extern const char __executable_start[], etext[];
-
 size_t ete_read_own_code(__u64 address, void *to, size_t size);
 
 /*

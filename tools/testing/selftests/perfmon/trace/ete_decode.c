@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <link.h>
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/uio.h>
 
 #include "ete_decode.h"
 
@@ -13,14 +16,31 @@ struct decoder {
 	int error;
 };
 
+/* Narrows the range at @arg to the segment in which it starts, if that is in @object. */
+static int find_segment(struct dl_phdr_info *object, size_t unused, void *arg)
+{
+	struct iovec *range = arg;
+
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) * segment = &object->dlpi_phdr[i];
+		size_t offset = (size_t)range->iov_base - object->dlpi_addr - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {
+			range->iov_len = MIN(range->iov_len, segment->p_memsz - offset);
+			return 1;
+		}
+	}
+	return 0;
+}
+
 size_t ete_read_own_code(__u64 address, void *to, size_t size)
 {
-	if (address < (__u64)__executable_start || address >= (__u64)etext)
+	struct iovec range = { (void *)address, size };
+
+	if (!dl_iterate_phdr(find_segment, &range))
 		return 0;
-	if (size > (__u64)etext - address)
-		size = (__u64)etext - address;
-	memcpy(to, (const void *)address, size);
-	return size;
+	memcpy(to, range.iov_base, range.iov_len);
+	return range.iov_len;
 }
 
 static int read_register(unsigned int cpu, const char *name, __u32 *value)

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Tests of SPE and ETE. They need arm64, and OpenCSD (libopencsd-dev on Debian).
+
+top_srcdir := ../../../../..
+SPE_DECODER := $(top_srcdir)/tools/perf/util/arm-spe-decoder
+
+CFLAGS += -Wall -O2 -g -pthread -I.. -I../.. $(KHDR_INCLUDES)
+LDFLAGS += -Wl,-z,now
+LDLIBS += -lopencsd_c_api -lopencsd
+
+ifneq ($(filter aarch64%,$(shell $(CC) -dumpmachine)),)
+TEST_GEN_PROGS := drivers_test etm_test spe_test trace_test
+endif
+LOCAL_HDRS += $(wildcard *.h ../*.h)
+EXTRA_CLEAN = $(OUTPUT)/*.o
+
+include ../../lib.mk
+
+vpath %.c .. $(SPE_DECODER)
+
+$(TEST_GEN_PROGS): $(addprefix $(OUTPUT)/,arm_workloads.o arm-spe-pkt-decoder.o spe_decode.o \
+					   ete_decode.o)
+# drivers_test runs on a kernel without perfmon too.
+$(filter-out %/drivers_test,$(TEST_GEN_PROGS)): $(OUTPUT)/common.o
+
+$(OUTPUT)/arm-spe-pkt-decoder.o $(OUTPUT)/spe_decode.o: \
+	CFLAGS += -I$(top_srcdir)/tools/include -I$(SPE_DECODER)
+
+$(OUTPUT)/%.o: %.c $(LOCAL_HDRS)
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) -c $< -o $@
