@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev
-# and libelf-dev. Targets: all, install, clean.
+# Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev,
+# libelf-dev and libopencsd-dev. Targets: all, install, clean.
 
 prefix ?= /usr/local
 bindir ?= $(prefix)/bin
@@ -20,24 +20,27 @@ CFLAGS ?= -O2 -g
 VERSION := 1.0
 SONAME := libperfmon.so.1
 LIB := ../lib/perfmon
+# The tools folder of a kernel tree, for perf's decoder of SPE packets.
+KERNEL_TOOLS ?= ..
+SPE_DECODER := $(KERNEL_TOOLS)/perf/util/arm-spe-decoder
 OUT := $(patsubst %/,%,$(or $(OUTPUT),$(O),build))
 
 # The system's kernel headers may predate perfmon, so use this tree's.
-UAPI := $(OUT)/include/linux/perfmon.h
+UAPI := $(OUT)/include/linux/perfmon.h $(OUT)/include/linux/perfmon_arm.h
 ALL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -D_GNU_SOURCE -DPFM_VERSION='"$(VERSION)"' -MMD -MP \
 	-I. -I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 LIB_LIBS := -lpfm
-PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -l:libstdc++.so.6 -lm
+PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lopencsd_c_api -l:libstdc++.so.6 -lm
 
 LIB_OBJS := $(patsubst $(LIB)/%.c,$(OUT)/lib/%.o,$(wildcard $(LIB)/*.c))
-PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
+PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c)) $(OUT)/cmd/spe-packets.o
 
 .PHONY: all install clean
 
 all: $(OUT)/pfm $(OUT)/libperfmon.a $(OUT)/$(SONAME)
 
-$(UAPI): ../../include/uapi/linux/perfmon.h
+$(UAPI): $(OUT)/include/linux/%: ../../include/uapi/linux/%
 	install -D -m 644 $< $@
 
 $(OUT)/lib/%.o: $(LIB)/%.c Makefile | $(UAPI)
@@ -45,6 +48,18 @@ $(OUT)/lib/%.o: $(LIB)/%.c Makefile | $(UAPI)
 	$(CC) $(ALL_CFLAGS) -fPIC -c -o $@ $<
 
 $(OUT)/cmd/%.o: %.c Makefile | $(UAPI)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -c -o $@ $<
+
+# Only these two see the headers that perf's code needs, which hide the system's.
+$(OUT)/cmd/trace/spe_decode.o $(OUT)/cmd/spe-packets.o: \
+	ALL_CFLAGS += -isystem $(SPE_DECODER) -I$(KERNEL_TOOLS)/include -Wno-sign-compare
+
+$(SPE_DECODER)/arm-spe-pkt-decoder.c:
+	$(error pfm needs perf's SPE decoder: give KERNEL_TOOLS=/path/to/linux/tools)
+
+$(OUT)/cmd/trace/spe_decode.o: $(SPE_DECODER)/arm-spe-pkt-decoder.c
+$(OUT)/cmd/spe-packets.o: $(SPE_DECODER)/arm-spe-pkt-decoder.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -c -o $@ $<
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "trace/event.h"
 #include "util.h"
 
 static const char help[] =
@@ -71,6 +72,14 @@ static void print_software(const struct perfmon_name *name, void *data)
 		printf(" %s", name->name);
 }
 
+static void print_trace_unit(const char *label, const struct trace_unit *unit)
+{
+	char *reason = trace_unavailable(unit);
+
+	item(label, reason ? "no: " : "yes", reason ?: "");
+	free(reason);
+}
+
 static void verdict(const char *label, int ret, const struct perfmon_error *err)
 {
 	item(label, ret < 0 ? "no: " : "yes", ret < 0 ? err->cause : "");
@@ -118,6 +127,8 @@ int cmd_info(int argc, char **argv)
 	putchar('\n');
 	item("Markers:", access(PERFMON_SYSFS "/markers", F_OK) ?
 	     "no: the kernel was built without them" : "yes; see 'pfm list markers'", "");
+	print_trace_unit("SPE:", &trace_units[0]);
+	print_trace_unit("ETM:", &trace_units[1]);
 
 	puts("\nThis user may monitor");
 	try_context("Own threads:", 0);

@@ -2,6 +2,7 @@
 /* Attaching to the caller, to a CPU and to a new program. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perfmon_arm.h>
 #include <perfmon/attach.h>
 #include <perfmon/syscalls.h>
 #include <stdio.h>
@@ -11,6 +12,15 @@
 #include "hold.h"
 
 #define EXIT_NOT_RUN	127
+
+static bool is_tracing(int fd)
+{
+	struct pfarg_pmr pmrs[] = { { .reg_num = PFM_PMC_SPE_CONTROL },
+				    { .reg_num = PFM_PMC_ETM_CONTROL } };
+
+	return !perfmon_sys_read(fd, 0, PFM_RW_PMC, pmrs, sizeof(pmrs)) &&
+	       (pmrs[0].reg_value || pmrs[1].reg_value);
+}
 
 int perfmon_attach(int fd, int flags, const char *what, int target, int state,
 		   struct perfmon_error *err)
@@ -24,6 +34,9 @@ int perfmon_attach(int fd, int flags, const char *what, int target, int state,
 	case 0:
 		return 0;
 	case EBUSY:
+		if (is_tracing(fd))
+			return perfmon_fail(err, EBUSY, "%s %d has no trace unit or counter to spare\n%s",
+					    what, target, "End whatever else traces it, or a whole CPU.");
 		snprintf(text, sizeof(text), "the events do not fit on %s %d", what, target);
 		return perfmon_fail_busy(err, text);
 	case ENOSPC:

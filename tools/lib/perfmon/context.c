@@ -37,12 +37,12 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 				    soft_limit(RLIMIT_NOFILE));
 	if (code == E2BIG && ring)
 		return perfmon_fail(err, code, "rings of %llu KiB pass the limit of 1 GiB in all\n"
-				    "Use smaller rings.", ring->data_size / 1024);
+				    "Use smaller rings.", (ring->data_size + ring->aux_size) / 1024);
 	if (code == ENOMEM && ring)
 		return perfmon_fail(err, code,
 				    "no locked memory for rings of %llu KiB: the memlock limit is %llu KiB\n"
 				    "Use smaller rings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.",
-				    ring->data_size / 1024, soft_limit(RLIMIT_MEMLOCK) / 1024);
+				    (ring->data_size + ring->aux_size) / 1024, soft_limit(RLIMIT_MEMLOCK) / 1024);
 	return perfmon_fail(err, code, "cannot create a context: %m");
 }
 

@@ -14,6 +14,11 @@ static struct pfm_ring_page *ring_page(const struct perfmon_rings *rings, unsign
 	return rings->base + index * rings->stride;
 }
 
+static size_t mapped_size(const struct perfmon_rings *rings)
+{
+	return rings->nr * rings->stride + rings->aux_size;
+}
+
 int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error *err)
 {
 	struct perfmon_rings new = {};
@@ -25,9 +30,10 @@ int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error 
 		return perfmon_fail(err, errno, "cannot map the ring: %m");
 	new.nr = first->nr_rings;
 	new.stride = first->data_offset + first->data_size;
+	new.aux_size = first->aux_size;
 	munmap(first, getpagesize());
 
-	new.base = mmap(NULL, new.nr * new.stride, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	new.base = mmap(NULL, mapped_size(&new), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (new.base == MAP_FAILED)
 		return perfmon_fail(err, errno, "cannot map the ring: %m");
 	new.joined = malloc(UINT16_MAX);
@@ -90,7 +96,7 @@ __u64 perfmon_rings_lost(const struct perfmon_rings *rings)
 void perfmon_rings_unmap(struct perfmon_rings *rings)
 {
 	if (rings->base)
-		munmap(rings->base, rings->nr * rings->stride);
+		munmap(rings->base, mapped_size(rings));
 	free(rings->joined);
 	*rings = (struct perfmon_rings){};
 }

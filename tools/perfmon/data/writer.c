@@ -142,6 +142,10 @@ static void flush(struct writer *writer)
 		const struct perf_event_header *header = (void *)pending->bytes + whole;
 
 		writer->samples += header->type == PERF_RECORD_SAMPLE;
+		if (header->type == DATA_RECORD_AUXTRACE) {
+			put_u64(&writer->trace_index, data_end(writer) + whole);
+			put_u64(&writer->trace_index, header->size);
+		}
 		whole += span;
 	}
 	writer->header.data.size += whole;
@@ -269,6 +273,9 @@ static void put_feature(struct writer *writer, enum data_feature feature, char *
 		return put_u32(out, sysconf(_SC_NPROCESSORS_ONLN));
 	case DATA_FEATURE_CMDLINE:
 		return put_command_line(out, argv);
+	case DATA_FEATURE_AUXTRACE:
+		put_u64(out, writer->trace_index.size / sizeof(struct data_section));
+		return put(out, writer->trace_index.bytes, writer->trace_index.size);
 	default:
 		return put_event_names(out, writer);
 	}
@@ -280,12 +287,14 @@ static void store_features(struct writer *writer, char *const *argv)
 	static const enum data_feature features[] = {
 		DATA_FEATURE_HOSTNAME, DATA_FEATURE_OSRELEASE, DATA_FEATURE_ARCH,
 		DATA_FEATURE_NRCPUS, DATA_FEATURE_CMDLINE, DATA_FEATURE_EVENT_DESC,
+		DATA_FEATURE_AUXTRACE,
 	};
-	struct data_section table[ARRAY_SIZE(features)];
+	/* The last is only for a recording with trace. */
+	struct data_section table[ARRAY_SIZE(features) - !writer->trace_index.size];
 	__u64 base = data_end(writer) + sizeof(table), bits = 0;
 	struct buffer *out = &writer->pending;
 
-	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
 		table[i].offset = base + out->size;
 		put_feature(writer, features[i], argv);
 		table[i].size = base + out->size - table[i].offset;
@@ -307,4 +316,5 @@ void writer_close(struct writer *writer, char *const *argv)
 	if (close(writer->fd))
 		fail(writer);
 	free(writer->pending.bytes);
+	free(writer->trace_index.bytes);
 }

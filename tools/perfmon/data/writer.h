@@ -24,6 +24,8 @@ struct writer {
 	/* Samples that have reached the file. */
 	__u64 samples;
 	struct buffer pending;
+	/* A struct data_section for each AUXTRACE record in the file. */
+	struct buffer trace_index;
 };
 
 /* The sample_type of every event has these, so other records end with them. */

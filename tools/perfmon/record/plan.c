@@ -6,6 +6,7 @@
 
 #include "data/writer.h"
 #include "plan.h"
+#include "trace/capture.h"
 #include "util.h"
 
 /*
@@ -16,10 +17,12 @@
 
 void plan_add_events(struct plan *plan, const char *list)
 {
+	char *rest = trace_take_event(&plan->trace, list);
 	struct perfmon_error err;
 
-	if (perfmon_events_parse(&plan->events, list, &err))
+	if (rest && perfmon_events_parse(&plan->events, rest, &err))
 		die_error(&err);
+	free(rest);
 }
 
 /* Adds a hardware event if the PMU has it, and a counter to spare for it. */
@@ -199,7 +202,9 @@ void plan_settle(struct plan *plan)
 	struct perfmon_events *list = &plan->events;
 	struct perfmon_error err;
 
-	if (!list->nr && !plan->no_samples)
+	if (plan->trace.unit)
+		trace_settle(&plan->trace, plan->period);
+	else if (!list->nr && !plan->no_samples)
 		add_default_event(plan);
 	drop_duplicates(list);
 	pick_sampled(plan);
@@ -207,9 +212,10 @@ void plan_settle(struct plan *plan)
 		add_counters(plan);
 	drop_duplicates(list);
 
-	plan->nr_described = plan->nr_sampled ?: 1;
+	plan->nr_described = plan->nr_sampled + !!plan->trace.unit ?: 1;
 	for (size_t i = 0; i < list->nr; i++)
-		list->event[i].pmd.reg_smpl_eventid = i + 1 + !plan->nr_sampled;
+		list->event[i].pmd.reg_smpl_eventid = i + 1 + (i < plan->nr_sampled ? 0 :
+			plan->nr_described - plan->nr_sampled);
 	if (perfmon_events_assign(list, 1, &err))
 		die_error(&err);
 
@@ -218,6 +224,10 @@ void plan_settle(struct plan *plan)
 	plan->described = xcalloc(plan->nr_described, sizeof(*plan->described));
 	plan->described[0] = describe(plan, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	set_periods(plan);
+	if (plan->trace.unit) {
+		plan->described[plan->nr_sampled] = describe(plan, plan->trace.name, 0, 0);
+		trace_describe(&plan->trace, &plan->described[plan->nr_sampled].attr);
+	}
 }
 
 bool plan_samples_kernel(const struct plan *plan)
@@ -225,5 +235,5 @@ bool plan_samples_kernel(const struct plan *plan)
 	for (size_t i = 0; i < plan->nr_sampled; i++)
 		if (plan->events.event[i].kernel)
 			return true;
-	return false;
+	return plan->trace.pmcs[0] & PFM_TRACE_KERNEL;
 }

@@ -6,6 +6,7 @@
 #include <perfmon/event.h>
 
 #include "data/decode.h"
+#include "trace/event.h"
 
 #define FREQUENCY_DEFAULT	4000
 #define FREQUENCY_MAX		(~0ULL)
@@ -13,6 +14,7 @@
 struct plan {
 	/* What the user asked for. 0 and NULL stand for the defaults. */
 	struct perfmon_events events;
+	struct trace_event trace;
 	const char *counters;
 	__u64 period;
 	__u64 frequency;
@@ -25,7 +27,7 @@ struct plan {
 	/* From plan_settle() on, the first so many of @events are sampled. */
 	size_t nr_sampled;
 	__u64 sample_type;
-	/* As the file describes them. With no samples, there is one that stands for none. */
+	/* As the file describes them. Trace comes last; without it or samples, one stands for none. */
 	struct data_event *described;
 	size_t nr_described;
 };

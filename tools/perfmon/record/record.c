@@ -47,6 +47,7 @@ static const char help[] =
 	"       pfm record [OPTION]... -p PID | -t TID | -a | -C CPU [COMMAND]...\n"
 	"Samples a program and writes a file for pfm report, pfm script or perf.\n\n"
 	"  -e, --event EVENT,...  what to sample (cycles; task-clock without a PMU)\n"
+	"  -e spe/TERM,.../       Arm SPE samples; -e etm/TERM,.../ is a branch trace\n"
 	"  -c, --count N          take a sample every N events\n"
 	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
 	"  -g, --call-graph fp    with call stacks, from frame pointers\n"
@@ -55,7 +56,7 @@ static const char help[] =
 	"      --user-events      the program's own marks and regions\n"
 	"      --counters EVENT,...  what regions count (instructions:u,page-faults)\n"
 	"  -o, --output FILE      where to (perf.data); an earlier file becomes FILE.old\n"
-	"  -m, --mmap-pages N     pages in each ring, or a size such as 4M\n"
+	"  -m, --mmap-pages N[,N] pages in each ring, or a size such as 4M; then for trace\n"
 	"  -q, --quiet            no summary, unless something was lost\n"
 	TARGET_HELP
 	"      --per-thread       one ring for each thread, not each CPU; implies -i\n";
@@ -80,6 +81,20 @@ static __u64 parse_ring_size(const char *text)
 	if (size != number * unit)
 		warning("rounding the rings up to %llu KiB, a power of two", size >> 10);
 	return size;
+}
+
+/* As perf takes them: "RING", "RING,AUX" or ",AUX". */
+static void parse_sizes(struct recorder *recorder, const char *text)
+{
+	char *aux = xstrdup(text), *ring = strsep(&aux, ",");
+
+	if (*ring || !aux)
+		recorder->ring_size = parse_ring_size(ring);
+	if (aux)
+		recorder->aux_size = parse_ring_size(aux);
+	if (recorder->aux_size == (__u64)getpagesize())
+		die_usage("trace needs at least 2 pages, not '%s'", aux);
+	free(ring);
 }
 
 static void add_markers(struct recorder *recorder, const char *list)
@@ -144,7 +159,12 @@ static void check_options(struct recorder *recorder)
 
 	if (plan->period && plan->frequency)
 		die_usage("give either a period (-c) or a frequency (-F), not both");
-	if (plan->no_samples && !plan->user_events && !recorder->nr_markers)
+	if (plan->trace.unit && recorder->target.cpus.nr)
+		die_usage("'%s' traces threads, so not with -a or -C", plan->trace.name);
+	if (plan->trace.unit && !plan->events.nr && (plan->frequency || plan->call_chains))
+		die_usage("-F and -g do not apply to '%s'", plan->trace.name);
+	recorder->target.no_inherit |= !!plan->trace.unit;
+	if (plan->no_samples && !plan->user_events && !recorder->nr_markers && !plan->trace.unit)
 		die_usage("with -n there is nothing to record; add --marker or --user-events");
 	if (!strcmp(recorder->path, "-"))
 		die_usage("a recording cannot go to standard output; give -o a file");
@@ -152,6 +172,25 @@ static void check_options(struct recorder *recorder)
 	plan->event_counts = plan->user_events && !recorder->target.cpus.nr;
 	if (plan->counters && !plan->event_counts)
 		die_usage("--counters counts for threads, so not with -a or -C");
+}
+
+static void print_trace_summary(const struct recorder *recorder, bool quiet)
+{
+	const struct trace_totals *totals = &recorder->trace;
+	char *truncations = trace_truncations(totals);
+	char *collisions = trace_collisions(totals, recorder->plan.trace.unit->kind);
+
+	if (!quiet)
+		warning("%s bytes of trace in %s", grouped(totals->bytes), recorder->path);
+	if (truncations)
+		warning("%s\nTo lose less, enlarge that area, as with -m ,64M.", truncations);
+	if (collisions)
+		warning("%s", collisions);
+	if (totals->untraced)
+		warning("%s new threads or processes were not traced\nAttach to them with -p or -t.",
+			grouped(totals->untraced));
+	free(truncations);
+	free(collisions);
 }
 
 static void print_summary(const struct recorder *recorder)
@@ -180,7 +219,7 @@ int cmd_record(int argc, char **argv)
 		if (option == 'o')
 			recorder.path = optarg;
 		else if (option == 'm')
-			recorder.ring_size = parse_ring_size(optarg);
+			parse_sizes(&recorder, optarg);
 		else if (option == 'q')
 			quiet = true;
 		else if (option == OPTION_MARKER)
@@ -196,6 +235,10 @@ int cmd_record(int argc, char **argv)
 
 	recorder_run(&recorder, argv);
 
+	if (recorder.plan.trace.unit) {
+		print_trace_summary(&recorder, quiet);
+		quiet |= !recorder.plan.nr_sampled;
+	}
 	if (!quiet || summary->lost || summary->throttles)
 		print_summary(&recorder);
 	if (writer_failed(&recorder.writer))

@@ -16,6 +16,7 @@
 /* Samples come at a steady rate, but markers and user events come in bursts. */
 #define RING_FOR_SAMPLES	(512 << 10)
 #define RING_FOR_BURSTS		(4 << 20)
+#define AUX_FOR_TRACE		(4 << 20)
 #define RINGS_TOGETHER		(64 << 20)
 /* The reader is woken when this part of a ring is full, to leave it time. */
 #define WATERMARK_PART		4
@@ -32,6 +33,19 @@ static __u64 default_ring_size(const struct recorder *recorder)
 	return MAX(size, RING_FOR_SAMPLES);
 }
 
+/* Halves the larger of the sizes that the user has left to us, if it can. */
+static bool shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
+{
+	bool data = !recorder->ring_size && ring->data_size > (__u64)getpagesize();
+	bool aux = !recorder->aux_size && ring->aux_size > 2ULL * getpagesize();
+
+	if (aux && (!data || ring->aux_size > ring->data_size))
+		ring->aux_size /= 2;
+	else if (data)
+		ring->data_size /= 2;
+	return data || aux;
+}
+
 static int create_with_rings(const struct recorder *recorder, int flags)
 {
 	const struct plan *plan = &recorder->plan;
@@ -46,11 +60,11 @@ static int create_with_rings(const struct recorder *recorder, int flags)
 	int fd;
 
 	flags |= plan->user_events ? PFM_FL_USER_EVENTS : 0;
+	ring.aux_size = plan->trace.unit ? recorder->aux_size ?: AUX_FOR_TRACE : 0;
 	do {
 		ring.watermark = ring.data_size / WATERMARK_PART;
 		fd = perfmon_context_create(flags, &ring, &err);
-		ring.data_size /= 2;
-	} while (fd == -ENOMEM && !recorder->ring_size && ring.data_size >= (__u64)getpagesize());
+	} while (fd == -ENOMEM && shrink(recorder, &ring));
 	if (fd < 0)
 		die_error(&err);
 	return fd;
@@ -82,6 +96,8 @@ static int create_context(int flags, void *data)
 	if (perfmon_context_program(fd, &recorder->plan.events, &err) ||
 	    perfmon_rings_map(&recorder->rings[recorder->nr_rings++], fd, &err))
 		die_error(&err);
+	if (recorder->plan.trace.unit)
+		trace_program(&recorder->plan.trace, fd);
 	for (size_t i = 0; i < recorder->nr_markers; i++)
 		add_marker(fd, &recorder->markers[i]);
 	return fd;
@@ -94,7 +110,11 @@ static int copy_record(const struct perf_event_header *record, void *data)
 
 	if (record->type == PERF_RECORD_LOST)
 		recorder->lost_reported += fields[1];
-	writer_add(&recorder->writer, record);
+	trace_count(&recorder->trace, record);
+	if (record->type == PERF_RECORD_AUX)
+		trace_write_chunk(record, &recorder->writer);
+	else
+		writer_add(&recorder->writer, record);
 	return 0;
 }
 
@@ -107,6 +127,8 @@ static void copy_rings(struct recorder *recorder)
 		if (perfmon_rings_drain(&recorder->rings[i], copy_record, recorder))
 			die("a ring is corrupt; %s has what came before", recorder->path);
 		summary->lost += perfmon_rings_lost(&recorder->rings[i]);
+		if (recorder->plan.trace.unit)
+			trace_copy(&recorder->rings[i], i, recorder->tids[i], &recorder->writer);
 	}
 	writer_end_round(&recorder->writer);
 }
@@ -155,6 +177,8 @@ static void open_file(struct recorder *recorder)
 	for (size_t i = 0; i < plan->events.nr; i++)
 		writer_label(writer, plan->events.event[i].pmd.reg_smpl_eventid,
 			     plan->events.event[i].name, NULL);
+	if (plan->trace.unit)
+		trace_write_info(&plan->trace, writer);
 	if (recorder->nr_markers)
 		record_marker_formats(writer);
 	if (plan_samples_kernel(plan))
@@ -188,6 +212,10 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 
 	open_file(recorder);
 	target_open(target, create_context, recorder);
+	/* The last trace is copied after the target has been closed. */
+	recorder->tids = xcalloc(target->nr_contexts, sizeof(*recorder->tids));
+	for (size_t i = 0; i < target->nr_contexts; i++)
+		recorder->tids[i] = target->context[i].tid;
 	/* Only now, so that the command does not inherit it. */
 	signal(SIGXFSZ, SIG_IGN);
 	record_threads(&recorder->writer, target);

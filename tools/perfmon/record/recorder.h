@@ -8,6 +8,7 @@
 #include "data/writer.h"
 #include "plan.h"
 #include "target.h"
+#include "trace/capture.h"
 
 struct recorder {
 	/* What the user asked for. */
@@ -16,15 +17,19 @@ struct recorder {
 	const char *path;
 	/* Bytes in each ring, or 0 for as much as is useful and allowed. */
 	__u64 ring_size;
+	/* The same for each AUX area. */
+	__u64 aux_size;
 	struct pfarg_marker *markers;
 	size_t nr_markers;
 
 	struct writer writer;
 	/* For each of the target's contexts. */
 	struct perfmon_rings *rings;
+	pid_t *tids;
 	size_t nr_rings;
 	/* What the loss records so far add up to. */
 	__u64 lost_reported;
+	struct trace_totals trace;
 };
 
 /* The outcome is in the writer's summary and the target's status. @argv goes in the file. */

@@ -105,8 +105,7 @@ void input_open(struct input *input)
 	open_output(input, &status);
 }
 
-__printf(2, 3)
-static void add_gap(struct input *input, const char *format, ...)
+void input_add_gap(struct input *input, const char *format, ...)
 {
 	char sentence[GAP_SIZE];
 	va_list args;
@@ -124,17 +123,17 @@ static void find_file_gaps(struct input *input)
 	const struct data_summary *summary = &reader->summary;
 
 	if (reader->truncated)
-		add_gap(input, "the file is truncated at byte %zu; what precedes it is shown",
-			reader->size);
+		input_add_gap(input, "the file is truncated at byte %zu; what precedes it is shown",
+			      reader->size);
 	if (reader->damaged_bytes)
-		add_gap(input, "the file is damaged: %zu bytes were skipped, the first at byte %zu",
-			reader->damaged_bytes, reader->first_damage);
+		input_add_gap(input, "the file is damaged: %zu bytes were skipped, the first at byte %zu",
+			      reader->damaged_bytes, reader->first_damage);
 	if (reader->bad_features)
-		add_gap(input, "the file is truncated or damaged after its last record");
+		input_add_gap(input, "the file is truncated or damaged after its last record");
 	if (summary->version && summary->state == DATA_STATE_RECORDING)
-		add_gap(input, "the recording is unfinished: pfm record was killed, or still runs");
+		input_add_gap(input, "the recording is unfinished: pfm record was killed, or still runs");
 	if (summary->state == DATA_STATE_WRITE_FAILED)
-		add_gap(input, "the recording ended early: %s", strerror(summary->error));
+		input_add_gap(input, "the recording ended early: %s", strerror(summary->error));
 }
 
 static void find_monitoring_gaps(struct input *input)
@@ -142,14 +141,14 @@ static void find_monitoring_gaps(struct input *input)
 	const struct data_summary *summary = &input->reader.summary;
 
 	if (summary->time_missed)
-		add_gap(input, "for %.3f ms the target ran without hardware counters",
-			(double)summary->time_missed / NSEC_PER_MSEC);
+		input_add_gap(input, "for %.3f ms the target ran without hardware counters",
+			      (double)summary->time_missed / NSEC_PER_MSEC);
 	if (summary->status & PFM_STATUS_LOST_THREAD)
-		add_gap(input, "some new threads could not be followed");
+		input_add_gap(input, "some new threads could not be followed");
 	if (summary->status & PFM_STATUS_SECURE_EXEC)
-		add_gap(input, "monitoring of a thread ended when it ran a privileged program");
+		input_add_gap(input, "monitoring of a thread ended when it ran a privileged program");
 	if (summary->status & PFM_STATUS_CPU_OFFLINE)
-		add_gap(input, "a monitored CPU went offline");
+		input_add_gap(input, "a monitored CPU went offline");
 }
 
 static int replay_record(const struct record *record, void *arg)

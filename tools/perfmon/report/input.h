@@ -8,6 +8,7 @@
 #include "data/reader.h"
 #include "symbols/machine.h"
 #include "text.h"
+#include "util.h"
 
 enum {
 	OPTION_SYMFS = 0x100,
@@ -50,6 +51,8 @@ void input_open(struct input *input);
 /* Replays the recording. The machine is up to date when @handle gets each record. */
 void input_walk(struct input *input, void (*handle)(const struct record *record, void *arg),
 		void *arg);
+/* Adds a sentence on what the recording lacks. */
+void input_add_gap(struct input *input, const char *format, ...) __printf(2, 3);
 /* The command line that made the recording, or the file's name. Printable; free it. */
 char *input_title(const struct input *input);
 /* "N records lost, sampling throttled N times". Free it. */

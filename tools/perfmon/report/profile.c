@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "array.h"
+#include "trace/print.h"
 #include "util.h"
 #include "views.h"
 
@@ -46,6 +47,7 @@ struct profile {
 	struct input *input;
 	const struct view_options *options;
 	struct event_profile *of_event;
+	struct trace_replay trace;
 	__u64 markers;
 	__u64 user_events;
 };
@@ -143,6 +145,7 @@ static void add_record(const struct record *record, void *arg)
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		add_sample(profile, record);
+	trace_replay_add(&profile->trace, record);
 	profile->markers += record->type == PFM_RECORD_MARKER;
 	profile->user_events += record->type == PFM_RECORD_USER_EVENT;
 }
@@ -235,6 +238,10 @@ static void print_for_people(struct profile *profile)
 
 		if (!event_wanted(profile->options, &events->events[i]))
 			continue;
+		if (&events->events[i] == profile->trace.event) {
+			trace_print(&profile->trace, profile->options);
+			continue;
+		}
 		name = text_printable(events->events[i].name);
 		fprintf(out, "\n# %s samples of %s, which stand for a count of %s\n",
 			grouped(event->samples), name, grouped(event->events));
@@ -248,8 +255,13 @@ static void print_for_people(struct profile *profile)
 static void print_for_programs(struct profile *profile)
 {
 	const struct data_events *events = &profile->input->reader.events;
+	const struct data_event *trace = profile->trace.event;
 	struct table table = {};
 
+	/* Trace has columns of its own, so beside samples it must be asked for. */
+	if (trace && event_wanted(profile->options, trace) &&
+	    (events->nr == 1 || profile->options->event))
+		return trace_print(&profile->trace, profile->options);
 	add_columns(&table, profile->options);
 	for (size_t i = 0; i < events->nr; i++)
 		if (event_wanted(profile->options, &events->events[i]))
@@ -260,11 +272,12 @@ static void print_for_programs(struct profile *profile)
 
 void view_profile(struct input *input, const struct view_options *options)
 {
-	struct profile profile = { .input = input, .options = options };
+	struct profile profile = { .input = input, .options = options, .trace.input = input };
 	size_t nr_events = input->reader.events.nr;
 
 	profile.of_event = xcalloc(nr_events, sizeof(*profile.of_event));
 	input_walk(input, add_record, &profile);
+	trace_replay_end(&profile.trace);
 	check_event_wanted(options, input);
 	if (table_is_aligned(&options->style))
 		print_for_people(&profile);
@@ -275,4 +288,5 @@ void view_profile(struct input *input, const struct view_options *options)
 		free(profile.of_event[i].rows);
 	}
 	free(profile.of_event);
+	trace_replay_free(&profile.trace);
 }

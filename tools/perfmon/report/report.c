@@ -55,13 +55,13 @@ static const char help[] =
 
 typedef void (*view_fn)(struct input *input, const struct view_options *options);
 
-/* "cycles" stands for "cycles:u" too. */
+/* "cycles" stands for "cycles:u" too, and "spe" for "spe/jitter/". */
 bool event_wanted(const struct view_options *options, const struct data_event *event)
 {
 	const char *wanted = options->event;
 
 	return !wanted || (!strncasecmp(event->name, wanted, strlen(wanted)) &&
-			   strchr(":", event->name[strlen(wanted)]));
+			   strchr(":/", event->name[strlen(wanted)]));
 }
 
 void check_event_wanted(const struct view_options *options, const struct input *input)

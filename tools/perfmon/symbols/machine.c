@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "machine.h"
 #include "util.h"
@@ -201,6 +202,24 @@ size_t machine_unwind(struct machine *machine, const struct record *sample)
 	if (!depth)
 		machine->stack[depth++] = machine_locate(machine, sample);
 	return depth;
+}
+
+size_t machine_read_code(struct machine *machine, __u32 pid, __u64 ip, void *to, size_t size)
+{
+	const struct mappings *mappings = &thread_of(machine, pid)->mappings;
+	size_t index = mapping_from(mappings, ip);
+	const struct mapping *mapping;
+	struct cursor file;
+
+	if (index == mappings->nr || ip < mappings->mapping[index].start)
+		return 0;
+	mapping = &mappings->mapping[index];
+	file = object_code(&machine->objects, mapping->object, ip);
+	if (!take_array(&file, ip - mapping->start + mapping->offset, 1))
+		return 0;
+	size = MIN(size, MIN(file.left, mapping->end - ip));
+	take_into(&file, to, size);
+	return size;
 }
 
 static void thread_free(void *item)

@@ -55,6 +55,8 @@ const char *machine_intern(struct machine *machine, const char *string);
 struct frame machine_locate(struct machine *machine, const struct record *sample);
 /* Fills machine->stack, innermost frame first. Returns the depth, at least 1. */
 size_t machine_unwind(struct machine *machine, const struct record *sample);
+/* Copies a process's code from @ip on, and returns how much of @size there was. */
+size_t machine_read_code(struct machine *machine, __u32 pid, __u64 ip, void *to, size_t size);
 void machine_free(struct machine *machine);
 
 #endif /* PFM_SYMBOLS_MACHINE_H */

@@ -3,6 +3,7 @@
  * Finds the symbols of each object. A wrong name is worse than none, so they
  * are used only if they are for the build that was recorded.
  */
+#include <gelf.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -131,10 +132,16 @@ static bool kernel_is_running(const struct objects *objects)
 }
 
 /* Each kind of process has its own vDSO, and only a 64-bit one lies above 4 GiB. */
-static char *load_vdso(const struct objects *objects, struct object *object, __u64 ip)
+static Elf *open_vdso(const struct objects *objects, __u64 ip)
 {
 	bool ours = kernel_is_running(objects) && (ip >> 32 != 0) == (sizeof(long) > 4);
-	Elf *elf = ours ? elf_open_vdso() : NULL;
+
+	return ours ? elf_open_vdso() : NULL;
+}
+
+static char *load_vdso(const struct objects *objects, struct object *object, __u64 ip)
+{
+	Elf *elf = open_vdso(objects, ip);
 
 	if (elf)
 		free(load_elf(objects, object, elf));
@@ -202,6 +209,36 @@ const char *object_resolve(struct objects *objects, struct object *object, __u64
 	return symtab_find(&object->symtab, *address);
 }
 
+static Elf *open_code(const struct objects *objects, const struct object *object, __u64 ip)
+{
+	char *path = xasprintf("%s%s", objects->symfs ?: "", object->path);
+	Elf *elf = object->kind == OBJECT_FILE ? elf_open(path) :
+		   object->kind == OBJECT_VDSO ? open_vdso(objects, ip) : NULL;
+	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
+	GElf_Ehdr header;
+
+	free(path);
+	/* Only arm64 has trace, and our own vDSO may be that of another machine. */
+	if (gelf_getehdr(elf, &header) &&
+	    (header.e_machine == EM_AARCH64 || header.e_machine == EM_ARM) &&
+	    (!object->build_id.size || same_build(&object->build_id, &id)))
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+struct cursor object_code(const struct objects *objects, struct object *object, __u64 ip)
+{
+	struct cursor file = { .at = "" };
+
+	if (!object->code_sought)
+		object->code = open_code(objects, object, ip);
+	object->code_sought = true;
+	if (object->code)
+		file.at = elf_rawfile(object->code, &file.left) ?: "";
+	return file;
+}
+
 static void warn_of_object(const void *node, VISIT visit, int depth)
 {
 	const struct object *object = *(struct object *const *)node;
@@ -224,6 +261,7 @@ static void object_free(void *item)
 	struct object *object = item;
 
 	symtab_free(&object->symtab);
+	elf_end(object->code);
 	free(object->trouble);
 	free(object->path);
 	free(object);

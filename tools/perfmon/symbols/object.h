@@ -28,6 +28,9 @@ struct object {
 	bool loaded;
 	struct symtab symtab;
 	__u64 relocation;
+	/* Its file, once code has been asked for; NULL if that is not the recorded build. */
+	bool code_sought;
+	Elf *code;
 	/* Why functions may go unnamed, and whether any has. */
 	char *trouble;
 	bool missed;
@@ -49,6 +52,8 @@ struct object *objects_get(struct objects *objects, const struct record *mmap);
  */
 const char *object_resolve(struct objects *objects, struct object *object, __u64 ip, __u64 offset,
 			   __u64 *address);
+/* The bytes of the object's file. There are none if it cannot be had as recorded. */
+struct cursor object_code(const struct objects *objects, struct object *object, __u64 ip);
 /* Tells the user why functions went unnamed. */
 void objects_warn(const struct objects *objects);
 void objects_free(struct objects *objects);

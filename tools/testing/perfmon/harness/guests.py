@@ -38,6 +38,6 @@ AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
 X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
 
 # The guests whose kernels have gcov.
-COVERED = (DEBUG, DEBUG_SMP, X86_DEBUG_SMP)
+COVERED = (DEBUG, DEBUG_SMP, TRACE_DEBUG, X86_DEBUG_SMP)
 NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
 DEFAULT = {"arm64": A57, "x86_64": INTEL}

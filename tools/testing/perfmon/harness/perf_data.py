@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, overlay
 from .cache import REPO
 from .cases import Ran
 from .shell import JOBS, run
@@ -23,7 +23,7 @@ def native_pfm(sanitized: bool = False) -> Path:
         objects = cache.workspace() / name
         with cache.locked(objects):
             run(["make", JOBS, "-C", REPO / "tools/perfmon", f"O={objects}", f"CFLAGS={flags}",
-                 objects / "pfm"], doing=f"Building {name}")
+                 f"KERNEL_TOOLS={overlay.pristine()}/src/tools", objects / "pfm"], doing=f"Building {name}")
             shutil.copy(objects / "pfm", into)
 
     inputs: list[str | Path] = [REPO / "tools/perfmon", REPO / "tools/lib", REPO / "include/uapi", flags]

@@ -2,12 +2,16 @@
 """What the suites of arm64's two trace units have in common."""
 
 import dataclasses
+import json
 import re
+import shutil
+import tempfile
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Callable, Sequence
 
-from . import cache, guests, kselftest, overlay, userland
+from . import cache, cases, debian, guests, kselftest, overlay, perf_data, userland
 from .arch import ARM64
+from .cases import Case, Ran
 from .guest import Guest
 from .results import Job, Result, check
 from .stock import StockKernel
@@ -26,14 +30,14 @@ def program(name: str, source: Path) -> Path:
     """A program that has the selftests' workloads and decoders."""
     tools = overlay.pristine() / "src/tools"
     decoder = tools / "perf/util/arm-spe-decoder"
-    shared = [*SELFTESTS.glob("*.[hS]"), *SELFTESTS.glob("*_decode.c")]
+    glue = cache.REPO / "tools/perfmon/trace"
     # perf's decoder needs the tools' headers, which hide those that the test needs.
-    packets = userland.program(ARM64, "spe-packets.o", [decoder / "arm-spe-pkt-decoder.c",
-                                                        *SELFTESTS.glob("spe_decode.[ch]")],
-                               "-r", "-nostdlib", f"-I{tools}/include", f"-I{decoder}")
-    return userland.program(ARM64, name, [source, *sorted(s for s in shared if s.stem != "spe_decode"),
-                                          packets],
-                            f"-I{SELFTESTS}", "-Wl,-z,now", "-lopencsd_c_api", "-lopencsd")
+    packets = userland.program(ARM64, "spe-packets.o",
+                               sorted(glue.glob("spe_decode.*")), f"{decoder}/arm-spe-pkt-decoder.c",
+                               "-r", f"-I{tools}/include", f"-I{decoder}")
+    shared = sorted([*SELFTESTS.glob("*.[hS]"), SELFTESTS / "ete_decode.c"])
+    return userland.program(ARM64, name, [source, *shared], str(packets), f"-I{SELFTESTS}", f"-I{glue}",
+                            "-Wl,-z,now", "-lopencsd_c_api", "-lopencsd")
 
 
 def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
@@ -76,6 +80,39 @@ def unavailable(unit: str, guest: Guest, reason: str) -> Job:
             "pfm record": rf"^pfm.*{reason}.*\n(?:.*\n)?status 1$"}.items()]
 
     return Job(guest.name, run)
+
+
+def _work() -> dict[str, Path]:
+    sources = [cache.TESTING / "trace/work.c", *sorted(SELFTESTS.glob("arm_workloads.*"))]
+    return {"work": userland.program(ARM64, "trace-work", sources, f"-I{SELFTESTS}", "-no-pie")}
+
+
+def pfm(chosen: Sequence[Case]) -> Job:
+    return Job("pfm", lambda: cases.run(guests.TRACE, chosen, _work()))
+
+
+def rows(ran: Ran, table: str) -> list[dict[str, Any]]:
+    """The rows of one table, from the pfm report --json that ends the output."""
+    assert ran.status == 0
+    return [row for row in json.loads(ran.out.splitlines()[-1])["rows"] if row["table"] == table]
+
+
+def perf(record: str, script: Sequence[str], judge: Callable[[str, str], list[Result]]) -> Job:
+    """Gives `judge` what pfm record's command printed, and what perf script here makes of it."""
+    def run() -> list[Result]:
+        debian.install("linux-perf")
+        made = guests.TRACE.run(f"pfm record -o out/perf.data {record} >out/printed", _work()).files
+        with tempfile.TemporaryDirectory() as tmp:
+            root = Path(tmp, "root")
+            shutil.copytree(userland.runtime(ARM64), root, symlinks=True)
+            (root / "work").mkdir()
+            shutil.copy(_work()["work"], root / "work/work")
+            Path(tmp, "perf.data").write_bytes(made["perf.data"])
+            ran = perf_data.capture(["perf", "--buildid-dir", tmp, "script", f"--symfs={root}",
+                                     "-i", f"{tmp}/perf.data", *script])
+        return judge(made["printed"].decode(), ran.out + ran.err)
+
+    return Job("perf", run)
 
 
 def jobs(unit: str) -> list[Job]:

@@ -93,7 +93,8 @@ def selftests(arch: Arch, compat: bool = False) -> Path:
 def trace_selftests(arch: Arch) -> Path:
     """The kselftests of SPE and ETM, which have a folder and libraries of their own."""
     name, folder = f"selftests-trace-{arch.name}", "tools/testing/selftests/perfmon"
-    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, REPO / folder]
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, REPO / folder,
+                                *sorted(REPO.glob("tools/perfmon/trace/spe_decode.*"))]
     return cache.product(name, inputs, lambda into: _make(
         f"{folder}/trace", name, arch, False, f"INSTALL_PATH={into}", "install"))
 

@@ -16,12 +16,14 @@ extern "C" {
  * struct perfmon_rings - the mapped rings of one context
  * @base: the first ring's page
  * @stride: bytes from one ring's page to the next
+ * @aux_size: bytes of the AUX area that follows the rings, or 0
  * @nr: one, or one for each possible CPU in a following context
  * @joined: room for a record that wraps around the end of its ring
  */
 struct perfmon_rings {
 	void *base;
 	size_t stride;
+	size_t aux_size;
 	unsigned int nr;
 	void *joined;
 };

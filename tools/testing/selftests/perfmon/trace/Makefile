@@ -3,21 +3,22 @@
 # Tests of SPE and ETE. They need arm64, and OpenCSD (libopencsd-dev on Debian).
 
 top_srcdir := ../../../../..
+PFM_TRACE := $(top_srcdir)/tools/perfmon/trace
 SPE_DECODER := $(top_srcdir)/tools/perf/util/arm-spe-decoder
 
-CFLAGS += -Wall -O2 -g -pthread -I.. -I../.. $(KHDR_INCLUDES)
+CFLAGS += -Wall -O2 -g -pthread -I.. -I../.. -I$(PFM_TRACE) $(KHDR_INCLUDES)
 LDFLAGS += -Wl,-z,now
 LDLIBS += -lopencsd_c_api -lopencsd
 
 ifneq ($(filter aarch64%,$(shell $(CC) -dumpmachine)),)
 TEST_GEN_PROGS := drivers_test etm_test spe_test trace_test
 endif
-LOCAL_HDRS += $(wildcard *.h ../*.h)
+LOCAL_HDRS += $(wildcard *.h ../*.h) $(PFM_TRACE)/spe_decode.h
 EXTRA_CLEAN = $(OUTPUT)/*.o
 
 include ../../lib.mk
 
-vpath %.c .. $(SPE_DECODER)
+vpath %.c .. $(PFM_TRACE) $(SPE_DECODER)
 
 $(TEST_GEN_PROGS): $(addprefix $(OUTPUT)/,arm_workloads.o arm-spe-pkt-decoder.o spe_decode.o \
 					   ete_decode.o)

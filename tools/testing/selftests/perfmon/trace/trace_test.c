@@ -109,6 +109,7 @@ TEST_F(trace, is_complete_at_each_ptrace_stop)
 		ASSERT_EQ(head, aux_head(&self->tracer));
 	}
 	EXPECT_EQ(0, self->tracer.flags);
+	kill_and_reap(child);
 }
 
 TEST_F(trace, is_complete_before_the_exit_record)
@@ -270,6 +271,7 @@ TEST_F(trace, wakes_its_reader_and_survives_a_close)
 	usleep(5000);
 	interrupt(child);
 	EXPECT_EQ(0, pfm_attach(self->fd, 0, child));
+	kill_and_reap(child);
 }
 
 TEST_F(trace, survives_any_tail)
@@ -419,6 +421,7 @@ TEST_F(trace, is_behind_the_gate)
 	ASSERT_EQ(0, pfm_attach(self->fd, 0, child));
 	resume(child);
 	EXPECT_EQ(-EBUSY, start(self->fd));
+	kill_and_reap(child);
 }
 
 static int open_perf_event(const char *type, pid_t pid, int cpu)

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts hardware trace in a recording, as perf's own decoders expect it. */
+#ifndef PFM_TRACE_CAPTURE_H
+#define PFM_TRACE_CAPTURE_H
+
+#include <perfmon/ring.h>
+
+#include "data/writer.h"
+#include "event.h"
+
+/*
+ * A PERF_RECORD_AUX as pfm writes it. perf 6.1 matches one with a thread's trace
+ * only if it names no CPU, so the CPU moves to the trailer's reserved field.
+ */
+struct aux_record {
+	struct perf_event_header header;
+	__u64 offset;
+	__u64 size;
+	__u64 flags;
+	struct writer_trailer trailer;
+};
+
+/* What a recording's trace amounts to. Starts zeroed. */
+struct trace_totals {
+	__u64 bytes;
+	/* Chunks with each flag. */
+	__u64 truncated;
+	__u64 collided;
+	/* Threads and processes that were born, and that no context traced. */
+	__u64 untraced;
+};
+
+/* Makes @attr say what perf's own event for this trace would. */
+void trace_describe(const struct trace_event *event, struct perf_event_attr *attr);
+/* Adds the records that tell a decoder about the hardware. */
+void trace_write_info(const struct trace_event *event, struct writer *writer);
+/* Adds a ring's PERF_RECORD_AUX. */
+void trace_write_chunk(const struct perf_event_header *record, struct writer *writer);
+/* Moves what is new in an AUX area to the file. Its ring has just been drained. */
+void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, struct writer *writer);
+
+/* Takes note of any record of a ring. */
+void trace_count(struct trace_totals *totals, const struct perf_event_header *record);
+/* Sentences on what the trace lacks, or NULL. Free them. */
+char *trace_truncations(const struct trace_totals *totals);
+char *trace_collisions(const struct trace_totals *totals, enum trace_kind kind);
+
+#endif /* PFM_TRACE_CAPTURE_H */
