@@ -35,8 +35,10 @@ int perfmon_attach(int fd, int flags, const char *what, int target, int state,
 		return 0;
 	case EBUSY:
 		if (is_tracing(fd))
-			return perfmon_fail(err, EBUSY, "%s %d has no trace unit or counter to spare\n%s",
-					    what, target, "End whatever else traces it, or a whole CPU.");
+			return perfmon_fail(err, EBUSY,
+					    "%s %d has no trace unit or counter to spare\n"
+					    "End whatever else traces it, or a whole CPU.",
+					    what, target);
 		snprintf(text, sizeof(text), "the events do not fit on %s %d", what, target);
 		return perfmon_fail_busy(err, text);
 	case ENOSPC:

@@ -25,6 +25,8 @@ static unsigned long long soft_limit(int resource)
 static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 		       struct perfmon_error *err)
 {
+	__u64 kib = ring ? (ring->data_size + ring->aux_size) / 1024 : 0;
+
 	if (perfmon_available(err))
 		return -err->code;
 	if (code == EACCES && (flags & PFM_FL_SYSTEM_WIDE))
@@ -37,12 +39,12 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 				    soft_limit(RLIMIT_NOFILE));
 	if (code == E2BIG && ring)
 		return perfmon_fail(err, code, "rings of %llu KiB pass the limit of 1 GiB in all\n"
-				    "Use smaller rings.", (ring->data_size + ring->aux_size) / 1024);
+				    "Use smaller rings.", kib);
 	if (code == ENOMEM && ring)
 		return perfmon_fail(err, code,
 				    "no locked memory for rings of %llu KiB: the memlock limit is %llu KiB\n"
 				    "Use smaller rings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.",
-				    (ring->data_size + ring->aux_size) / 1024, soft_limit(RLIMIT_MEMLOCK) / 1024);
+				    kib, soft_limit(RLIMIT_MEMLOCK) / 1024);
 	return perfmon_fail(err, code, "cannot create a context: %m");
 }
 

@@ -27,7 +27,7 @@ struct plan {
 	/* From plan_settle() on, the first so many of @events are sampled. */
 	size_t nr_sampled;
 	__u64 sample_type;
-	/* As the file describes them. Trace comes last; without it or samples, one stands for none. */
+	/* As the file describes them. Trace is last. With neither, one stands for none. */
 	struct data_event *described;
 	size_t nr_described;
 };

@@ -187,7 +187,7 @@ static void print_trace_summary(const struct recorder *recorder, bool quiet)
 	if (collisions)
 		warning("%s", collisions);
 	if (totals->untraced)
-		warning("%s new threads or processes were not traced\nAttach to them with -p or -t.",
+		warning("%s new threads or processes were not traced\nAttach with -p or -t.",
 			grouped(totals->untraced));
 	free(truncations);
 	free(collisions);

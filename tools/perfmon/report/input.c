@@ -126,12 +126,14 @@ static void find_file_gaps(struct input *input)
 		input_add_gap(input, "the file is truncated at byte %zu; what precedes it is shown",
 			      reader->size);
 	if (reader->damaged_bytes)
-		input_add_gap(input, "the file is damaged: %zu bytes were skipped, the first at byte %zu",
+		input_add_gap(input,
+			      "the file is damaged: %zu bytes were skipped, the first at byte %zu",
 			      reader->damaged_bytes, reader->first_damage);
 	if (reader->bad_features)
 		input_add_gap(input, "the file is truncated or damaged after its last record");
 	if (summary->version && summary->state == DATA_STATE_RECORDING)
-		input_add_gap(input, "the recording is unfinished: pfm record was killed, or still runs");
+		input_add_gap(input,
+			      "the recording is unfinished: pfm record was killed, or still runs");
 	if (summary->state == DATA_STATE_WRITE_FAILED)
 		input_add_gap(input, "the recording ended early: %s", strerror(summary->error));
 }
@@ -146,7 +148,8 @@ static void find_monitoring_gaps(struct input *input)
 	if (summary->status & PFM_STATUS_LOST_THREAD)
 		input_add_gap(input, "some new threads could not be followed");
 	if (summary->status & PFM_STATUS_SECURE_EXEC)
-		input_add_gap(input, "monitoring of a thread ended when it ran a privileged program");
+		input_add_gap(input,
+			      "monitoring of a thread ended when it ran a privileged program");
 	if (summary->status & PFM_STATUS_CPU_OFFLINE)
 		input_add_gap(input, "a monitored CPU went offline");
 }

@@ -40,10 +40,10 @@ static __u64 config_bit(const struct trace_event *event, const char *name)
 	unsigned int bit;
 	char text[32];
 
-	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/format/%s", event->unit->pmu, name) ||
-	    sscanf(text, "config:%u", &bit) != 1)
+	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/format/%s", event->unit->pmu,
+			      name))
 		return 0;
-	return _BITULL(bit);
+	return sscanf(text, "config:%u", &bit) == 1 ? _BITULL(bit) : 0;
 }
 
 void trace_describe(const struct trace_event *event, struct perf_event_attr *attr)
@@ -65,8 +65,8 @@ void trace_describe(const struct trace_event *event, struct perf_event_attr *att
 	for (size_t i = 0; i < ARRAY_SIZE(bits); i++)
 		attr->config |= control & bits[i].control ? config_bit(event, bits[i].name) : 0;
 	if (event->unit->kind == TRACE_SPE) {
-		attr->sample_period = trace_pmc(event, PFM_PMC_SPE_INTERVAL);
-		attr->config2 = trace_pmc(event, PFM_PMC_SPE_MIN_LATENCY);
+		attr->sample_period = event->pmcs[SPE_AT(PFM_PMC_SPE_INTERVAL)];
+		attr->config2 = event->pmcs[SPE_AT(PFM_PMC_SPE_MIN_LATENCY)];
 	}
 }
 
@@ -77,9 +77,10 @@ static void write_time_conv(struct writer *writer)
 	struct time_conv conv = { { DATA_RECORD_TIME_CONV, 0, sizeof(conv) }, .shift = TIME_SHIFT };
 	__u64 frequency, count;
 
-	asm volatile("mrs %0, cntfrq_el0; isb; mrs %1, cntvct_el0" : "=r" (frequency), "=r" (count));
+	asm volatile("mrs %0, cntfrq_el0; isb; mrs %1, cntvct_el0"
+		     : "=r" (frequency), "=r" (count));
 	conv.mult = (NSEC_PER_SEC << TIME_SHIFT) / frequency;
-	conv.zero = now_ns() - (__u64)((unsigned __int128)count * conv.mult >> TIME_SHIFT);
+	conv.zero = now_ns() - (__u64)((__uint128_t)count * conv.mult >> TIME_SHIFT);
 	writer_add(writer, &conv.header);
 #endif
 }
@@ -133,7 +134,7 @@ static void *fill_etm_info(const struct trace_event *event, struct etm_info *inf
 		if (!read_etm_cpu(event, number, &cpu))
 			continue;
 		if (end + sizeof(cpu) > limit)
-			die("perf's file format has no room for the trace units from CPU %ld on", number);
+			die("perf's file format has no room for CPU %ld's trace unit", number);
 		end = mempcpy(end, &cpu, (void *)&cpu.registers[cpu.nr_registers] - (void *)&cpu);
 		info->type_and_cpus++;
 	}
@@ -150,7 +151,8 @@ void trace_write_info(const struct trace_event *event, struct writer *writer)
 		end = mempcpy(info + 1, &spe, sizeof(spe));
 	else
 		end = fill_etm_info(event, (void *)(info + 1), (void *)info + USHRT_MAX);
-	info->header = (struct perf_event_header){ DATA_RECORD_AUXTRACE_INFO, 0, end - (void *)info };
+	info->header.type = DATA_RECORD_AUXTRACE_INFO;
+	info->header.size = end - (void *)info;
 	info->kind = event->unit->kind;
 
 	write_time_conv(writer);

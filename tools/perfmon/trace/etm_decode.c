@@ -60,22 +60,23 @@ static ocsd_datapath_resp_t take_element(const void *arg, const ocsd_trc_index_t
 	return OCSD_RESP_CONT;
 }
 
-#define REGISTERS(cpu, version)					\
-	.reg_idr0 = (cpu)->registers[ETM_IDR0],			\
-	.reg_idr1 = (cpu)->registers[ETM_IDR1],			\
-	.reg_idr2 = (cpu)->registers[ETM_IDR2],			\
-	.reg_idr8 = (cpu)->registers[ETM_IDR8],			\
-	.reg_configr = (cpu)->registers[ETM_CONFIGR],		\
-	.reg_traceidr = (cpu)->registers[ETM_TRACEIDR],		\
-	.arch_ver = version, .core_prof = profile_CortexA
-
 static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct etm_cpu *cpu)
 {
 	const int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_ERR_BAD_PKTS |
 			  OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS;
-	const ocsd_ete_cfg ete = { REGISTERS(cpu, ARCH_AA64),
-				   .reg_devarch = cpu->registers[ETM_DEVARCH] };
-	const ocsd_etmv4_cfg v4 = { REGISTERS(cpu, ARCH_AA64) };
+	const __u64 *regs = cpu->registers;
+	const ocsd_etmv4_cfg v4 = {
+		.reg_idr0 = regs[ETM_IDR0], .reg_idr1 = regs[ETM_IDR1], .reg_idr2 = regs[ETM_IDR2],
+		.reg_idr8 = regs[ETM_IDR8], .reg_configr = regs[ETM_CONFIGR],
+		.reg_traceidr = regs[ETM_TRACEIDR], .arch_ver = ARCH_AA64,
+		.core_prof = profile_CortexA,
+	};
+	const ocsd_ete_cfg ete = {
+		.reg_idr0 = v4.reg_idr0, .reg_idr1 = v4.reg_idr1, .reg_idr2 = v4.reg_idr2,
+		.reg_idr8 = v4.reg_idr8, .reg_configr = v4.reg_configr,
+		.reg_traceidr = v4.reg_traceidr, .arch_ver = v4.arch_ver,
+		.core_prof = v4.core_prof, .reg_devarch = regs[ETM_DEVARCH],
+	};
 	unsigned char id;
 
 	if (cpu->magic == ETM_MAGIC_ETE)

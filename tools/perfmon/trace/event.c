@@ -92,12 +92,12 @@ static void add_range(struct trace_event *event, const char *text)
 	if (!isxdigit((unsigned char)*text) || *dash != '-' || *rest || end <= start ||
 	    (start | end) % 2 || strchr(dash + 1, '-'))
 		die("range takes even addresses, as in range=0x400000-0x401000, not '%s'", text);
-	while (n < PFM_ETM_RANGES && trace_pmc(event, PFM_PMC_ETM_SIZE(n)))
+	while (n < PFM_ETM_RANGES && event->pmcs[ETM_AT(PFM_PMC_ETM_SIZE(n))])
 		n++;
 	if (n == PFM_ETM_RANGES)
 		die("'%s' has more than %d ranges", event->name, PFM_ETM_RANGES);
-	trace_pmc(event, PFM_PMC_ETM_START(n)) = start;
-	trace_pmc(event, PFM_PMC_ETM_SIZE(n)) = end - start;
+	event->pmcs[ETM_AT(PFM_PMC_ETM_START(n))] = start;
+	event->pmcs[ETM_AT(PFM_PMC_ETM_SIZE(n))] = end - start;
 }
 
 static void add_term(struct trace_event *event, char *text)
@@ -106,7 +106,8 @@ static void add_term(struct trace_event *event, char *text)
 	const char *value = text ? trim(text) : term->bit ? "1" : "";
 
 	if (term->pmc)
-		trace_pmc(event, term->pmc) = parse_number(term->name, value, term->least, term->most);
+		event->pmcs[term->pmc - event->unit->first_pmc] =
+			parse_number(term->name, value, term->least, term->most);
 	else if (!term->bit)
 		add_range(event, value);
 	else if (parse_number(term->name, value, 0, 1))
@@ -261,7 +262,7 @@ static void settle_context_ids(struct trace_event *event)
 
 static void settle_interval(struct trace_event *event, __u64 period)
 {
-	__u64 *interval = &trace_pmc(event, PFM_PMC_SPE_INTERVAL);
+	__u64 *interval = &event->pmcs[SPE_AT(PFM_PMC_SPE_INTERVAL)];
 	__u64 wanted = *interval ?: period ?: DEFAULT_INTERVAL, least = PFM_SPE_INTERVAL_STEP;
 	char text[32];
 

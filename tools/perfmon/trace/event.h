@@ -29,8 +29,9 @@ struct trace_event {
 	__u64 pmcs[TRACE_MAX_PMCS];
 };
 
-/* The value of one of the event's registers, by its number. */
-#define trace_pmc(event, num)	((event)->pmcs[(num) - (event)->unit->first_pmc])
+/* Where a register is in an event's @pmcs. */
+#define SPE_AT(num)	((num) - PFM_PMC_SPE_CONTROL)
+#define ETM_AT(num)	((num) - PFM_PMC_ETM_CONTROL)
 
 extern const struct trace_unit trace_units[2];
 

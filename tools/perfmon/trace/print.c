@@ -43,7 +43,8 @@ static const struct layout {
 /* The heaviest first. Ties go by place, so that the order does not depend on pointers. */
 static int rank_compare(const void *a, const void *b)
 {
-	const struct trace_row *x = *(struct trace_row *const *)a, *y = *(struct trace_row *const *)b;
+	const struct trace_row *x = *(struct trace_row *const *)a;
+	const struct trace_row *y = *(struct trace_row *const *)b;
 
 	if (x->weight != y->weight)
 		return x->weight > y->weight ? -1 : 1;

@@ -116,9 +116,10 @@ static void add_range(struct etm_listener *listener, __u64 start, __u64 end, uns
 static void add_branch(struct etm_listener *listener, __u64 from, __u64 to)
 {
 	const struct chunk *chunk = (void *)listener;
+	struct trace_row row = { .from = locate(chunk, from), .weight = 1 };
 
-	add_row(chunk, TRACE_BRANCHES,
-		(struct trace_row){ .from = locate(chunk, from), .to = locate(chunk, to), .weight = 1 });
+	row.to = locate(chunk, to);
+	add_row(chunk, TRACE_BRANCHES, row);
 }
 
 static struct etm_cpu *find_cpu(const struct trace_replay *replay, __u32 number)
@@ -140,7 +141,8 @@ static const struct etm_cpu *cpu_of_chunk(const struct trace_replay *replay,
 	return replay->cpus;
 }
 
-static const void *find_bytes(const struct trace_replay *replay, __u32 tid, __u64 offset, __u64 size)
+static const void *find_bytes(const struct trace_replay *replay, __u32 tid, __u64 offset,
+			      __u64 size)
 {
 	/* The newest first: a piece's padding overlaps the piece after it. */
 	for (size_t i = replay->nr_pieces; i--;) {
@@ -188,7 +190,8 @@ static __u32 read_etm_info(struct trace_replay *replay, struct cursor *body)
 		registers = take_array(body, cpu.nr_registers, sizeof(__u64));
 		if (!registers || (cpu.magic != ETM_MAGIC_V4 && cpu.magic != ETM_MAGIC_ETE))
 			break;
-		memcpy(cpu.registers, registers, MIN(cpu.nr_registers, NR_ETM_REGISTERS) * sizeof(__u64));
+		memcpy(cpu.registers, registers,
+		       MIN(cpu.nr_registers, NR_ETM_REGISTERS) * sizeof(__u64));
 		replay->cpus = must(array_grow(replay->cpus, replay->nr_cpus, sizeof(cpu)));
 		replay->cpus[replay->nr_cpus++] = cpu;
 	}
@@ -239,15 +242,16 @@ void trace_replay_add(struct trace_replay *replay, const struct record *record)
 
 void trace_replay_end(struct trace_replay *replay)
 {
-	char *losses[] = { trace_truncations(&replay->totals),
-			   trace_collisions(&replay->totals, replay->kind) };
+	char *truncations = trace_truncations(&replay->totals);
+	char *collisions = trace_collisions(&replay->totals, replay->kind);
 	struct input *input = replay->input;
 
-	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
-		if (losses[i])
-			input_add_gap(input, "%s", losses[i]);
-		free(losses[i]);
-	}
+	if (truncations)
+		input_add_gap(input, "%s", truncations);
+	if (collisions)
+		input_add_gap(input, "%s", collisions);
+	free(truncations);
+	free(collisions);
 	if (replay->undecoded)
 		input_add_gap(input, "%s chunks of trace could not be decoded to their end",
 			      grouped(replay->undecoded));

@@ -15,6 +15,9 @@ from .shell import Failure, run, say
 # the ABI returns when perfmon is off.
 CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
               "--ignore=FILE_PATH_CHANGES,ENOSYS")
+# The names in libelf, OpenCSD and Arm's system registers are not ours to choose.
+CAMEL_CASE = ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c",
+              "arch/arm64/perfmon/etm.c", "arch/arm64/perfmon/spe.c")
 
 
 def _ours(*suffixes: str) -> list[Path]:
@@ -29,8 +32,7 @@ def _checkpatch(file: Path) -> None:
             run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
             return
         tree = overlay.pristine() / "src"
-        # The names of libelf's types are not ours to choose.
-        foreign = ["--ignore=CAMELCASE"] * file.is_relative_to(REPO / "tools/perfmon/symbols")
+        foreign = ["--ignore=CAMELCASE"] * any(file.is_relative_to(REPO / p) for p in CAMEL_CASE)
         run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH, *foreign,
              *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)], cwd=REPO)
 

@@ -8,7 +8,7 @@
 
 #define SEED	0x9e3779b97f4a7c15ULL
 
-static void loop(__u64 iterations)
+static void run_loop(__u64 iterations)
 {
 	static __u64 data[2];
 
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return EXIT_FAILURE;
 	if (!strcmp(argv[1], "loop"))
-		loop(atoll(argv[2]));
+		run_loop(atoll(argv[2]));
 	else if (!strcmp(argv[1], "branches"))
 		branches(atoll(argv[2]));
 	else

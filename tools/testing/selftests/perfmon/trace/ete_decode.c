@@ -22,7 +22,7 @@ static int find_segment(struct dl_phdr_info *object, size_t unused, void *arg)
 	struct iovec *range = arg;
 
 	for (int i = 0; i < object->dlpi_phnum; i++) {
-		const ElfW(Phdr) * segment = &object->dlpi_phdr[i];
+		typeof(object->dlpi_phdr) segment = &object->dlpi_phdr[i];
 		size_t offset = (size_t)range->iov_base - object->dlpi_addr - segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {

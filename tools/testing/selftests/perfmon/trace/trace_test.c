@@ -594,21 +594,77 @@ static void check_pairing(struct __test_metadata *_metadata, enum unit unit,
 		  outcome->announced);
 }
 
-#define TEST_PAIRING(name, ...)							\
-TEST_F(trace, name)								\
-{										\
-	check_pairing(_metadata, variant->unit, &(struct pairing){ __VA_ARGS__ }); \
+TEST_F(trace, ids_for_host_on_host)
+{
+	const struct pairing pairing = {
+		.gets_ids = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
 }
 
-TEST_PAIRING(ids_for_host_on_host, .gets_ids = true)
-TEST_PAIRING(ids_for_host_on_container, .target_contained = true, .gets_ids = true)
-TEST_PAIRING(no_ids_unless_asked_for, .silent = true)
-TEST_PAIRING(no_ids_for_container_on_itself, .contained = true)
-TEST_PAIRING(no_ids_for_container_on_nested, .contained = true, .target_contained = true)
-TEST_PAIRING(no_ids_for_container_on_host, .contained = true, .hands_on = true)
-TEST_PAIRING(no_ids_for_user_on_host, .unprivileged = true, .hands_on = true)
-TEST_PAIRING(no_ids_for_user_on_container, .unprivileged = true, .hands_on = true,
-	     .target_contained = true)
+TEST_F(trace, ids_for_host_on_container)
+{
+	const struct pairing pairing = {
+		.target_contained = true, .gets_ids = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_unless_asked_for)
+{
+	const struct pairing pairing = {
+		.silent = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_for_container_on_itself)
+{
+	const struct pairing pairing = {
+		.contained = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_for_container_on_nested)
+{
+	const struct pairing pairing = {
+		.contained = true, .target_contained = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_for_container_on_host)
+{
+	const struct pairing pairing = {
+		.contained = true, .hands_on = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_for_user_on_host)
+{
+	const struct pairing pairing = {
+		.unprivileged = true, .hands_on = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
+
+TEST_F(trace, no_ids_for_user_on_container)
+{
+	const struct pairing pairing = {
+		.unprivileged = true, .hands_on = true, .target_contained = true,
+	};
+
+	check_pairing(_metadata, variant->unit, &pairing);
+}
 
 struct uses {
 	int fd;
