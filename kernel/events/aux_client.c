@@ -298,7 +298,8 @@ static int attach_buffer(struct perf_aux_client *client)
 	/* These last until perf_aux_client_destroy(), so perf never frees the pages. */
 	refcount_set(&rb->aux_refcount, 1);
 	atomic_set(&rb->aux_mmap_count, 1);
-	rcu_assign_pointer(event->rb, rb);
+	/* Pairs with the rcu_dereference() in ring_buffer_get(). */
+	smp_store_release(&event->rb, rb);
 	return 0;
 }
 
@@ -353,7 +354,7 @@ void perf_aux_client_destroy(struct perf_aux_client *client)
 
 	irq_work_sync(&client->stall);
 	if (rb) {
-		RCU_INIT_POINTER(event->rb, NULL);
+		WRITE_ONCE(event->rb, NULL);
 		if (rb->aux_priv)
 			event->pmu->free_aux(rb->aux_priv);
 		kvfree(rb->aux_pages);

@@ -86,7 +86,7 @@ static const char *etm_unavailable(void)
 	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, NULL))
 		return "the coresight driver is not loaded";
 	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_source))
-		return "firmware describes no ETM or ETE, or the coresight-etm4x driver is not loaded";
+		return "firmware describes no ETM or ETE, or their driver is not loaded";
 	if (!perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_sink))
 		return NULL;
 

@@ -2,10 +2,10 @@
 /* The Statistical Profiling Extension, through drivers/perf/arm_spe_pmu.c. */
 
 #include <linux/bitfield.h>
+#include <linux/cpufeature.h>
 #include <linux/of.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/platform_device.h>
-#include <asm/cpufeature.h>
 #include <asm/mmu.h>
 
 #include "trace.h"

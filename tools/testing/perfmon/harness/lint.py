@@ -51,6 +51,8 @@ def _compile(target: kernel.Kernel) -> None:
         checked = kernel.Kernel(f"{target.name}-lint", target.arch, (*target.fragments, "lint"))
         folders = ["kernel/perfmon/"] + [f"{d.relative_to(REPO)}/" for d in REPO.glob(
             f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
+        if target.arch.name == "arm64":
+            folders.append("kernel/events/aux_client.o")
         with checked.configured() as objects:
             checked.make(objects, "W=1", "prepare")
             for folder in folders:
