@@ -150,10 +150,9 @@ do {										\
 	fn(first, __args);							\
 } while (0)
 
-#define __mark_section		__used __section("__markers") __aligned(8)
-
 /* Formats get a space in front, which keeps the compiler from warning of an empty one. */
-#define __MARK_SITE(_mechanism, _name, spaced_format, count, point, _consumer) { \
+#define __DEFINE_SITE(site, _mechanism, _name, spaced_format, count, point, _consumer) \
+static struct marker_site site __used __section("__markers") __aligned(8) = {	\
 	.key = STATIC_KEY_FALSE_INIT,						\
 	.name = (_name),							\
 	.format = (spaced_format) + 1,						\
@@ -168,8 +167,7 @@ do {										\
 #define __mark_branch(mechanism, fn, name, fmt, ...)				\
 do {										\
 	static const char __format[] = " " fmt;					\
-	static struct marker_site __site __mark_section =			\
-		__MARK_SITE(mechanism, name, __format, COUNT_ARGS(__VA_ARGS__), NULL, NULL); \
+	__DEFINE_SITE(__site, mechanism, name, __format, COUNT_ARGS(__VA_ARGS__), NULL, NULL); \
 										\
 	__mark_check(__format, ##__VA_ARGS__);					\
 	if (static_branch_unlikely(&__site.key))				\
@@ -187,9 +185,8 @@ do {										\
 do {										\
 	static const char __name[] = name, __format[] = " " fmt;		\
 	static struct tracepoint __point = { __name, STATIC_KEY_INIT_FALSE };	\
-	static struct marker_site __site __mark_section =			\
-		__MARK_SITE(MARKER_TRACER, __name, __format, COUNT_ARGS(__VA_ARGS__), \
-			    &__point, marker_call);				\
+	__DEFINE_SITE(__site, MARKER_TRACER, __name, __format, COUNT_ARGS(__VA_ARGS__), \
+		      &__point, marker_call);					\
 										\
 	__mark_check(__format, ##__VA_ARGS__);					\
 	if (static_key_false(&__point.key))					\
@@ -311,9 +308,8 @@ static void __mark_on_##point(void *__site, proto)				\
 	__mark_check(__mark_format_##point, ##__VA_ARGS__);			\
 	__mark_call(__site, ##__VA_ARGS__);					\
 }										\
-static struct marker_site __mark_site_##point __mark_section =			\
-	__MARK_SITE(MARKER_TRACER, #name, __mark_format_##point, COUNT_ARGS(__VA_ARGS__), \
-		    &__tracepoint_##point, __mark_on_##point)
+__DEFINE_SITE(__mark_site_##point, MARKER_TRACER, #name, __mark_format_##point,	\
+	      COUNT_ARGS(__VA_ARGS__), &__tracepoint_##point, __mark_on_##point)
 #else
 #define DEFINE_TRACEPOINT_MARK(...)	struct marker_site
 #endif

@@ -8,7 +8,7 @@ from ..kernel import PLAIN_ARM64, PLAIN_X86_64, Kernel
 from ..results import Job, Result, check
 from ..shell import run
 
-NO_NMI = "-T noprint_fires_from_an_nmi"
+NMI = "noprint_fires_from_an_nmi"
 # Once is enough for this one, which is long and knows no architecture.
 NO_MILLION = "-T a_stalled_reader_can_account_for_a_million_events"
 RACING_UNLOAD = "-t modules_unload_while_their_markers_and_probes_fire"
@@ -48,11 +48,12 @@ def jobs() -> list[Job]:
     return [
         Job("nothing-arm64", lambda: _nothing(PLAIN_ARM64)),
         Job("nothing-x86_64", lambda: _nothing(PLAIN_X86_64)),
-        kselftest.job(guests.A57, ["marker_test", f"marker_modes_test {NO_NMI}",
+        kselftest.job(guests.A57, ["marker_test", f"marker_modes_test -T {NMI}",
                                    "user_event_test"]),
         kselftest.job(guests.INTEL, ["marker_test", "marker_modes_test",
                                      f"user_event_test {NO_MILLION}"]),
         kselftest.job(guests.A57_SMP, [f"marker_modes_test {RACING_UNLOAD}",
                                        f"user_event_test {RACING_EVENTS}"]),
+        kselftest.job(guests.DEBUG, [f"marker_modes_test -t {NMI} {RACING_UNLOAD}"]),
         kselftest.job(IN_TURNS, [f"user_event_test {EVERY_STOP}"]),
     ]
