@@ -167,8 +167,10 @@ TEST_F(trace, has_nothing_of_another_thread_on_its_cpu)
 	ASSERT_EQ(0, pthread_create(&thread, NULL, rival, &turns));
 	start_on_self(self->fd);
 	for (int round = 0; round < ROUNDS; round++) {
+		int before = __atomic_load_n(&turns, __ATOMIC_RELAXED);
+
 		run_laps(1);
-		while (__atomic_load_n(&turns, __ATOMIC_RELAXED) <= round)
+		while (__atomic_load_n(&turns, __ATOMIC_RELAXED) == before)
 			usleep(100);
 	}
 	finish(&self->tracer);
