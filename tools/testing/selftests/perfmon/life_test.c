@@ -81,17 +81,21 @@ TEST(a_self_monitor_exits_without_a_message)
 
 static void work_and_close(void *fd)
 {
-	spin_for(4 * WORK);
+	work(NULL);
 	close((intptr_t)fd);
 }
 
 TEST(a_child_has_the_descriptor_but_not_the_monitoring)
 {
+	uint64_t began = now_ns(), counted;
 	int fd = clock_context(0);
 
+	/* On one CPU, the child's time and ours cannot overlap. */
+	pin(0, 0);
 	start_on_self(fd);
 	EXPECT_EQ(0, reap(spawn(work_and_close, (void *)(intptr_t)fd)));
-	EXPECT_LT(read_pmd(fd, CLOCK), 3 * WORK);
+	counted = read_pmd(fd, CLOCK);
+	EXPECT_LE(counted, now_ns() - began - WORK * 9 / 10);
 	EXPECT_EQ(PFM_STATUS_ATTACHED | PFM_STATUS_STARTED, read_status(fd).flags);
 }
 
@@ -121,19 +125,23 @@ static void exec_work(void *path)
 	abort();
 }
 
-static void work_then_exec(void *path)
+static void work_then_exec(void *exec_time)
 {
-	spin_for(4 * WORK);
-	exec_work(path);
+	work(NULL);
+	*(uint64_t *)exec_time = now_ns();
+	exec_work("/proc/self/exe");
 }
 
 TEST(start_on_exec_counts_the_new_program_only)
 {
-	pid_t target = spawn_stopped(work_then_exec, "/proc/self/exe");
+	uint64_t *exec_time = shared_memory(sizeof(*exec_time));
+	pid_t target = spawn_stopped(work_then_exec, exec_time);
+	struct pfarg_pmd_timed clock;
 	int fd = watch(target, PFM_ST_START_ON_EXEC);
 
 	EXPECT_EQ(0, reap(target));
-	EXPECT_BETWEEN(WORK * 9 / 10, read_pmd(fd, CLOCK), 4 * WORK);
+	clock = read_timed(fd, 0, 0, CLOCK);
+	EXPECT_BETWEEN(WORK * 9 / 10, clock.reg_value, clock.reg_timestamp - *exec_time);
 }
 
 /* A copy of this program that an ordinary user runs, perhaps from a second thread. */
