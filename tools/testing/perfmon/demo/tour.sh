@@ -13,9 +13,6 @@ show() {
 	"$@"
 }
 
-# On x86, timers fire only at ticks until the kernel has calibrated the TSC.
-sleep 2
-
 events=task-clock,page-faults
 if pfm stat -e instructions:u true 2>/dev/null; then
 	events=instructions:u,cycles:u,$events

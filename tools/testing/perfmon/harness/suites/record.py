@@ -22,8 +22,7 @@ from ..results import Job, Result
 from .stat import as_nobody, case, refused
 
 SOURCES = cache.TESTING / "record"
-# On x86, timers fire only at ticks until the kernel has calibrated the TSC.
-BEFORE = "sleep 2; mkdir /dev/pts; mount -t devpts pts /dev/pts"
+BEFORE = "mkdir /dev/pts; mount -t devpts pts /dev/pts"
 
 # For any guest with -icount; for one that counts instructions; for two CPUs; for no PMU.
 ANY: list[Case] = []
