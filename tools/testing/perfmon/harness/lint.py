@@ -33,8 +33,12 @@ def _checkpatch(file: Path) -> None:
             return
         tree = overlay.pristine() / "src"
         foreign = ["--ignore=CAMELCASE"] * any(file.is_relative_to(REPO / p) for p in CAMEL_CASE)
-        run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *CHECKPATCH, *foreign,
-             *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)], cwd=REPO)
+        checkpatch: list[str | Path] = ["perl", tree / "scripts/checkpatch.pl", f"--root={tree}",
+                                        *CHECKPATCH, *foreign]
+        if file.suffix == ".patch":  # In the checkout it would pass for a source file.
+            run([*checkpatch, file], cwd=cache.workspace())
+        else:
+            run([*checkpatch, "--file", file.relative_to(REPO)], cwd=REPO)
 
     cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)
 

@@ -15,20 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../loop.h"
+
 #define STACK_SIZE	(128 * 1024)
 #define PAGE_BYTES	4096
 #define NOBODY		65534
-
-/* Retires @n user instructions, an even number. */
-static void loop(unsigned long n)
-{
-	n /= 2;
-#ifdef __aarch64__
-	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(n) : : "cc");
-#else
-	asm volatile("1: dec %0; jnz 1b" : "+r"(n) : : "cc");
-#endif
-}
 
 static void run_loop(char **arg)
 {

@@ -10,7 +10,7 @@
 /* Instructions of the calls around a loop, at most. */
 #define MAX_OVERHEAD	200
 
-static __attribute__((noinline)) uint64_t count_loop(int fd, uint64_t from, uint64_t instructions)
+static __attribute_noinline__ uint64_t count_loop(int fd, uint64_t from, uint64_t instructions)
 {
 	must(write_pmd(fd, 0, 0, from));
 	start(fd);

@@ -57,8 +57,8 @@ static int perf_instructions(void)
 	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
 }
 
-static __attribute__((noinline)) void count_with_both(bool perf_first, uint64_t length,
-						      uint64_t *by_perf, uint64_t *by_perfmon)
+static __attribute_noinline__ void count_with_both(bool perf_first, uint64_t length,
+						   uint64_t *by_perf, uint64_t *by_perfmon)
 {
 	int event = perf_instructions(), fd = counting_context(0, 1, INSTRUCTIONS);
 

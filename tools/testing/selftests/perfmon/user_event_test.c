@@ -215,7 +215,7 @@ TEST(an_event_has_the_counts_of_its_moment_if_asked)
 	EXPECT_BETWEEN(100, after - before, 102);
 }
 
-static __attribute__((noinline)) uint64_t count_region(struct ring *ring, uint64_t length)
+static __attribute_noinline__ uint64_t count_region(struct ring *ring, uint64_t length)
 {
 	uint64_t begin;
 

@@ -79,7 +79,7 @@ static void in_thread(void *(*fn)(void *), void *arg)
 	must(-pthread_join(thread, NULL));
 }
 
-static __attribute__((noinline)) void count_loop(const struct perfmon_reader *reader,
+static __attribute_noinline__ void count_loop(const struct perfmon_reader *reader,
 						 uint64_t length, uint64_t *counts)
 {
 	uint64_t before[2];

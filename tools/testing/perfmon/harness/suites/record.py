@@ -404,7 +404,8 @@ refused(ANY, as_nobody("ulimit -l 64; pfm record -m 64M true"), 1, "memlock")
 
 
 def _programs(arch: Arch) -> dict[str, Path]:
-    work, headers = [cache.TESTING / "stat/work.c"], [cache.TESTING / "loop.h", SOURCES / "library.h"]
+    headers = [cache.TESTING / "loop.h", SOURCES / "library.h"]
+    work = [cache.TESTING / "stat/work.c", cache.TESTING / "loop.h"]
     library = userland.program(arch, "library.so", [SOURCES / "library.c", *headers], "-shared", "-fPIC")
     return {"work": userland.program(arch, "work", work),
             # The dynamic linker alone would take a period's worth of instructions.

@@ -493,7 +493,7 @@ def _programs(arch: Arch) -> dict[str, Path]:
     library = ("-L", str(userland.tools(arch) / "usr/lib"), "-lperfmon",
                "-Wl,--allow-shlib-undefined")
     example = cache.REPO / "tools/lib/perfmon/examples/count.c"
-    return {"work": userland.program(arch, "work", [SOURCES / "work.c"]),
+    return {"work": userland.program(arch, "work", [SOURCES / "work.c", cache.TESTING / "loop.h"]),
             "marks": userland.program(arch, "marks", [SOURCES / "marks.c"], *library),
             "marks_only": userland.program(arch, "marks_only", [SOURCES / "marks_only.c"],
                                            "-std=c99", "-pedantic", "-U_GNU_SOURCE"),
