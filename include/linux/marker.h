@@ -153,7 +153,6 @@ do {										\
 /* Formats get a space in front, which keeps the compiler from warning of an empty one. */
 #define __DEFINE_SITE(site, _mechanism, _name, spaced_format, count, point, _consumer) \
 static struct marker_site site __used __section("__markers") __aligned(8) = {	\
-	.key = STATIC_KEY_FALSE_INIT,						\
 	.name = (_name),							\
 	.format = (spaced_format) + 1,						\
 	.tracepoint = (point),							\
@@ -184,7 +183,7 @@ do {										\
 #define __mark_tracer(name, fmt, ...)						\
 do {										\
 	static const char __name[] = name, __format[] = " " fmt;		\
-	static struct tracepoint __point = { __name, STATIC_KEY_INIT_FALSE };	\
+	static struct tracepoint __point = { __name };				\
 	__DEFINE_SITE(__site, MARKER_TRACER, __name, __format, COUNT_ARGS(__VA_ARGS__), \
 		      &__point, marker_call);					\
 										\

@@ -16,7 +16,7 @@
 #include "trace.h"
 #include "user_event.h"
 
-DEFINE_MUTEX(pfm_attach_lock);
+DEFINE_MUTEX(pfm_attach_lock);	/* see attach.h */
 
 /* The counters that @ctx occupies while @count of its PMDs count. */
 static unsigned int counters_for(struct pfm_context *ctx, unsigned int count)

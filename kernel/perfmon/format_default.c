@@ -104,8 +104,9 @@ static bool dfl_sample(struct pfm_context *ctx, const struct pfm_sample *sample)
 		.cpu = smp_processor_id(),
 		.set = ctx->active->id,
 	};
-	pfm_for_each_slot(slot, sample->pmd->sampling.recorded)
+	pfm_for_each_slot(slot, sample->pmd->sampling.recorded) {
 		*values++ = ctx->active->pmds[slot]->value;
+	}
 
 	dfl->offset = (void *)values - (void *)dfl->header;
 	dfl->count++;

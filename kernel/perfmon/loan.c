@@ -255,7 +255,8 @@ static bool fits(struct pfm_target *target, bool privileged)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (lends_to(cpu, target) && !fits_on(per_cpu_ptr(&pfm_cpu, cpu), target, privileged))
+		if (lends_to(cpu, target) &&
+		    !fits_on(per_cpu_ptr(&pfm_cpu, cpu), target, privileged))
 			return false;
 	return true;
 }

@@ -34,7 +34,7 @@ struct pfm_messages {
 	atomic_t end;
 	atomic_t signal_due;
 	unsigned long lost;
-	struct mutex lock;
+	struct mutex lock;	/* among readers */
 	wait_queue_head_t wait;
 	struct fasync_struct *fasync;
 	struct irq_work work;
@@ -83,7 +83,7 @@ struct pfm_monitor {
 	struct pfm_buffer *buffer;
 	struct perf_event *security;
 	struct file *file;
-	struct mutex lock;
+	struct mutex lock;	/* the configuration, and @copies */
 	refcount_t refs;
 	struct list_head copies;
 	unsigned int nr_copies;
@@ -112,7 +112,9 @@ static inline bool pfm_monitor_attached(const struct pfm_monitor *mon)
 /* These two give 0 for a task that the creator cannot see. */
 static inline u32 pfm_pid(const struct pfm_monitor *mon, struct task_struct *task)
 {
-	return mon->pid_ns == &init_pid_ns ? task_tgid_nr(task) : task_tgid_nr_ns(task, mon->pid_ns);
+	if (mon->pid_ns == &init_pid_ns)
+		return task_tgid_nr(task);
+	return task_tgid_nr_ns(task, mon->pid_ns);
 }
 
 static inline u32 pfm_tid(const struct pfm_monitor *mon, struct task_struct *task)

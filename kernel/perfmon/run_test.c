@@ -59,7 +59,7 @@ static void fake_stop(struct pfm_counter *list, u32 mask, u64 now)
 }
 
 /* These run statements as the core would: with interrupts off. */
-#define ATOMICALLY(...)	scoped_guard(irq) { __VA_ARGS__; }
+#define ATOMICALLY(...)	do { guard(irq)(); __VA_ARGS__; } while (0)
 #define CHANGE(...)							\
 	ATOMICALLY(pfm_context_hold(rig->ctx, rig->now); __VA_ARGS__;	\
 		   pfm_context_release(rig->ctx, rig->now))
@@ -336,4 +336,5 @@ static struct kunit_suite run_suite = {
 	.exit = rig_exit,
 	.test_cases = run_cases,
 };
+
 kunit_test_suite(run_suite);

@@ -173,9 +173,9 @@ static __always_inline int call_gated(struct pfm_monitor *mon, const struct vect
 static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
 					    bool snapshot, void __user *user_vector, size_t size)
 {
+	void *large __free(kvfree) = NULL;
 	/* Only the bytes that copy_from_user() has filled are used, or copied back. */
 	u64 small[SMALL_VECTOR / sizeof(u64)] __uninitialized;
-	void *large __free(kvfree) = NULL;
 	void *vector = small;
 	struct pfm_monitor *mon;
 	int err;

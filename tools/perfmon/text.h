@@ -22,6 +22,6 @@ void json_print(FILE *out, struct json_object *value);
 void text_csv(FILE *out, const char *bytes, const char *separator);
 /* Formats 1234567 as "1,234,567". */
 const char *text_grouped(__u64 number, char room[GROUPED_SIZE]);
-#define grouped(number)	text_grouped(number, (char [GROUPED_SIZE]){})
+#define grouped(number)	text_grouped(number, (char [GROUPED_SIZE]) {})
 
 #endif /* PFM_TEXT_H */

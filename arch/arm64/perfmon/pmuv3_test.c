@@ -107,4 +107,5 @@ static struct kunit_suite pmuv3_suite = {
 	.init = count_on_self,
 	.test_cases = pmuv3_cases,
 };
+
 kunit_test_suite(pmuv3_suite);

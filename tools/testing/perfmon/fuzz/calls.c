@@ -163,8 +163,8 @@ static void write_pmcs(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(pmcs); i++)
 		pmcs[i] = (struct pfarg_pmr) {
-			ONE_OF(0, 0, 1, 1, 2, 3, 16, 256, below(PFM_MAX_REGS)), below(5) / 4, mostly(0),
-			mostly(good_codes[below(ARRAY_SIZE(good_codes))]),
+			ONE_OF(0, 0, 1, 1, 2, 3, 16, 256, below(PFM_MAX_REGS)), below(5) / 4,
+			mostly(0), mostly(good_codes[below(ARRAY_SIZE(good_codes))]),
 		};
 	call(PFM_SYS_WRITE, *slot(), mostly(0), PFM_RW_PMC, (long)pmcs,
 	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
@@ -191,7 +191,7 @@ static void subscribe(void)
 
 	memset(&marker, '*', sizeof(marker));
 	if (!rarely())
-		strcpy(marker.pattern, patterns[below(ARRAY_SIZE(patterns))]);
+		sprintf(marker.pattern, "%s", patterns[below(ARRAY_SIZE(patterns))]);
 	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_MARKER, (long)&marker, sizeof(marker));
 }
 
@@ -219,7 +219,9 @@ static void set_state(void)
 
 static void use_sets(void)
 {
-	struct pfarg_set_desc desc = { mostly(below(2)), 0, below(3), ONE_OF(1, 2000000, any_bits()) };
+	struct pfarg_set_desc desc = {
+		mostly(below(2)), 0, below(3), ONE_OF(1, 2000000, any_bits()),
+	};
 	struct pfarg_set_info info = { below(3) };
 
 	if (below(2))
@@ -306,7 +308,8 @@ static void take_from_another_worker(void)
 static void use_perf(void)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
 		.pinned = below(2), .exclude_kernel = 1, .sample_period = below(2) * 1000000,
 	};
 	int cpu = below(3) - 1;
@@ -452,7 +455,7 @@ static void run_round(uint64_t seed, uint64_t round)
 	for (int index = 0; index < WORKERS; index++) {
 		status = reap(totals->workers[index]);
 		if (status)
-			errx(1, "round %llu: a worker ended with %#x", (unsigned long long)round, status);
+			errx(1, "a worker ended with status %#x", status);
 	}
 	/* Whatever they left behind is ours now. This is a PID namespace of our own. */
 	kill(-1, SIGKILL);
@@ -471,13 +474,14 @@ int main(int argc, char **argv)
 	if (argc < 3)
 		errx(2, "usage: %s SEED CALLS [FIRST_ROUND]", argv[0]);
 	if (getpid() != 1)
-		errx(2, "run this under \"unshare -pf --mount-proc\": it kills all that it can see");
+		errx(2, "run this under \"unshare -pf --mount-proc\": it kills all that it sees");
 	seed = strtoull(argv[1], NULL, 0);
 	calls = strtoull(argv[2], NULL, 0);
 	round = argc > 3 ? strtoull(argv[3], NULL, 0) : 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good_codes); i++)
-		good_codes[i] = event_code(i == 3 ? INSTRUCTIONS : CYCLES, i == 2 ? USER | KERNEL : USER);
+		good_codes[i] = event_code(i == 3 ? INSTRUCTIONS : CYCLES,
+					   i == 2 ? USER | KERNEL : USER);
 	totals = shared_memory(sizeof(*totals));
 	signal(SIGALRM, on_alarm);
 	alarm(HANG_SECONDS);

@@ -54,7 +54,7 @@ def main() -> int:
     for guest in guests.COVERED:
         _collect(guest, lines)
 
-    parts = collections.defaultdict(list)
+    parts: dict[str, list[bool]] = collections.defaultdict(list)
     for path, ran in sorted(lines.items()):
         missed = " ".join(str(number) for number, has in sorted(ran.items()) if not has)
         print(f"{_percent(list(ran.values())):5.1f}% {path:38} {missed}")

@@ -27,7 +27,7 @@ class Executable:
         return bisect.bisect(self._symbols, address, key=lambda symbol: symbol[0]) - 1
 
     def symbol(self, address: int) -> str:
-        return self._symbols[self._index(address)][1]
+        return str(self._symbols[self._index(address)][1])
 
     def extent(self, symbol: str) -> range:
         start = self.address(symbol)

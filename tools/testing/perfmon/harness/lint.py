@@ -15,9 +15,22 @@ from .shell import Failure, run, say
 # the ABI returns when perfmon is off.
 CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
               "--ignore=FILE_PATH_CHANGES,ENOSYS")
-# The names in libelf, OpenCSD and Arm's system registers are not ours to choose.
-CAMEL_CASE = ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c",
-              "arch/arm64/perfmon/etm.c", "arch/arm64/perfmon/spe.c")
+# What checkpatch is wrong about, and in which files.
+EXCUSED = {
+    # The names in libelf, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
+    "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c",
+                  "tools/testing/perfmon/fuzz", "arch/arm64/perfmon/etm.c",
+                  "arch/arm64/perfmon/spe.c"),
+    # Iterators, and macros that define functions.
+    "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
+                        "tools/testing/selftests/perfmon/fixtures.h"),
+    "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),
+    "MACRO_WITH_FLOW_CONTROL": ("kernel/perfmon/sysfs.c",),
+    "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c",),
+    "SUSPECT_CODE_INDENT": ("kernel/perfmon/compat.h",),
+    # A patch documents it.
+    "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c",),
+}
 
 
 def _ours(*suffixes: str) -> list[Path]:
@@ -32,9 +45,10 @@ def _checkpatch(file: Path) -> None:
             run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
             return
         tree = overlay.pristine() / "src"
-        foreign = ["--ignore=CAMELCASE"] * any(file.is_relative_to(REPO / p) for p in CAMEL_CASE)
+        excused = [f"--ignore={kind}" for kind, paths in EXCUSED.items()
+                   if any(file.is_relative_to(REPO / path) for path in paths)]
         checkpatch: list[str | Path] = ["perl", tree / "scripts/checkpatch.pl", f"--root={tree}",
-                                        *CHECKPATCH, *foreign]
+                                        *CHECKPATCH, *excused]
         if file.suffix == ".patch":  # In the checkout it would pass for a source file.
             run([*checkpatch, file], cwd=cache.workspace())
         else:
@@ -61,8 +75,11 @@ def _compile(target: kernel.Kernel) -> None:
             checked.make(objects, "W=1", "prepare")
             for folder in folders:
                 run(["rm", "-rf", objects / folder])
-            log = checked.make(objects, "W=1", "C=1", *folders)
-            checked.make(objects, "W=1", "usr/include/linux/perfmon.hdrtest")
+            log = "".join(checked.make(objects, "W=1", "C=1", folder) for folder in folders)
+            if target == kernel.PLAIN_ARM64:  # kbuild tests all exported headers, or none.
+                checked.make(objects, "W=1", "headers", "usr/include/")
+                if not (objects / "usr/include/linux/perfmon.hdrtest").exists():
+                    raise Failure("kbuild did not test the exported perfmon.h")
         if findings := complaints(log):
             raise Failure(findings)
 

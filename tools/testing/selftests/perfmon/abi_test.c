@@ -71,7 +71,8 @@ TEST(create_checks_its_arguments)
 
 	EXPECT_EQ(-EINVAL, pfm_create(0x8, NULL, NULL, NULL, 0));
 	EXPECT_EQ(-EINVAL, pfm_create(1 << 16, NULL, NULL, NULL, 0));
-	EXPECT_EQ(-EINVAL, pfm_create(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE, NULL, NULL, NULL, 0));
+	EXPECT_EQ(-EINVAL, pfm_create(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE,
+				      NULL, NULL, NULL, 0));
 	EXPECT_EQ(-EFAULT, pfm_create(0, BAD_POINTER, NULL, NULL, 0));
 	EXPECT_EQ(-EFAULT, pfm_create(fmt, NULL, BAD_POINTER, &arg, sizeof(arg)));
 	EXPECT_EQ(-EFAULT, pfm_create(fmt, NULL, "default", BAD_POINTER, sizeof(arg)));

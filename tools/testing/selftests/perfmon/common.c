@@ -41,7 +41,7 @@ long pfm_call(int offset, long a, long b, long c, long d, long e)
 long must_succeed(long result, const char *what, const char *file, int line)
 {
 	if (result < 0) {
-		fprintf(stderr, "# %s:%d: %s gave %ld (last error: %m)\n", file, line, what, result);
+		fprintf(stderr, "# %s:%d: %s gave %ld (errno: %m)\n", file, line, what, result);
 		abort();
 	}
 	return result;

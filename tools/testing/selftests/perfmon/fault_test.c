@@ -121,7 +121,8 @@ TEST_F(fault, program_attach_and_read)
 	struct pfarg_pmr pmc = { .reg_value = event_code(CYCLES, USER) };
 	struct pfarg_set_desc sets[5] = { { 1 }, { 2 }, { 3 }, { 4 }, { 5 } };
 	struct pfarg_pmd_attr pmds[2] = {
-		{ .reg_num = CLOCK, .reg_smpl_pmds[4] = 0xe }, { .reg_num = have_pmu() ? 0 : CLOCK },
+		{ .reg_num = CLOCK, .reg_smpl_pmds[4] = 0xe },
+		{ .reg_num = have_pmu() ? 0 : CLOCK },
 	};
 	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
 	struct pfarg_set_info info = { .set_id = 5 };
@@ -139,7 +140,8 @@ TEST_F(fault, program_attach_and_read)
 /* The tracee must be thawed on every way out, or it could not be killed. */
 TEST_F(fault, attach_to_a_tracee_and_add_another)
 {
-	pid_t first = spawn_stopped(sleep_forever, NULL), second = spawn_stopped(sleep_forever, NULL);
+	pid_t first = spawn_stopped(sleep_forever, NULL);
+	pid_t second = spawn_stopped(sleep_forever, NULL);
 	int fd = clock_context(PFM_FL_FOLLOW);
 
 	FAIL_EACH(pfm_attach(fd, 0, first), detach(fd));

@@ -9,7 +9,7 @@
 #include "fixtures.h"
 
 #define CLOCK	PFM_PMD_TASK_CLOCK
-#define MARKER	(1ULL << 50)
+#define MARKER	(MILLION * MILLION * 1000)
 
 enum caller { TRACER, TRACERS_SIBLING, TRACERS_CHILD };
 

@@ -167,7 +167,7 @@ FIXTURE_SETUP(exec)
 {
 	int from = must(open("/proc/self/exe", O_RDONLY)), to;
 
-	strcpy(self->path, "/tmp/perfmon-work-XXXXXX");
+	sprintf(self->path, "/tmp/perfmon-work-XXXXXX");
 	to = must(mkstemp(self->path));
 	while (must(sendfile(to, from, NULL, 1 << 20)))
 		;
@@ -376,7 +376,7 @@ TEST_F_TIMEOUT(smp, counts_endure_cpu_hotplug, 600)
 	expect_counts_to_endure(_metadata, unplug_its_cpu, 50);
 }
 
-static void suspend(pid_t target)
+static void suspend_machine(pid_t target)
 {
 	const char *states = read_text("/sys/power/mem_sleep");
 	/* Only a deep sleep has a "core" level, and calls the syscore hooks. */
@@ -390,7 +390,7 @@ static void suspend(pid_t target)
 
 TEST(counts_endure_suspend)
 {
-	expect_counts_to_endure(_metadata, suspend, 3);
+	expect_counts_to_endure(_metadata, suspend_machine, 3);
 }
 
 int main(int argc, char **argv)
