@@ -91,9 +91,10 @@ static noinline void switch_out(void)
 void __perfmon_switch_out(void)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
+	bool on_cpu = !list_empty(&cpu->target.contexts), on_thread = cpu->thread;
 
 	/* One branch, so that an unmonitored switch needs no stack frame. */
-	if (unlikely(!!cpu->thread | !list_empty(&cpu->target.contexts)))
+	if (unlikely(on_thread | on_cpu))
 		switch_out();
 }
 
@@ -114,8 +115,9 @@ void __perfmon_switch_in(void)
 {
 	/* Interrupts are off, which holds back the target's kfree_rcu(). */
 	struct pfm_target *target = READ_ONCE(current->pfm_target);
+	bool on_thread = target;
 
-	if (unlikely(!!target | this_cpu_ptr(&pfm_cpu)->switching))
+	if (unlikely(on_thread | this_cpu_ptr(&pfm_cpu)->switching))
 		switch_in(target);
 }
 

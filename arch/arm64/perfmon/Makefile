@@ -7,5 +7,4 @@ obj-$(CONFIG_PERFMON_ARM_TRACE) += etm.o spe.o trace.o
 
 ifdef CONFIG_PERFMON_ARM_PMUV3
 obj-$(CONFIG_PERFMON_KUNIT_TEST) += pmuv3_test.o
-CFLAGS_pmuv3_test.o := -iquote $(srctree)/kernel/perfmon
 endif

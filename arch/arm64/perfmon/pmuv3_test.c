@@ -9,8 +9,8 @@
 #include <linux/cpu_pm.h>
 #include <linux/perf/arm_pmuv3.h>
 
-#include "attach.h"
-#include "monitor.h"
+#include "../../../kernel/perfmon/attach.h"
+#include "../../../kernel/perfmon/monitor.h"
 
 /* Just below a hardware wrap. */
 #define FIRST_VALUE	(BIT_ULL(32) - 75)
