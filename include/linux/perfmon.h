@@ -7,6 +7,7 @@
 #define _LINUX_PERFMON_H
 
 #include <linux/jump_label.h>
+#include <linux/percpu.h>
 #include <linux/sched.h>
 
 struct pmu;
@@ -15,8 +16,11 @@ struct vm_area_struct;
 #ifdef CONFIG_PERFMON
 
 DECLARE_STATIC_KEY_FALSE(perfmon_in_use);
+DECLARE_PER_CPU(unsigned int, perfmon_watchers);
 
 #define perfmon_active()	static_branch_unlikely(&perfmon_in_use)
+#define perfmon_watches_cpu()	__this_cpu_read(perfmon_watchers)
+#define perfmon_watches_task()	READ_ONCE(current->pfm_target)
 
 /* Sets a new task's fields before anything can see those of its parent. */
 static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags)
@@ -40,6 +44,8 @@ static inline bool perfmon_has_user_work(void)
 #else
 
 #define perfmon_active()	false
+#define perfmon_watches_cpu()	false
+#define perfmon_watches_task()	false
 
 static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags) { }
 static inline void perfmon_reset_task(bool secure) { }
@@ -63,13 +69,13 @@ bool __perfmon_recall(struct pmu *lender);
 /* Both switch hooks run under the runqueue lock, with interrupts off. */
 static __always_inline void perfmon_switch_out(void)
 {
-	if (perfmon_active())
+	if (perfmon_active() && perfmon_watches_cpu())
 		__perfmon_switch_out();
 }
 
 static __always_inline void perfmon_switch_in(void)
 {
-	if (perfmon_active())
+	if (perfmon_active() && (perfmon_watches_task() || perfmon_watches_cpu()))
 		__perfmon_switch_in();
 }
 

@@ -8,6 +8,8 @@
 #include "cpu.h"
 
 DEFINE_PER_CPU(struct pfm_cpu, pfm_cpu);
+/* The CPU's own contexts, and one for a loaded thread. With none, a switch is free. */
+DEFINE_PER_CPU(unsigned int, perfmon_watchers);
 
 static __always_inline void load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
 {
@@ -25,6 +27,7 @@ static __always_inline void load_thread(struct pfm_cpu *cpu, struct pfm_target *
 		return;
 
 	WRITE_ONCE(cpu->thread, target);
+	__this_cpu_inc(perfmon_watchers);
 	target->free = cpu->loan.thread_pool;
 	if (unlikely(target->nr_readers))
 		target->exposed = pfm_registers.pmu->expose(true);
@@ -50,6 +53,7 @@ static __always_inline void unload_thread(struct pfm_cpu *cpu)
 	if (unlikely(target->exposed))
 		target->exposed = pfm_registers.pmu->expose(false);
 	WRITE_ONCE(cpu->thread, NULL);
+	__this_cpu_dec(perfmon_watchers);
 	/* Gives up the right to the target; pairs with try_call(). */
 	smp_store_release(&target->cpu, -1);
 }
@@ -74,7 +78,7 @@ void pfm_cpu_reload_thread(struct pfm_cpu *cpu)
 	pfm_cpu_load_thread(cpu, target);
 }
 
-static noinline void switch_out(void)
+void __perfmon_switch_out(void)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
@@ -88,18 +92,10 @@ static noinline void switch_out(void)
 	pfm_cpu_leave(cpu);
 }
 
-void __perfmon_switch_out(void)
+void __perfmon_switch_in(void)
 {
-	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
-	bool on_cpu = !list_empty(&cpu->target.contexts), on_thread = cpu->thread;
-
-	/* One branch, so that an unmonitored switch needs no stack frame. */
-	if (unlikely(on_thread | on_cpu))
-		switch_out();
-}
-
-static noinline void switch_in(struct pfm_target *target)
-{
+	/* Interrupts are off, which holds back the target's kfree_rcu(). */
+	struct pfm_target *target = READ_ONCE(current->pfm_target);
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
 	if (cpu->switching) {
@@ -109,16 +105,6 @@ static noinline void switch_in(struct pfm_target *target)
 	if (target)
 		load_thread(cpu, target);
 	pfm_cpu_leave(cpu);
-}
-
-void __perfmon_switch_in(void)
-{
-	/* Interrupts are off, which holds back the target's kfree_rcu(). */
-	struct pfm_target *target = READ_ONCE(current->pfm_target);
-	bool on_thread = target;
-
-	if (unlikely(on_thread | this_cpu_ptr(&pfm_cpu)->switching))
-		switch_in(target);
 }
 
 void __perfmon_migrate(unsigned int new_cpu)

@@ -30,6 +30,7 @@
  * No user memory is touched under pfm_monitor.lock or pfm_attach_lock.
  */
 
+#include <linux/perfmon.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
@@ -167,6 +168,8 @@ static void link(struct call *call)
 		list_add_rcu(&ctx->node, &target->contexts);
 	else
 		list_add_tail_rcu(&ctx->node, &target->contexts);
+	if (!target->task)
+		__this_cpu_inc(perfmon_watchers);
 	pfm_mark_state(perfmon_attach, ctx);
 	pfm_context_release(ctx, now);
 }
@@ -186,6 +189,8 @@ static void unlink(struct call *call)
 	pfm_context_unload(ctx, pfm_now());
 	pfm_mark_state(perfmon_detach, ctx);
 	list_del_rcu(&ctx->node);
+	if (!ctx->task)
+		__this_cpu_dec(perfmon_watchers);
 	WRITE_ONCE(ctx->task, NULL);
 	/* Hands the right to the holder of the monitor's lock: call_context(). */
 	smp_store_release(&ctx->target, NULL);
