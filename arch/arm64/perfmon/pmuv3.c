@@ -105,6 +105,12 @@ static void forget_types(unsigned long mask)
 		cpu->types[index] = NO_TYPE;
 }
 
+/* The accessors check this too, but with a call that costs each loop its registers. */
+static __always_inline bool exists(unsigned int index)
+{
+	return !WARN_ON_ONCE(index >= MAX_COUNTERS);
+}
+
 static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
@@ -116,6 +122,8 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	pfm_for_each_counter(counter, list) {
 		unsigned int index = counter->index;
 
+		if (!exists(index))
+			continue;
 		if (unlikely(cpu->types[index] != counter->config)) {
 			cpu->types[index] = counter->config;
 			write_pmevtypern(index, counter->config);
@@ -128,12 +136,13 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	kvm_vcpu_pmu_resync_el0();
 }
 
-static void pmuv3_read(struct pfm_counter *list, u64 now)
+static __always_inline void pmuv3_read(struct pfm_counter *list, u64 now)
 {
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		counter->raw = read_pmevcntrn(counter->index);
+		if (exists(counter->index))
+			counter->raw = read_pmevcntrn(counter->index);
 }
 
 static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
