@@ -5,6 +5,7 @@
  * Every read returns what the contexts last published. That is the present
  * value if the context is not running, or if it is the caller's or a CPU's and
  * so could be asked to publish just now. Otherwise the value is flagged stale.
+ * Only a thread's read of its own hardware counters goes straight to them.
  */
 
 #include "cpu.h"
@@ -166,22 +167,6 @@ static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_
 	return *set && (*set)->readable & BIT_ULL(slot) ? slot : -EINVAL;
 }
 
-static noinline int read_with_status(struct pfm_context *ctx, struct pfarg_pmr *pmr)
-{
-	struct reading reading;
-	struct pfm_set *set;
-	int slot = find_pmd(ctx, pmr, &set);
-
-	if (slot < 0)
-		return slot;
-
-	read_pmd(ctx, set, slot, &reading);
-	pmr->reg_value = reading.value;
-	pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
-				  pmr->reg_flags);
-	return 0;
-}
-
 /* Whether @set has had the hardware for all the time that @ctx has run. */
 static __always_inline bool is_whole(struct pfm_context *ctx, struct pfm_set *set)
 {
@@ -190,31 +175,68 @@ static __always_inline bool is_whole(struct pfm_context *ctx, struct pfm_set *se
 }
 
 /*
- * Reads a context that follows nobody, and whose values are not stale. Mostly
- * a PMD is in a whole set and has counted something, and so has no status.
+ * The usual read: of PMDs that count in a whole set, in a context that follows
+ * nobody. Their status needs no sums of times. If @live, their counters have
+ * just been read, and what those have counted is not in their values yet.
+ *
+ * Return: false if some record names another PMD.
  */
-static __always_inline int read_alone(struct pfm_context *ctx, struct pfarg_pmr *pmr,
-				      unsigned int count)
+static __always_inline bool read_whole(struct pfm_context *ctx, struct pfm_set *set, bool live,
+				       struct pfarg_pmr *pmr, unsigned int count)
 {
 	const struct pfm_reg_table *table = &ctx->regs->pmds;
-	struct pfm_set *set = READ_ONCE(ctx->active);
-	u64 plain = is_whole(ctx, set) ? set->readable & ~set->gaps : 0;
+	u64 slots = set->counting & set->readable & ~set->gaps;
+	u64 raw_mask = ctx->regs->raw_mask;
 	u16 id = set->id;
 
-	for (; count; count--, pmr++) {
-		int slot = pfm_slot(table, pmr->reg_num), err;
+	for (struct pfarg_pmr *end = pmr + count; pmr < end; pmr++) {
+		int slot = pfm_slot(table, pmr->reg_num);
+		u32 flags = pmr->reg_flags & ~PFM_REGFL_STATUS;
+		const struct pfm_pmd *pmd;
+		u64 value;
 
-		if (likely(slot >= 0 && plain >> slot & 1 && pmr->reg_set == id &&
-			   pfm_pmd_count(set->pmds[slot]))) {
-			pmr->reg_value = set->pmds[slot]->value;
-			pmr->reg_flags &= ~PFM_REGFL_STATUS;
-			continue;
-		}
-		err = read_with_status(ctx, pmr);
-		if (err)
-			return err;
+		if (unlikely(slot < 0 || !(slots >> slot & 1) || pmr->reg_set != id))
+			return false;
+
+		pmd = set->pmds[slot];
+		value = pmd->value;
+		if (live)
+			value += (pmd->counter.raw - pmd->counter.start) & raw_mask;
+		else if (set->duration == pmd->since.active && !pfm_pmd_count(pmd))
+			flags |= PFM_REGFL_NOT_COUNTED;
+		pmr->reg_value = value;
+		pmr->reg_flags = flags;
 	}
-	return 0;
+	return true;
+}
+
+static noinline int sync_and_read(struct pfm_context *ctx, struct pfarg_pmr *pmr,
+				  unsigned int count)
+{
+	struct reading reading;
+	struct pfm_set *set;
+	int slot = 0;
+
+	pfm_context_sync(ctx, pfm_now());
+	for (; count && (slot = find_pmd(ctx, pmr, &set)) >= 0; count--, pmr++) {
+		read_pmd(ctx, set, slot, &reading);
+		pmr->reg_value = reading.value;
+		pmr->reg_flags = flags_of(ctx->monitor, &reading, set->counting & BIT_ULL(slot),
+					  pmr->reg_flags);
+	}
+	return min(slot, 0);
+}
+
+/* Hardware counters can be looked at without the clock, and with nothing published. */
+static __always_inline bool peek(struct pfm_context *ctx, struct pfarg_pmr *pmr,
+				 unsigned int count)
+{
+	struct pfm_set *set = ctx->active;
+
+	if (!ctx->counters || set->software || !is_whole(ctx, set))
+		return false;
+	ctx->regs->pmu->read(set->hardware, ctx->stamp);
+	return read_whole(ctx, set, true, pmr, count);
 }
 
 /* The calling thread reads its own context, which follows nobody, with no lock. */
@@ -226,8 +248,7 @@ int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int co
 	guard(irq)();
 
 	cpu = pfm_cpu_enter();
-	pfm_context_sync(ctx, pfm_now());
-	err = read_alone(ctx, pmr, count);
+	err = peek(ctx, pmr, count) ? 0 : sync_and_read(ctx, pmr, count);
 	pfm_cpu_leave(cpu);
 	return err;
 }
@@ -280,10 +301,11 @@ static int read_records(struct pfm_context *ctx, void *vector, unsigned int coun
 int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 {
 	unsigned int seq = raw_read_seqcount_begin(&ctx->seq);
+	struct pfm_set *set = READ_ONCE(ctx->active);
 
 	/* As at a ptrace stop. A snapshot may still find that the thread has run. */
-	if (!ctx->running && !(ctx->monitor->flags & PFM_FL_FOLLOW) &&
-	    !read_alone(ctx, vector, count) && !read_seqcount_retry(&ctx->seq, seq))
+	if (!ctx->running && !(ctx->monitor->flags & PFM_FL_FOLLOW) && is_whole(ctx, set) &&
+	    read_whole(ctx, set, false, vector, count) && !read_seqcount_retry(&ctx->seq, seq))
 		return 0;
 	return read_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
 }
