@@ -35,15 +35,19 @@ static bool is_my_tracee(struct task_struct *task)
 	return pid_alive(task) && ptrace_parent(task) == current;
 }
 
-static int freeze(struct pfm_pass *pass, struct task_struct *task)
+static noinline int refusal(struct task_struct *task)
 {
-	if (!ptrace_freeze_tracee(task)) {
-		pass->frozen = task;
-		return 0;
-	}
 	if (!is_my_tracee(task))
 		return -EPERM;
 	return is_dying(task) ? -ESRCH : -EBUSY;
+}
+
+static __always_inline int freeze(struct pfm_pass *pass, struct task_struct *task)
+{
+	if (ptrace_freeze_tracee(task))
+		return refusal(task);
+	pass->frozen = task;
+	return 0;
 }
 
 /**
@@ -91,11 +95,4 @@ int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task)
 		return -EPERM;
 	}
 	return err;
-}
-
-/* A frozen thread cannot exit, so it outlives even its own detach. */
-void pfm_gate_leave(struct pfm_pass *pass)
-{
-	if (pass->frozen)
-		ptrace_thaw_tracee(pass->frozen);
 }

@@ -3,6 +3,8 @@
 #ifndef _PERFMON_GATE_H
 #define _PERFMON_GATE_H
 
+#include <linux/ptrace.h>
+
 #include "context.h"
 
 /**
@@ -15,6 +17,12 @@ struct pfm_pass {
 
 int pfm_gate_context(struct pfm_pass *pass, struct pfm_context *ctx, bool reading);
 int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task);
-void pfm_gate_leave(struct pfm_pass *pass);
+
+/* A frozen thread cannot exit, so it outlives even its own detach. */
+static inline void pfm_gate_leave(struct pfm_pass *pass)
+{
+	if (pass->frozen)
+		ptrace_thaw_tracee(pass->frozen);
+}
 
 #endif /* _PERFMON_GATE_H */

@@ -170,6 +170,7 @@ static __always_inline int call_gated(struct pfm_monitor *mon, const struct vect
 	return err;
 }
 
+/* Inlined, so that the commonest calls get copies in which @type is a constant. */
 static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
 					    bool snapshot, void __user *user_vector, size_t size)
 {
@@ -238,6 +239,8 @@ SYSCALL_DEFINE5(pfm_write, int, fd, int, flags, int, type, void __user *, vector
 {
 	if (flags)
 		return -EINVAL;
+	if (likely(type == PFM_RW_PMD))
+		return call_with_vector(fd, &vector_types[PFM_RW_PMD], false, false, vector, size);
 	return call_with_vector(fd, vector_type(type), false, false, vector, size);
 }
 
@@ -255,7 +258,6 @@ SYSCALL_DEFINE5(pfm_read, int, fd, int, flags, int, type, void __user *, vector,
 {
 	if (flags & ~PFM_READ_SNAPSHOT)
 		return -EINVAL;
-	/* The commonest call of all gets a copy in which the type is a constant. */
 	if (likely(type == PFM_RW_PMD))
 		return call_with_vector(fd, &vector_types[PFM_RW_PMD], true, flags, vector, size);
 	return call_with_vector(fd, vector_type(type), true, flags, vector, size);

@@ -52,7 +52,7 @@ struct call {
 	bool done;
 };
 
-static __always_inline void call_if_valid(struct call *call)
+static void call_if_valid(struct call *call)
 {
 	if (!call->ctx || READ_ONCE(call->ctx->target) == call->expected) {
 		call->fn(call);
@@ -73,13 +73,13 @@ static void call_on_cpu(void *info)
 }
 
 /* Runs @call with the right to its target, unless the target moves meanwhile. */
-static __always_inline void try_call(struct call *call)
+static void try_call(struct call *call)
 {
 	struct pfm_target *target = call->target;
 	int cpu;
 
 	raw_spin_lock_irq(&target->lock);
-	/* Pairs with the release in pfm_cpu_unload_thread(). */
+	/* Pairs with the release in unload_thread(). */
 	cpu = smp_load_acquire(&target->cpu);
 	if (cpu < 0)
 		call_if_valid(call);
@@ -116,14 +116,20 @@ static int call_context(struct call *call)
 
 static void change(struct call *call)
 {
-	/* Time does not pass for a context that is off its CPU. */
-	u64 now = call->target && call->target->cpu >= 0 ? pfm_now() : 0;
+	u64 now = pfm_now();
 
 	pfm_context_hold(call->ctx, now);
 	call->result = call->change(call->ctx, call->arg);
 	if (pfm_has_trace(call->ctx))
 		pfm_trace_update(call->ctx);
 	pfm_context_release(call->ctx, now);
+}
+
+static noinline int change_anywhere(struct pfm_context *ctx, pfm_change_fn *fn, void *arg)
+{
+	struct call call = { .ctx = ctx, .fn = change, .change = fn, .arg = arg };
+
+	return call_context(&call);
 }
 
 /**
@@ -136,9 +142,21 @@ static void change(struct call *call)
  */
 int pfm_context_change(struct pfm_context *ctx, pfm_change_fn *fn, void *arg)
 {
-	struct call call = { .ctx = ctx, .fn = change, .change = fn, .arg = arg };
+	int result;
 
-	return call_context(&call);
+	/* A thread that is off its CPU, as a stopped tracee is, has nothing to stop. */
+	if (READ_ONCE(ctx->task)) {
+		guard(raw_spinlock_irq)(&ctx->target->lock);
+
+		/* Pairs with the release in unload_thread(). */
+		if (smp_load_acquire(&ctx->target->cpu) < 0) {
+			raw_write_seqcount_begin(&ctx->seq);
+			result = fn(ctx, arg);
+			raw_write_seqcount_end(&ctx->seq);
+			return result;
+		}
+	}
+	return change_anywhere(ctx, fn, arg);
 }
 
 static void refresh(struct call *call)

@@ -27,10 +27,10 @@ struct pmc_change {
 
 struct pmd_change {
 	struct pfm_set *set;
-	unsigned int slot;
-	u64 value;
-	bool notify;
 	const struct pfm_sampling *sampling;
+	u64 value;
+	unsigned int slot;
+	bool notify;
 };
 
 /* Return: 1 if the PMD in @slot counts under @pmc_value, 0 if not, or -errno. */
@@ -171,13 +171,9 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 static int prepare_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 slots)
 {
 	const struct pfm_registers *regs = ctx->regs;
+	int err = pfm_set_populate(set, slots);
 	unsigned int slot;
-	int err;
 
-	/* An earlier write has prepared those that are readable. */
-	if (!(slots & ~set->readable))
-		return 0;
-	err = pfm_set_populate(set, slots);
 	if (err)
 		return err;
 
@@ -189,8 +185,8 @@ static int prepare_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 slots)
 	return 0;
 }
 
-static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
-		     const struct pfm_sampling *sampling)
+static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
+				     const struct pfm_sampling *sampling)
 {
 	int slot = pfm_slot(&ctx->regs->pmds, pmr->reg_num);
 	struct pmd_change change = {
@@ -200,6 +196,7 @@ static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
 		.notify = pmr->reg_flags & PFM_REGFL_OVFL_NOTIFY,
 		.sampling = sampling,
 	};
+	u64 fresh;
 
 	if (slot < 0)
 		return pfm_no_such_register(ctx->regs, pmr->reg_num);
@@ -211,8 +208,9 @@ static int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
 	    (ctx->monitor->flags & PFM_FL_FOLLOW || slot > ctx->regs->nr_hardware))
 		return -EINVAL;
 
-	return prepare_pmds(ctx, change.set,
-			    BIT_ULL(slot) | sampling->recorded | sampling->reset_too) ?:
+	/* An earlier write has prepared those that are readable. */
+	fresh = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) & ~change.set->readable;
+	return (fresh ? prepare_pmds(ctx, change.set, fresh) : 0) ?:
 	       pfm_context_change(ctx, apply_pmd, &change);
 }
 
