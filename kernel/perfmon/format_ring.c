@@ -104,7 +104,7 @@ static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample
 	const struct pfm_pmd *pmd = sample->pmd;
 	size_t size = stream->sample_size;
 	u64 type = stream->sample_type;
-	struct pfm_record record;
+	struct pfm_record record __uninitialized;
 	const u64 *chain = NULL;
 	unsigned int depth = 0;
 

@@ -36,7 +36,7 @@ static __always_inline void write_records(const struct marker *marker, const u64
 	struct pfm_context *ctx;
 
 	pfm_for_each_local_context(ctx, cpu) {
-		struct pfm_record record;
+		struct pfm_record record __uninitialized;
 
 		if (!takes(ctx, marker) ||
 		    !pfm_record_begin(&record, ctx, PFM_RECORD_MARKER, PERF_RECORD_MISC_KERNEL,

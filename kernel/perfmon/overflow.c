@@ -59,7 +59,7 @@ static void switch_if_due(struct pfm_context *ctx)
 }
 
 /* An interrupt can land in the kernel though its counter excludes the kernel. */
-static struct pt_regs *visible_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
+static inline struct pt_regs *visible_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
 {
 	return regs && (pmd->counter.kernel || user_mode(regs)) ? regs : pfm_user_regs();
 }

@@ -42,11 +42,6 @@
 /* Kept free so that a thread's exit, and the loss before it, is always seen. */
 #define EXIT_ROOM	(LOST_SIZE + EXIT_SIZE + 2 * MAX_ID_SIZE)
 
-static __always_inline struct pfm_stream *stream_of(const struct pfm_record *record)
-{
-	return record->ctx->monitor->format_data;
-}
-
 static __always_inline void enter(struct pfm_record *record, struct pfm_context *ctx)
 {
 	struct pfm_stream *stream = ctx->monitor->format_data;
@@ -55,6 +50,7 @@ static __always_inline void enter(struct pfm_record *record, struct pfm_context 
 	lockdep_assert_irqs_disabled();
 	record->ctx = ctx;
 	record->ring = ring;
+	record->stream = stream;
 	record->data = ring->data;
 	record->mask = stream->size / sizeof(u64) - 1;
 	WRITE_ONCE(ring->nest, ring->nest + 1);
@@ -65,7 +61,7 @@ static noinline void wake_reader(struct pfm_record *record)
 {
 	struct pfm_ring *ring = record->ring;
 
-	if (stream_of(record)->flags & PFM_RING_OVERWRITE)
+	if (record->stream->flags & PFM_RING_OVERWRITE)
 		return;
 
 	/* Either this sees the poller, or the poller the head: pfm_ring_readable(). */
@@ -101,7 +97,7 @@ static __always_inline void leave(struct pfm_record *record)
 		barrier();
 	}
 
-	if (unlikely(head - record->tail >= stream_of(record)->watermark))
+	if (unlikely(head - record->tail >= record->stream->watermark))
 		wake_reader(record);
 }
 
@@ -123,7 +119,7 @@ static void publish(u64 *shared, local64_t *own)
  */
 static __always_inline bool claim(struct pfm_record *record, size_t size, size_t spare, u64 time)
 {
-	struct pfm_stream *stream = stream_of(record);
+	struct pfm_stream *stream = record->stream;
 	bool overwrite = stream->flags & PFM_RING_OVERWRITE;
 	struct pfm_ring *ring = record->ring;
 	u64 room = stream->size - spare, head, next;
@@ -163,7 +159,7 @@ static __always_inline void put_header(struct pfm_record *record, u32 type, u16 
 
 static __always_inline void put_sample_id(struct pfm_record *record)
 {
-	struct pfm_stream *stream = stream_of(record);
+	struct pfm_stream *stream = record->stream;
 	u64 sample_type = stream->sample_type;
 
 	if (sample_type & PERF_SAMPLE_TID)
@@ -179,7 +175,7 @@ static __always_inline void put_sample_id(struct pfm_record *record)
 /* Claims @size bytes with a loss record in front, so neither comes alone. */
 static noinline bool claim_after_loss(struct pfm_record *record, size_t size, size_t spare)
 {
-	struct pfm_stream *stream = stream_of(record);
+	struct pfm_stream *stream = record->stream;
 	size_t lost_size = LOST_SIZE + stream->id_size;
 
 	if (!claim(record, lost_size + size, spare, 0))

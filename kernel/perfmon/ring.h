@@ -66,7 +66,10 @@ struct pfm_stream {
  * @time: its timestamp
  * @tail: the reader's position when its space was claimed
  * @ring: its ring
+ * @stream: what that is part of
  * @ctx: the context that it is for
+ *
+ * Beginning a record fills in every field, so it may be __uninitialized.
  */
 struct pfm_record {
 	u64 *data;
@@ -75,6 +78,7 @@ struct pfm_record {
 	u64 time;
 	u64 tail;
 	struct pfm_ring *ring;
+	struct pfm_stream *stream;
 	struct pfm_context *ctx;
 };
 

@@ -36,7 +36,7 @@ static __always_inline void write_event(struct pfm_context *ctx, u32 type,
 	size_t total = sizeof(u64) + ALIGN(size, sizeof(u64));
 	bool counts = pfm_stream_with(ctx, PFM_RING_EVENT_COUNTS);
 	u16 misc = PERF_RECORD_MISC_USER;
-	struct pfm_record record;
+	struct pfm_record record __uninitialized;
 
 	if (counts) {
 		pfm_context_sync(ctx, pfm_now());
