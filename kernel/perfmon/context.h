@@ -91,6 +91,16 @@ static inline bool pfm_is_mine(const struct pfm_context *ctx)
 	return READ_ONCE(ctx->task) == current;
 }
 
+static inline struct pfm_set *pfm_set_find(struct pfm_context *ctx, u16 id)
+{
+	struct pfm_set *set;
+
+	pfm_for_each_set(set, ctx)
+		if (set->id == id)
+			return set;
+	return NULL;
+}
+
 /* run.c */
 void pfm_context_hold(struct pfm_context *ctx, u64 now);
 void pfm_context_release(struct pfm_context *ctx, u64 now);
@@ -115,7 +125,6 @@ int pfm_write_pmds(struct pfm_context *ctx, void *vector, unsigned int count);
 int pfm_write_pmd_attrs(struct pfm_context *ctx, void *vector, unsigned int count);
 
 /* read.c */
-struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set);
 u32 pfm_running_flags(struct pfm_context *ctx, unsigned int slot);
 void pfm_remember_gaps(struct pfm_set *set);
 int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count);

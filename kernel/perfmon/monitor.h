@@ -109,6 +109,18 @@ static inline bool pfm_monitor_attached(const struct pfm_monitor *mon)
 	return READ_ONCE(mon->root.target) || mon->nr_copies;
 }
 
+/* The times of @set so far, with those of ended copies if @ctx is a root. */
+static inline struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set)
+{
+	struct pfm_monitor *mon = ctx->monitor;
+
+	return (struct pfm_times) {
+		.enabled = ctx->time_enabled + (ctx == &mon->root ? mon->inherited_time : 0),
+		.active = set->duration + set->inherited.duration,
+		.missed = set->missed + set->inherited.missed,
+	};
+}
+
 /* These two give 0 for a task that the creator cannot see. */
 static inline u32 pfm_pid(const struct pfm_monitor *mon, struct task_struct *task)
 {

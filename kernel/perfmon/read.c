@@ -34,18 +34,6 @@ struct reading {
 	bool gap;
 };
 
-/* The times of @set so far, with those of ended copies if @ctx is a root. */
-struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm_set *set)
-{
-	struct pfm_monitor *mon = ctx->monitor;
-
-	return (struct pfm_times) {
-		.enabled = ctx->time_enabled + (ctx == &mon->root ? mon->inherited_time : 0),
-		.active = set->duration + set->inherited.duration,
-		.missed = set->missed + set->inherited.missed,
-	};
-}
-
 static bool can_refresh(struct pfm_context *ctx)
 {
 	return pfm_is_mine(ctx) || ctx->monitor->flags & PFM_FL_SYSTEM_WIDE;
@@ -187,6 +175,7 @@ static __always_inline bool read_whole(struct pfm_context *ctx, struct pfm_set *
 	const struct pfm_reg_table *table = &ctx->regs->pmds;
 	u64 slots = set->counting & set->readable & ~set->gaps;
 	u64 raw_mask = ctx->regs->raw_mask;
+	u64 duration = set->duration;
 	u16 id = set->id;
 
 	for (struct pfarg_pmr *end = pmr + count; pmr < end; pmr++) {
@@ -202,7 +191,7 @@ static __always_inline bool read_whole(struct pfm_context *ctx, struct pfm_set *
 		value = pmd->value;
 		if (live)
 			value += (pmd->counter.raw - pmd->counter.start) & raw_mask;
-		else if (set->duration == pmd->since.active && !pfm_pmd_count(pmd))
+		else if (unlikely(duration == pmd->since.active) && !pfm_pmd_count(pmd))
 			flags |= PFM_REGFL_NOT_COUNTED;
 		pmr->reg_value = value;
 		pmr->reg_flags = flags;
@@ -275,8 +264,8 @@ static int read_record(struct pfm_context *ctx, struct pfarg_pmr *pmr, fill_fn *
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
-static int read_records(struct pfm_context *ctx, void *vector, unsigned int count,
-			size_t size, fill_fn *fill)
+static noinline int read_records(struct pfm_context *ctx, void *vector, unsigned int count,
+				 size_t size, fill_fn *fill)
 {
 	/* Try for values of one moment, but never for long. */
 	unsigned int seq, tries = ctx->monitor->nr_copies ? 1 : 4;

@@ -38,16 +38,6 @@ struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id)
 	return set;
 }
 
-struct pfm_set *pfm_set_find(struct pfm_context *ctx, u16 id)
-{
-	struct pfm_set *set;
-
-	pfm_for_each_set(set, ctx)
-		if (set->id == id)
-			return set;
-	return NULL;
-}
-
 struct pfm_set *pfm_set_next(struct pfm_context *ctx, struct pfm_set *set)
 {
 	return list_next_entry_circular(set, &ctx->sets, node);

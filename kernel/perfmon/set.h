@@ -149,7 +149,6 @@ static inline u64 pfm_claim(u64 taken, const struct pfm_counter *counter)
 }
 
 struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id);
-struct pfm_set *pfm_set_find(struct pfm_context *ctx, u16 id);
 struct pfm_set *pfm_set_next(struct pfm_context *ctx, struct pfm_set *set);
 int pfm_set_populate(struct pfm_set *set, u64 slots);
 void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set);

@@ -145,7 +145,7 @@ int pfm_context_change(struct pfm_context *ctx, pfm_change_fn *fn, void *arg)
 	int result;
 
 	/* A thread that is off its CPU, as a stopped tracee is, has nothing to stop. */
-	if (READ_ONCE(ctx->task)) {
+	if (READ_ONCE(ctx->task) && !pfm_has_trace(ctx)) {
 		guard(raw_spinlock_irq)(&ctx->target->lock);
 
 		/* Pairs with the release in unload_thread(). */
