@@ -110,26 +110,45 @@ static __always_inline void stop(struct pfm_context *ctx, u64 now, bool interrup
 		pfm_overflow(ctx, NULL);
 }
 
-/* Gives every hardware PMD a counter, or none: then the time counts as missed. */
+/* Picks a counter of @free for every hardware PMD of @set, or for none. */
+static noinline void assign(struct pfm_set *set, u32 free)
+{
+	struct pfm_counter *counter;
+
+	set->offered = free;
+	set->taken = 0;
+	pfm_for_each_counter(counter, set->hardware) {
+		u32 choice = free & counter->allowed;
+
+		if (!choice)
+			return;
+		counter->index = __ffs(choice);
+		free ^= choice & -choice;
+	}
+	set->taken = set->offered ^ free;
+}
+
+/* A set that finds too few counters runs without any: its time counts as missed. */
 static __always_inline void start_hardware(struct pfm_context *ctx, u64 now)
 {
 	const struct pfm_registers *regs = ctx->regs;
-	struct pfm_counter *counter, *list = ctx->active->hardware;
-	u64 arm_bits = regs->arm_bits, raw_mask = regs->raw_mask;
-	u32 free = ctx->target->free;
+	struct pfm_target *target = ctx->target;
+	struct pfm_set *set = ctx->active;
+	struct pfm_counter *counter;
+	u64 arm_bits, raw_mask;
 
-	pfm_for_each_counter(counter, list) {
-		u32 choice = free & counter->allowed;
+	if (unlikely(set->offered != target->free))
+		assign(set, target->free);
+	if (unlikely(!set->taken))
+		return;
 
-		if (unlikely(!choice))
-			return;
-		counter->index = __ffs(choice);
+	arm_bits = regs->arm_bits;
+	raw_mask = regs->raw_mask;
+	ctx->counters = set->taken;
+	target->free ^= set->taken;
+	pfm_for_each_counter(counter, set->hardware)
 		counter->start = (pfm_pmd_of(counter)->value | arm_bits) & raw_mask;
-		free ^= choice & -choice;
-	}
-	ctx->counters = ctx->target->free ^ free;
-	ctx->target->free = free;
-	regs->pmu->start(list, ctx->counters, now);
+	regs->pmu->start(set->hardware, set->taken, now);
 	if (unlikely(ctx->reader))
 		pfm_user_page_publish(ctx);
 }

@@ -68,6 +68,8 @@ void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 	set->hardware = NULL;
 	set->software = NULL;
 	set->clock = NULL;
+	set->offered = 0;
+	set->taken = 0;
 
 	pfm_for_each_slot(slot, set->counting) {
 		struct pfm_pmd *pmd = set->pmds[slot];

@@ -72,6 +72,8 @@ struct pfm_pmd {
  * @nr_hardware: the counters that must be borrowed for @hardware
  * @id: its number
  * @flags: PFM_SETFL_*
+ * @offered: the counters that were free when @hardware last chose among them
+ * @taken: those that it chose, and so would again; 0 if they were too few
  * @overflowed: PMDs that have wrapped and are not handled yet
  * @duration: ns for which it has been active
  * @missed: the part of @duration without hardware
@@ -99,6 +101,8 @@ struct pfm_set {
 	u16 nr_hardware;
 	u16 id;
 	u32 flags;
+	u32 offered;
+	u32 taken;
 	u64 overflowed;
 	u64 duration;
 	u64 missed;
