@@ -98,12 +98,12 @@ static u16 cpu_mode(struct pt_regs *regs)
 	return user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
 }
 
-static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample)
+static __always_inline void write_sample(struct pfm_context *ctx, const struct pfm_sample *sample,
+					 u64 type)
 {
 	struct pfm_stream *stream = ctx->monitor->format_data;
 	const struct pfm_pmd *pmd = sample->pmd;
 	size_t size = stream->sample_size;
-	u64 type = stream->sample_type;
 	struct pfm_record record __uninitialized;
 	const u64 *chain = NULL;
 	unsigned int depth = 0;
@@ -115,7 +115,7 @@ static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample
 		size += (1 + depth) * sizeof(u64);
 	}
 	if (!pfm_record_begin_sample(&record, ctx, cpu_mode(sample->regs), size))
-		return false;
+		return;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		pfm_record_put(&record, pmd->sampling.id);
@@ -138,6 +138,24 @@ static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample
 	if (type & PERF_SAMPLE_WEIGHT)
 		pfm_record_put(&record, pmd->value);
 	pfm_record_end_sample(&record);
+}
+
+static noinline void write_any_sample(struct pfm_context *ctx, const struct pfm_sample *sample,
+				      u64 type)
+{
+	write_sample(ctx, sample, type);
+}
+
+/* Samples of a fixed size get a copy that is compiled without the rest. */
+static bool ring_sample(struct pfm_context *ctx, const struct pfm_sample *sample)
+{
+	struct pfm_stream *stream = ctx->monitor->format_data;
+	u64 type = stream->sample_type;
+
+	if (type & ~WORD_FIELDS)
+		write_any_sample(ctx, sample, type);
+	else
+		write_sample(ctx, sample, type & WORD_FIELDS);
 	return false;
 }
 

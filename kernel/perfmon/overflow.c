@@ -41,17 +41,6 @@ static __always_inline void reload(struct pfm_context *ctx, unsigned int slot, b
 	pmd->last_reset = value;
 }
 
-static __always_inline void reset(struct pfm_context *ctx, u64 overflowed, bool restart)
-{
-	u64 slots = overflowed;
-	unsigned int slot;
-
-	pfm_for_each_slot(slot, overflowed)
-		slots |= ctx->active->pmds[slot]->sampling.reset_too;
-	pfm_for_each_slot(slot, slots)
-		reload(ctx, slot, restart);
-}
-
 static void switch_if_due(struct pfm_context *ctx)
 {
 	if (ctx->switch_due)
@@ -99,10 +88,11 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 {
 	struct pfm_monitor *mon = ctx->monitor;
 	struct pfm_set *set = ctx->active;
-	u64 overflowed = set->overflowed;
+	u64 overflowed = set->overflowed, resets = overflowed;
 	bool notify = overflowed & set->notify;
 	bool full = false, switching = true;
 	struct pfm_sample sample = {};
+	unsigned int slot;
 
 	if (unlikely(ctx->throttled_until))
 		set_throttle(ctx, 0);
@@ -114,6 +104,7 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 		if (mon->format)
 			full = mon->format->sample(ctx, &sample);
 		switching &= count_towards_switch(ctx, sample.pmd);
+		resets |= sample.pmd->sampling.reset_too;
 	}
 
 	if (must_mask(mon, full, notify, switching)) {
@@ -123,7 +114,8 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 		if (notify)
 			pfm_notify_overflow(ctx, overflowed, pfm_sample_ip(&sample));
 	} else {
-		reset(ctx, overflowed, false);
+		pfm_for_each_slot(slot, resets)
+			reload(ctx, slot, false);
 		switch_if_due(ctx);
 	}
 }
@@ -177,13 +169,18 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 int pfm_restart(struct pfm_context *ctx, void *unused)
 {
 	const struct pfm_format *format = ctx->monitor->format;
+	u64 resets = ctx->active->awaiting;
+	unsigned int slot;
 
 	if (!ctx->target || !ctx->masked)
 		return -EBUSY;
 
 	if (format && format->restart)
 		format->restart(ctx->monitor);
-	reset(ctx, ctx->active->awaiting, true);
+	pfm_for_each_slot(slot, ctx->active->awaiting)
+		resets |= ctx->active->pmds[slot]->sampling.reset_too;
+	pfm_for_each_slot(slot, resets)
+		reload(ctx, slot, true);
 	ctx->active->awaiting = 0;
 	ctx->masked = false;
 	pfm_mark_state(perfmon_restart, ctx);
