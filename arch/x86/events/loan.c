@@ -11,6 +11,7 @@
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <asm/cpu_device_id.h>
+#include <asm/mmu_context.h>
 #include <asm/perf_loan.h>
 
 #include "perf_event.h"
@@ -157,6 +158,34 @@ u64 x86_loan_enable_bits(void)
 	u64 host_only = AMD64_EVENTSEL_HOSTONLY & ~this_cpu_read(cpu_hw_events.perf_ctr_virt_mask);
 
 	return ARCH_PERFMON_EVENTSEL_ENABLE | (x86_lender.amd ? host_only : 0);
+}
+
+/* Lets the threads of @mm use RDPMC, as mapping an event does, and under the same lock. */
+int x86_loan_grant(struct mm_struct *mm)
+{
+	mmap_assert_write_locked(mm);
+
+	/* In mid-read, the thread could move to a core that lacks the counter. */
+	if (is_hybrid())
+		return -EOPNOTSUPP;
+	if (!READ_ONCE(x86_pmu.attr_rdpmc))
+		return -EACCES;
+	if (atomic_inc_return(&mm->context.perf_rdpmc_allowed) == 1)
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+	return 0;
+}
+
+void x86_loan_revoke(struct mm_struct *mm)
+{
+	if (atomic_dec_and_test(&mm->context.perf_rdpmc_allowed))
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+}
+
+/* The key changes before CR4 does, when RDPMC is being turned off. */
+bool x86_loan_user_can_read(void)
+{
+	return !static_branch_unlikely(&rdpmc_never_available_key) &&
+	       cr4_read_shadow() & X86_CR4_PCE;
 }
 
 static const char * __init intel_obstacle(void)

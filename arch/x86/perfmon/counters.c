@@ -146,6 +146,13 @@ void pfm_x86_wipe_idle(void)
 		pfm_call_exclusive(wipe_idle);
 }
 
+/* perf wipes at a change of address space, but threads that share one have none. */
+static bool x86_expose(bool on)
+{
+	wipe_idle();
+	return on && x86_loan_user_can_read();
+}
+
 static void reload(void)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
@@ -208,6 +215,9 @@ void __init pfm_x86_counters_init(struct pfm_backend *backend)
 	backend->borrow = x86_borrow;
 	backend->repay = x86_repay;
 	backend->reset = x86_reset;
+	backend->grant = x86_loan_grant;
+	backend->revoke = x86_loan_revoke;
+	backend->expose = x86_expose;
 
 	register_nmi_handler(NMI_LOCAL, claim_late_nmi, 0, "perfmon");
 }

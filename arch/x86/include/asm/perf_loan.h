@@ -7,6 +7,7 @@
 #include <linux/types.h>
 #include <asm/perf_event.h>
 
+struct mm_struct;
 struct pmu;
 struct pt_regs;
 
@@ -63,6 +64,9 @@ u32 x86_loan_borrow(unsigned int count);
 void x86_loan_enable(void);
 void x86_loan_repay(u32 mask);
 u64 x86_loan_enable_bits(void);
+int x86_loan_grant(struct mm_struct *mm);
+void x86_loan_revoke(struct mm_struct *mm);
+bool x86_loan_user_can_read(void);
 
 /* perfmon's side, in arch/x86/perfmon/counters.c. */
 #ifdef CONFIG_PERFMON_X86

@@ -16,7 +16,7 @@ from .executable import Executable
 from .guest import Guest
 from .shell import Failure, say
 
-GUESTS = {"arm64": guests.A57}
+GUESTS = {"arm64": guests.A57, "x86_64": guests.INTEL}
 COMMAND = """
 mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access

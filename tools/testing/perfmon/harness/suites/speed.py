@@ -4,8 +4,10 @@
 from .. import guests, kselftest
 from ..results import Job
 
-GUESTS = (guests.A57, guests.ARM_MAX, guests.A57_SMP, guests.DEBUG, guests.X86_NO_PMU)
+GUESTS = (guests.A57, guests.ARM_MAX, guests.A57_SMP, guests.DEBUG,
+          guests.INTEL, guests.AMD, guests.INTEL_SMP, guests.X86_NO_PMU)
 
 
 def jobs() -> list[Job]:
-    return [kselftest.job(guest, ["user_read_test"]) for guest in GUESTS]
+    return [*(kselftest.job(guest, ["user_read_test"]) for guest in GUESTS),
+            kselftest.job(guests.INTEL_LEGACY, ["user_read_test"], compat=True)]
