@@ -68,6 +68,7 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 	mon->buffer = buffer;
 
 	stream->size = arg->data_size;
+	stream->mask = arg->data_size / sizeof(u64) - 1;
 	stream->watermark = arg->watermark ?: arg->data_size / 2;
 	stream->sample_type = arg->sample_type;
 	stream->id = arg->id;

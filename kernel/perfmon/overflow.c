@@ -91,7 +91,7 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 	u64 overflowed = set->overflowed, resets = overflowed;
 	bool notify = overflowed & set->notify;
 	bool full = false, switching = true;
-	struct pfm_sample sample = {};
+	struct pfm_sample sample __uninitialized;
 	unsigned int slot;
 
 	if (unlikely(ctx->throttled_until))

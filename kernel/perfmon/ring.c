@@ -52,7 +52,7 @@ static __always_inline void enter(struct pfm_record *record, struct pfm_context 
 	record->ring = ring;
 	record->stream = stream;
 	record->data = ring->data;
-	record->mask = stream->size / sizeof(u64) - 1;
+	record->mask = stream->mask;
 	WRITE_ONCE(ring->nest, ring->nest + 1);
 	barrier();
 }

@@ -37,6 +37,7 @@ struct pfm_ring {
 /**
  * struct pfm_stream - the format_data of the "ring" format
  * @size: bytes of data in each ring
+ * @mask: words in each ring, less one
  * @watermark: unread bytes that wake the reader
  * @sample_type: PERF_SAMPLE_*
  * @id: the identifier in records that no PMD caused
@@ -48,6 +49,7 @@ struct pfm_ring {
  */
 struct pfm_stream {
 	u64 size;
+	unsigned long mask;
 	u64 watermark;
 	u64 sample_type;
 	u64 id;

@@ -13,7 +13,6 @@
 #include <linux/perf/arm_pmu.h>
 #include <linux/perf/arm_pmuv3.h>
 #include <linux/perfmon_backend.h>
-#include <asm/irq_regs.h>
 #include <asm/virt.h>
 
 #define MAX_COUNTERS	ARMV8_PMU_MAX_GENERAL_COUNTERS
@@ -156,11 +155,6 @@ static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
 	pmuv3_read(list, now);
 	barrier();
 	this_cpu_ptr(&pmuv3_cpu)->running &= ~mask;
-}
-
-void pfm_pmuv3_interrupt(unsigned long overflowed)
-{
-	pfm_interrupt(overflowed, get_irq_regs());
 }
 
 static void wipe(unsigned long mask)
