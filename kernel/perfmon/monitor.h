@@ -131,7 +131,9 @@ static inline u32 pfm_pid(const struct pfm_monitor *mon, struct task_struct *tas
 
 static inline u32 pfm_tid(const struct pfm_monitor *mon, struct task_struct *task)
 {
-	return mon->pid_ns == &init_pid_ns ? task_pid_nr(task) : task_pid_nr_ns(task, mon->pid_ns);
+	if (mon->pid_ns == &init_pid_ns)
+		return task_pid_nr(task);
+	return task_pid_nr_ns(task, mon->pid_ns);
 }
 
 void pfm_context_init(struct pfm_context *ctx, struct pfm_monitor *mon,

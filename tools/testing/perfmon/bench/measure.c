@@ -63,7 +63,7 @@ double time_spin(uint64_t instructions)
 	return now(CLOCK_MONOTONIC_RAW) - start;
 }
 
-static __attribute__((noipa)) double quickest(operation *op, unsigned int repeats)
+static __attribute__((noipa)) double quickest(void (*op)(void), unsigned int repeats)
 {
 	double best = INFINITY;
 
@@ -79,7 +79,7 @@ static __attribute__((noipa)) double quickest(operation *op, unsigned int repeat
 }
 
 /* Runs @op once more, just after a tick so that none comes during it. */
-static __attribute__((noipa)) void trace(const char *name, enum side side, operation *op)
+static __attribute__((noipa)) void trace(const char *name, enum side side, void (*op)(void))
 {
 	uint64_t tick = now(CLOCK_MONOTONIC_COARSE);
 
@@ -94,7 +94,7 @@ static __attribute__((noipa)) void trace(const char *name, enum side side, opera
 	trace_end();
 }
 
-double measure(const char *name, enum side side, operation *op)
+double measure(const char *name, enum side side, void (*op)(void))
 {
 	double ns = quickest(op, REPEATS) - empty_call;
 
@@ -168,14 +168,14 @@ double measure_sample(const char *name, enum side side)
 }
 
 /* An operation that left no record would look cheap. */
-void check_records(const volatile __u64 *head, uint32_t type, const void *data)
+void check_records(uint64_t head, uint32_t type, const void *data)
 {
 	const struct perf_event_header *header;
 	unsigned int found = 0;
 
-	if (*head > RING_SIZE / 2)
+	if (head > RING_SIZE / 2)
 		errx(1, "%s: the ring passed its watermark", trace_name);
-	for (uint64_t at = 0; at < *head; at += header->size) {
+	for (uint64_t at = 0; at < head; at += header->size) {
 		header = data + at;
 		if (header->type != type)
 			errx(1, "%s: a record of type %u, from throttling or loss", trace_name,

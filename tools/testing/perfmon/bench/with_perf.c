@@ -21,7 +21,10 @@
 #define WANT_USER_READ	0
 #endif
 
-#define barrier()	asm volatile("" : : : "memory")
+static inline void barrier(void)
+{
+	asm volatile("" : : : "memory");
+}
 
 static int group[COUNTERS];
 static struct perf_event_mmap_page *pages[COUNTERS];
@@ -78,7 +81,7 @@ static struct perf_event_mmap_page *map(int fd, size_t data_size)
 static void end_ring(int fd, struct perf_event_mmap_page *ring)
 {
 	must(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
-	check_records(&ring->data_head, PERF_RECORD_SAMPLE, (void *)ring + ring->data_offset);
+	check_records(ring->data_head, PERF_RECORD_SAMPLE, (void *)ring + ring->data_offset);
 	munmap(ring, getpagesize() + RING_SIZE);
 	close(fd);
 }
@@ -221,7 +224,7 @@ static void write_user_event(void)
 	must(write(user_events, &user_event, sizeof(user_event)));
 }
 
-static void events(void)
+static void from_user_mode(void)
 {
 	static uint32_t enabled;
 	struct user_reg reg = {
@@ -249,7 +252,7 @@ void bench_perf(void)
 	sampling();
 	at_ptrace_stop();
 	tracepoint();
-	events();
+	from_user_mode();
 }
 
 /* A cycle counter left running would change what a switch costs. */

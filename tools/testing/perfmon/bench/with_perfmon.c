@@ -70,7 +70,7 @@ static struct pfm_ring_page *open_ring(int flags, uint64_t sample_type)
 static void end_ring(struct pfm_ring_page *ring, uint32_t type)
 {
 	close(fd);
-	check_records(&ring->data_head, type, (void *)ring + ring->data_offset);
+	check_records(ring->data_head, type, (void *)ring + ring->data_offset);
 	munmap(ring, getpagesize() + RING_SIZE);
 }
 

@@ -16,7 +16,7 @@ from .executable import Executable
 from .guest import Guest
 from .shell import Failure, say
 
-GUESTS = {"arm64": guests.A57, "x86_64": guests.INTEL}
+GUESTS = {"arm64": guests.A57, "x86_64": dataclasses.replace(guests.INTEL, icount=True)}
 COMMAND = """
 mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access

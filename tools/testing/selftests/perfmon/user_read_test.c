@@ -79,8 +79,8 @@ static void in_thread(void *(*fn)(void *), void *arg)
 	must(-pthread_join(thread, NULL));
 }
 
-static __attribute_noinline__ void count_loop(const struct perfmon_reader *reader,
-						 uint64_t length, uint64_t *counts)
+PERFMON_ATTRIBUTE(__noinline__)
+static void count_loop(const struct perfmon_reader *reader, uint64_t length, uint64_t *counts)
 {
 	uint64_t before[2];
 
@@ -415,7 +415,7 @@ static void count_and_stay(void *done)
 	start_on_self(counting_context(0, 3, CYCLES));
 	for (;;) {
 		loop(100000);
-		(*(volatile int *)done)++;
+		++*(int *)done;
 		sched_yield();
 	}
 }
@@ -427,7 +427,7 @@ static void *count_in_thread(void *done)
 }
 
 /* Its context is stopped, so every counter should be empty whenever it runs. */
-static bool sees_no_count(volatile int *rounds)
+static bool sees_no_count(const int *rounds)
 {
 	struct perfmon_reader reader = own_reader(3, CYCLES);
 	uint32_t indexes[3];
@@ -544,7 +544,9 @@ TEST_F(pmu, access_outlasts_a_perf_event)
 
 static int map_error(int fd, size_t size, int prot)
 {
-	return mmap(NULL, size, prot, MAP_SHARED, fd, PFM_USER_PAGE_OFFSET) == MAP_FAILED ? errno : 0;
+	void *page = mmap(NULL, size, prot, MAP_SHARED, fd, PFM_USER_PAGE_OFFSET);
+
+	return page == MAP_FAILED ? errno : 0;
 }
 
 TEST_F(pmu, bad_mappings_are_refused)

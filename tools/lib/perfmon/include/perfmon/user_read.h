@@ -9,6 +9,7 @@
 #define PERFMON_USER_READ_H
 
 #include <errno.h>
+#include <perfmon/error.h>
 #include <perfmon/syscalls.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -25,22 +26,25 @@ extern "C" {
  */
 struct perfmon_reader {
 	const void *thread;
-	const volatile struct pfm_user_page *page;
+	const struct pfm_user_page *page;
 	int fd;
 };
-
-#define PERFMON_READER_INLINE static inline __attribute__((__always_inline__))
 
 #if defined(__aarch64__)
 #define PERFMON_HAS_USER_READ 1
 
-PERFMON_READER_INLINE const void *perfmon_this_thread(void)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline const void *perfmon_this_thread(void)
 {
 	return __builtin_thread_pointer();
 }
 
+#define PERFMON_LOW_COUNTERS	"0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15"
+#define PERFMON_HIGH_COUNTERS	"16,17,18,19,20,21,22,23,24,25,26,27,28,29,30"
+
 /* Each counter has an instruction of its own, so this jumps into a table. */
-PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_hardware(uint32_t index)
 {
 	uint64_t raw;
 
@@ -48,8 +52,7 @@ PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
 			     "	add	%0, %0, %w1, uxtw #4\n"
 			     "	br	%0\n"
 			     "1:\n"
-			     "	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
-			     "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+			     "	.irp	n, " PERFMON_LOW_COUNTERS "," PERFMON_HIGH_COUNTERS "\n"
 			     "	hint	#36\n" /* bti j */
 			     "	mrs	%0, pmevcntr\\n\\()_el0\n"
 			     "	b	2f\n"
@@ -64,7 +67,8 @@ PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
 #elif defined(__x86_64__) || defined(__i386__)
 #define PERFMON_HAS_USER_READ 1
 
-PERFMON_READER_INLINE const void *perfmon_this_thread(void)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline const void *perfmon_this_thread(void)
 {
 	const void *self;
 
@@ -76,7 +80,8 @@ PERFMON_READER_INLINE const void *perfmon_this_thread(void)
 	return self;
 }
 
-PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_hardware(uint32_t index)
 {
 	unsigned long low, high;
 
@@ -87,12 +92,14 @@ PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
 #else
 #define PERFMON_HAS_USER_READ 0
 
-PERFMON_READER_INLINE const void *perfmon_this_thread(void)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline const void *perfmon_this_thread(void)
 {
 	return NULL;
 }
 
-PERFMON_READER_INLINE uint64_t perfmon_read_hardware(uint32_t index)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_hardware(uint32_t index)
 {
 	(void)index;
 	__builtin_trap();
@@ -138,7 +145,7 @@ static inline void perfmon_reader_close(struct perfmon_reader *reader)
 	reader->page = NULL;
 }
 
-__attribute__((__noinline__, __cold__, __unused__))
+PERFMON_ATTRIBUTE(__noinline__, __cold__, __unused__)
 static int perfmon_reader_call(const struct perfmon_reader *reader, uint16_t set, uint16_t first,
 			       unsigned int count, uint64_t *values)
 {
@@ -174,10 +181,11 @@ static int perfmon_reader_call(const struct perfmon_reader *reader, uint16_t set
  * Return: 0 if the values are exact; the ``PFM_REGFL_STATUS`` bits that any of
  * them has; or the negative errno of pfm_read().
  */
-PERFMON_READER_INLINE int perfmon_reader_read(const struct perfmon_reader *reader, uint16_t set,
-					      uint16_t first, unsigned int count, uint64_t *values)
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline int perfmon_reader_read(const struct perfmon_reader *reader, uint16_t set,
+				      uint16_t first, unsigned int count, uint64_t *values)
 {
-	const volatile struct pfm_user_page *page = reader->page;
+	const struct pfm_user_page *page = reader->page;
 	uint32_t seq, shift, flags;
 	unsigned int i;
 
@@ -188,6 +196,7 @@ PERFMON_READER_INLINE int perfmon_reader_read(const struct perfmon_reader *reade
 	/* The kernel writes only while this thread is interrupted: no CPU barrier. */
 	do {
 		seq = page->seq;
+		__asm__ __volatile__("" : "+r"(seq) : : "memory");
 		if (page->live_set != set + 1u)
 			goto call;
 		shift = page->shift;
@@ -196,11 +205,14 @@ PERFMON_READER_INLINE int perfmon_reader_read(const struct perfmon_reader *reade
 		for (i = 0; i < count; i++) {
 			uint32_t index = page->pmds[first + i].index;
 
+			/* The index that is tested must be the one that is used. */
+			__asm__("" : "+r"(index));
 			if (__builtin_expect(!index, 0))
 				goto call;
 			values[i] = page->pmds[first + i].offset +
 				    ((int64_t)(perfmon_read_hardware(index) << shift) >> shift);
 		}
+		__asm__ __volatile__("" : : : "memory");
 	} while (__builtin_expect(page->seq != seq, 0));
 	return flags;
 
