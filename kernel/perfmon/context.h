@@ -6,8 +6,8 @@
 #ifndef _PERFMON_CONTEXT_H
 #define _PERFMON_CONTEXT_H
 
+#include <linux/ktime.h>
 #include <linux/seqlock.h>
-#include <linux/timekeeping.h>
 
 #include "set.h"
 

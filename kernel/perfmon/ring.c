@@ -30,7 +30,7 @@
  * overwritten, which harms its writer alone.
  */
 
-#include <linux/unaligned.h>
+#include <linux/string.h>
 
 #include "notify.h"
 #include "ring.h"
@@ -248,10 +248,12 @@ bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_context *ctx,
 /* Puts @size bytes, and zeros up to a whole word. */
 void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t size)
 {
-	u64 last = 0;
+	u64 word, last = 0;
 
-	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64))
-		pfm_record_put(record, get_unaligned((const u64 *)bytes));
+	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64)) {
+		memcpy(&word, bytes, sizeof(word));
+		pfm_record_put(record, word);
+	}
 	if (size) {
 		memcpy(&last, bytes, size);
 		pfm_record_put(record, last);
