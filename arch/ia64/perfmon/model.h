@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A model of the Itanium's PMU registers, behind the functions of access.h. */
+#ifndef _IA64_PERFMON_MODEL_H
+#define _IA64_PERFMON_MODEL_H
+
+#include <linux/types.h>
+
+#define MODEL_REGISTERS		64
+
+enum model_level { MODEL_KERNEL = 0, MODEL_USER = 3 };
+
+/**
+ * struct model_chip - a processor, described apart from the backend's tables
+ * @name: the name that the backend should give it
+ * @family: its CPUID family
+ * @counters: its counting monitors
+ * @width: their width
+ * @implemented: the bits that their PMCs have
+ * @required: those without which a PMC counts nothing
+ * @power: those of PMC4 without which no PMC does
+ * @others: its other PMCs, as a mask
+ * @range_pmc: one of those, which filters every event...
+ * @range_off: ...unless it has these bits
+ */
+struct model_chip {
+	const char *name;
+	unsigned int family;
+	unsigned int counters;
+	unsigned int width;
+	u64 implemented;
+	u64 required;
+	u64 power;
+	u64 others;
+	unsigned int range_pmc;
+	u64 range_off;
+};
+
+/**
+ * struct model - the state of one processor
+ * @chip: what it is
+ * @pmc: its configuration registers
+ * @pmd: its data registers
+ * @psr_up: as user mode has it
+ * @psr_pp: as every mode has it
+ * @unmasked: the PMV lets the interrupt through
+ * @pending: the interrupt has been raised and not taken
+ * @unserialized: a write has not taken effect yet
+ * @fault: the first access that real hardware would not stand for, or ""
+ */
+struct model {
+	const struct model_chip *chip;
+	u64 pmc[MODEL_REGISTERS];
+	u64 pmd[MODEL_REGISTERS];
+	bool psr_up;
+	bool psr_pp;
+	bool unmasked;
+	bool pending;
+	bool unserialized;
+	const char *fault;
+};
+
+extern struct model itanium_model;
+
+void itanium_model_power_on(const struct model_chip *chip);
+u64 itanium_model_run(unsigned int event, enum model_level level, u64 count);
+
+#endif /* _IA64_PERFMON_MODEL_H */

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perfmon's backend for the counting monitors of the Itanium processors.
+ *
+ * Registers have the hardware's numbers, and a PMD always runs on the counter
+ * of that number, since many events can be had on certain counters only. One
+ * counter's event can also decide what its neighbours see, and any overflow
+ * freezes them all. So a context gets the whole PMU.
+ *
+ * The freeze bit starts and stops every counter at once, and is set whenever no
+ * context runs. An overflow sets it too. The core answers that by stopping the
+ * context, which clears the overflow bits, and starting it again.
+ *
+ * A counter also needs its bit in the PSR. A thread's counters of user mode are
+ * user monitors, and start() sets psr.up in the thread's saved user state. It
+ * runs in that thread whoever owns the context, and again after every switch
+ * and ptrace stop. All others are privileged monitors: they must go on counting
+ * through any nest of interruptions, or through a switch, so psr.pp is never
+ * cleared.
+ */
+
+#include <linux/cache.h>
+#include <linux/kernel.h>
+#include <linux/percpu.h>
+
+#include "access.h"
+#include "fields.h"
+#include "pmu.h"
+#include "processors.h"
+
+/* The architecture promises four counters. Narrower ones would do little but wrap. */
+#define MIN_COUNTERS	4
+#define MIN_WIDTH	16
+
+/**
+ * struct itanium_cpu - the counters of one CPU
+ * @lent: those that the core has
+ * @running: those that count now, or would but for an overflow
+ * @psr_up: the current thread's psr.up is set for them
+ */
+struct itanium_cpu {
+	u32 lent;
+	u32 running;
+	bool psr_up;
+};
+
+static DEFINE_PER_CPU(struct itanium_cpu, itanium_cpu);
+static const struct itanium_processor *processor __ro_after_init;
+static struct pfm_reg_desc pmcs[PFM_MAX_COUNTERS] __ro_after_init;
+static struct pfm_reg_desc pmds[PFM_MAX_COUNTERS] __ro_after_init;
+static struct pfm_backend itanium __ro_after_init;
+
+static int itanium_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
+			  struct pfm_counter *counter)
+{
+	counter->kernel = value & PMC_PLM_KERNEL;
+	counter->config = value | (system_wide || counter->kernel ? PMC_PM : 0);
+	counter->allowed = BIT(pmd->num - FIRST_COUNTER);
+	return !!(value & PMC_PLM);
+}
+
+/* Also clears the overflow bits, which the core has no use for. */
+static void set_frozen(bool frozen)
+{
+	itanium_write_pmc(PMC_STATUS, frozen ? STATUS_FREEZE : 0);
+	itanium_serialize();
+}
+
+static void itanium_start(struct pfm_counter *list, u32 mask, u64 now)
+{
+	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list) {
+		itanium_write_pmc(FIRST_COUNTER + counter->index, counter->config);
+		itanium_write_pmd(FIRST_COUNTER + counter->index, counter->start);
+		cpu->psr_up |= !(counter->config & PMC_PM);
+	}
+	if (cpu->psr_up)
+		itanium_set_user_psr_up(true);
+	cpu->running = mask;
+	itanium_serialize();
+	set_frozen(false);
+}
+
+static void itanium_read(struct pfm_counter *list, u64 now)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list)
+		counter->raw = itanium_read_pmd(FIRST_COUNTER + counter->index);
+}
+
+/* Keeps a counter still when the PMU thaws for a context that does not use it. */
+static void disable(unsigned int index)
+{
+	itanium_write_pmc(FIRST_COUNTER + index, pmcs[index].dfl_val);
+}
+
+static void itanium_stop(struct pfm_counter *list, u32 mask, u64 now)
+{
+	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
+	struct pfm_counter *counter;
+
+	set_frozen(true);
+	itanium_read(list, now);
+	pfm_for_each_counter(counter, list)
+		disable(counter->index);
+	if (cpu->psr_up)
+		itanium_set_user_psr_up(false);
+	cpu->psr_up = false;
+	cpu->running = 0;
+}
+
+/**
+ * itanium_interrupt - serve the overflow vector
+ * @regs: the interrupted state
+ *
+ * The interrupt stays pending if its context stops first, and then finds either
+ * nothing running or another context that is not frozen.
+ */
+void itanium_interrupt(struct pt_regs *regs)
+{
+	u32 running = this_cpu_ptr(&itanium_cpu)->running;
+
+	if (running && itanium_read_pmc(PMC_STATUS) & STATUS_FREEZE)
+		pfm_interrupt(running, regs);
+}
+
+/* Nothing else in the kernel uses the PMU, so there is nobody to ask. */
+static u32 itanium_lendable(void)
+{
+	return GENMASK(itanium.nr_counters - 1, 0);
+}
+
+static u32 itanium_borrow(unsigned int count)
+{
+	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
+	u32 offered = itanium_lendable() & ~cpu->lent, taken = 0;
+
+	for (; count && offered & ~taken; count--)
+		taken |= BIT(__ffs(offered & ~taken));
+	cpu->lent |= taken;
+	return taken;
+}
+
+static void wipe(unsigned long mask)
+{
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS) {
+		disable(index);
+		itanium_write_pmd(FIRST_COUNTER + index, 0);
+	}
+	itanium_serialize();
+}
+
+static void itanium_repay(u32 mask)
+{
+	wipe(mask);
+	this_cpu_ptr(&itanium_cpu)->lent &= ~mask;
+}
+
+static void itanium_reset(u32 lent)
+{
+	set_frozen(true);
+	for (const struct itanium_setting *other = processor->others; other->num; other++)
+		itanium_write_pmc(other->num, other->value);
+	itanium_set_psr_pp();
+	itanium_unmask_vector();
+	wipe(itanium_lendable());
+}
+
+static struct pfm_backend itanium __ro_after_init = {
+	.name		= "itanium",
+	.pmcs		= pmcs,
+	.pmds		= pmds,
+	.min_period	= 32,
+	.indivisible	= true,
+	.cpus		= cpu_possible_mask,
+	.encode		= itanium_encode,
+	.start		= itanium_start,
+	.stop		= itanium_stop,
+	.read		= itanium_read,
+	.lendable	= itanium_lendable,
+	.borrow		= itanium_borrow,
+	.repay		= itanium_repay,
+	.reset		= itanium_reset,
+};
+
+static void describe_counter(unsigned int index)
+{
+	unsigned int num = FIRST_COUNTER + index;
+
+	pmcs[index] = (struct pfm_reg_desc) {
+		.num = num,
+		.addr = num,
+		.dfl_val = PMC_OI | processor->fixed_bits | (index ? 0 : processor->pmc4_bits),
+		.rsvd_msk = ~processor->user_bits,
+	};
+	pmds[index] = (struct pfm_reg_desc) { .num = num, .addr = num, .pmc = num };
+	snprintf(pmcs[index].name, sizeof(pmcs[index].name), "PMC%u", num);
+	snprintf(pmds[index].name, sizeof(pmds[index].name), "PMD%u", num);
+}
+
+/**
+ * itanium_backend - set the backend up for a processor, at boot
+ * @family: from CPUID register 3
+ * @counters: the number of generic counters, according to PAL
+ * @width: their width, likewise
+ *
+ * Return: the backend, or NULL if PAL's answer is of no use.
+ */
+struct pfm_backend *itanium_backend(unsigned int family, unsigned int counters,
+				    unsigned int width)
+{
+	processor = itanium_find_processor(family);
+	counters = min(counters, processor->counters ?: PFM_MAX_COUNTERS);
+	width = processor->width ?: width;
+	if (counters < MIN_COUNTERS || width < MIN_WIDTH || width > BITS_PER_TYPE(u64))
+		return NULL;
+
+	for (unsigned int index = 0; index < counters; index++)
+		describe_counter(index);
+	itanium.model = processor->name;
+	itanium.nr_pmcs = counters;
+	itanium.nr_pmds = counters;
+	itanium.nr_counters = counters;
+	itanium.width = width;
+	itanium.period_bits = width - 1;
+	return &itanium;
+}
