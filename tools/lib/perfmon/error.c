@@ -9,6 +9,8 @@
 
 #include "internal.h"
 
+#define OWN_PARANOID	PERFMON_SYSFS "/paranoid"
+
 int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 {
 	char text[sizeof(err->cause) + sizeof(err->remedy)], *remedy = text;
@@ -35,14 +37,20 @@ int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level
 			  const char *alternative)
 {
 	char now[16];
+	/* perfmon has a setting of its own in a kernel without perf_event. */
+	bool own = !perfmon_read_line(now, sizeof(now), OWN_PARANOID);
 
-	if (perfmon_read_line(now, sizeof(now), "/proc/sys/kernel/perf_event_paranoid"))
+	if (!own && perfmon_read_line(now, sizeof(now), "/proc/sys/kernel/perf_event_paranoid"))
 		return perfmon_fail(err, EACCES, "no permission to %s\nRun with CAP_PERFMON.%s",
 				    what, alternative);
 	if (atoi(now) <= level)
 		return perfmon_fail(err, EACCES, "no permission to %s\n"
 				    "Kernel lockdown or a security module forbids it.%s",
 				    what, alternative);
+	if (own)
+		return perfmon_fail(err, EACCES, "no permission to %s: " OWN_PARANOID " is %s\n"
+				    "Run with CAP_PERFMON, or write %d to that file.%s",
+				    what, now, level, alternative);
 	return perfmon_fail(err, EACCES, "no permission to %s: kernel.perf_event_paranoid is %s\n"
 			    "Run with CAP_PERFMON, or 'sysctl kernel.perf_event_paranoid=%d'.%s",
 			    what, now, level, alternative);

@@ -9,9 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #define SYSFS		"/sys/kernel/perfmon/"
-#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+/* perfmon has a setting of its own in a kernel without perf_event. */
+#define PARANOID	(!access(SYSFS "paranoid", F_OK) ? SYSFS "paranoid" : \
+			 "/proc/sys/kernel/perf_event_paranoid")
 #define NOBODY		65534
 #define MILLION		1000000ULL
 #define MSEC		1000000ULL

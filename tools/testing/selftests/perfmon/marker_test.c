@@ -9,28 +9,33 @@
 #define PAGES		1000
 
 FIXTURE_NEEDING(markers, marker_id("page_fault") && !geteuid(), "no markers, or not root")
+FIXTURE_NEEDING(call_markers, marker_id("syscall_entry") && !geteuid(),
+		"no markers for system calls, or not root")
 
-/* A system call that nothing else here makes. */
-static void make_call(void *unused)
+/* Memory that nothing else here touches: the largest page, at a page's boundary. */
+static char lure[65536] __attribute__((__aligned__(65536)));
+
+static void make_fault(void *unused)
 {
-	syscall(SYS_getppid, 10, 11, 12, 13, 14, 15);
+	must(madvise(lure, sizeof(lure), MADV_DONTNEED));
+	__atomic_store_n(lure, 1, __ATOMIC_RELAXED);
 }
 
-static uint64_t count_calls(struct ring *ring)
+static uint64_t count_faults(struct ring *ring)
 {
-	uint32_t id = marker_id("syscall_entry");
+	uint32_t id = marker_id("page_fault");
 	struct record record;
 	uint64_t count = 0;
 
 	while (find_marker(ring, id, &record))
-		count += word_of(&record, 0) == SYS_getppid;
+		count += word_of(&record, 0) == (uintptr_t)lure;
 	return count;
 }
 
-static void call_and_stop(void *unused)
+static void fault_and_stop(void *unused)
 {
 	for (;;) {
-		make_call(NULL);
+		make_fault(NULL);
 		stop_here();
 	}
 }
@@ -38,9 +43,9 @@ static void call_and_stop(void *unused)
 TEST_F(markers, are_listed_with_formats_and_distinct_ids)
 {
 	static const char *const names[] = {
-		"page_fault", "sched_switch", "sched_wakeup", "syscall_entry", "syscall_exit",
-		"fork", "exec", "perfmon_attach", "perfmon_detach", "perfmon_start",
-		"perfmon_stop", "perfmon_mask", "perfmon_restart",
+		"page_fault", "sched_switch", "sched_wakeup", "fork", "exec",
+		"perfmon_attach", "perfmon_detach", "perfmon_start", "perfmon_stop",
+		"perfmon_mask", "perfmon_restart",
 	};
 
 	EXPECT_STREQ("address=%lx ip=%lx", read_text(marker_file("page_fault", "format")));
@@ -71,24 +76,25 @@ TEST_F(markers, bad_subscriptions_are_refused)
 	EXPECT_EQ(-EINVAL, pfm_read(ring.fd, 0, PFM_RW_MARKER, &marker, sizeof(marker)));
 
 	start_on_self(ring.fd);
-	make_call(NULL);
+	make_fault(NULL);
 	EXPECT_EQ(0, ring_head(ring.page));
 }
 
 TEST_F(markers, a_vector_is_applied_up_to_its_first_bad_pattern)
 {
-	const struct pfarg_marker vector[] = { { "syscall_entry" }, { "none" }, { "fork" } };
+	const struct pfarg_marker vector[] = { { "page_fault" }, { "none" }, { "fork" } };
 	struct ring ring = event_ring(0);
 	struct record record;
 
 	EXPECT_EQ(-ENOENT, pfm_write(ring.fd, 0, PFM_RW_MARKER, vector, sizeof(vector)));
 	start_on_self(ring.fd);
-	reap(spawn(make_call, NULL));
+	reap(spawn(make_fault, NULL));
+	make_fault(NULL);
 	stop(ring.fd);
 
 	ASSERT_NE(0, ring_head(ring.page));
 	while (ring_next(&ring, &record))
-		EXPECT_EQ(marker_id("syscall_entry"), record.event.type);
+		EXPECT_EQ(marker_id("page_fault"), record.event.type);
 }
 
 static void subscribe_as_nobody(void *result)
@@ -134,62 +140,62 @@ TEST_F(markers, subscribing_needs_the_tracee_stopped)
 
 TEST_F(markers, each_subscriber_that_watches_gets_one_record)
 {
-	struct ring twice = watch_self(0, "syscall_*"), other = watch_self(0, "fork");
+	struct ring twice = watch_self(0, "page_*"), other = watch_self(0, "fork");
 	struct ring cpu = event_ring(PFM_FL_SYSTEM_WIDE), elsewhere = event_ring(0);
-	pid_t child = spawn_stopped(call_and_stop, NULL);
+	pid_t child = spawn_stopped(fault_and_stop, NULL);
 
 	pin(0, 0);
 	pin(child, 0);
-	must(subscribe(twice.fd, "syscall_e[n]t?y"));
-	must(subscribe(cpu.fd, "syscall_entry"));
-	must(subscribe(elsewhere.fd, "syscall_entry"));
+	must(subscribe(twice.fd, "page_f[a]u?t"));
+	must(subscribe(cpu.fd, "page_fault"));
+	must(subscribe(elsewhere.fd, "page_fault"));
 	start_on(&cpu, 0);
 	start_on(&elsewhere, child);
 
-	make_call(NULL);
+	make_fault(NULL);
 	run_to_stop(child);
 	run_to_stop(child);
 
-	EXPECT_EQ(1, count_calls(&twice));
-	EXPECT_EQ(0, count_calls(&other));
-	EXPECT_EQ(2, count_calls(&elsewhere));
-	EXPECT_EQ(3, count_calls(&cpu));
+	EXPECT_EQ(1, count_faults(&twice));
+	EXPECT_EQ(0, count_faults(&other));
+	EXPECT_EQ(2, count_faults(&elsewhere));
+	EXPECT_EQ(3, count_faults(&cpu));
 	kill_and_reap(child);
 }
 
 TEST_F(markers, a_stopped_context_gets_none_and_keeps_its_subscriptions)
 {
-	struct ring ring = watch_self(0, "syscall_entry");
+	struct ring ring = watch_self(0, "page_fault");
 
 	stop(ring.fd);
-	make_call(NULL);
-	EXPECT_EQ(0, count_calls(&ring));
+	make_fault(NULL);
+	EXPECT_EQ(0, count_faults(&ring));
 
 	must(detach(ring.fd));
 	start_on_self(ring.fd);
-	make_call(NULL);
-	EXPECT_EQ(1, count_calls(&ring));
+	make_fault(NULL);
+	EXPECT_EQ(1, count_faults(&ring));
 }
 
 TEST_F(markers, one_subscriber_leaving_takes_nothing_from_another)
 {
-	struct ring first = watch_self(0, "syscall_entry"), second = watch_self(0, "syscall_entry");
+	struct ring first = watch_self(0, "page_fault"), second = watch_self(0, "page_fault");
 
 	ring_close(&first);
-	make_call(NULL);
-	EXPECT_EQ(1, count_calls(&second));
+	make_fault(NULL);
+	EXPECT_EQ(1, count_faults(&second));
 }
 
 TEST_F(markers, followed_children_have_the_subscriptions)
 {
-	struct ring ring = watch_self(PFM_FL_FOLLOW, "syscall_entry");
+	struct ring ring = watch_self(PFM_FL_FOLLOW, "page_fault");
 
 	for (int i = 0; i < 3; i++)
-		reap(spawn(make_call, NULL));
-	EXPECT_EQ(3, count_calls(&ring));
+		reap(spawn(make_fault, NULL));
+	EXPECT_EQ(3, count_faults(&ring));
 }
 
-TEST_F(markers, a_full_ring_counts_what_it_loses)
+TEST_F(call_markers, a_full_ring_counts_what_it_loses)
 {
 	struct ring ring = ring_open(0, (struct pfm_ring_arg){ getpagesize(), STAMPS });
 	const int calls = getpagesize();
@@ -197,12 +203,12 @@ TEST_F(markers, a_full_ring_counts_what_it_loses)
 	must(subscribe(ring.fd, "syscall_entry"));
 	start_on_self(ring.fd);
 	for (int i = 0; i < calls; i++)
-		make_call(NULL);
+		syscall(SYS_getppid);
 	stop(ring.fd);
 
 	EXPECT_NE(0, ring.page->lost);
 	/* The call to stop is lost too. */
-	EXPECT_EQ(calls + 1, count_calls(&ring) + ring.page->lost);
+	EXPECT_EQ(calls + 1, count_marker(&ring, "syscall_entry") + ring.page->lost);
 }
 
 TEST_F(markers, a_thousand_fresh_pages_give_a_thousand_faults_in_their_region)
@@ -257,7 +263,7 @@ TEST_F(markers, the_kernels_fault_on_user_memory_is_one_too)
 	EXPECT_EQ(1, faults);
 }
 
-TEST_F(markers, a_system_call_has_its_arguments_and_result)
+TEST_F(call_markers, a_system_call_has_its_arguments_and_result)
 {
 	uint32_t entry = marker_id("syscall_entry"), leave = marker_id("syscall_exit");
 	struct ring ring = watch_self(0, "syscall_*");
@@ -306,7 +312,7 @@ TEST_F(markers, the_scheduler_names_who_wakes_and_who_sleeps)
 	pid_t child;
 
 	pin(0, 0);
-	child = spawn_stopped(call_and_stop, NULL);
+	child = spawn_stopped(fault_and_stop, NULL);
 	ring = watch_self(0, "sched_*");
 	run_to_stop(child);
 	usleep(10000);

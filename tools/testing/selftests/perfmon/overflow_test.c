@@ -407,7 +407,11 @@ TEST_F(source, blocked_thread_can_be_killed)
 
 static void work_briefly(void *arg)
 {
-	loop(2 + 2000 * (long)arg);
+	struct timespec tick;
+
+	/* Without high-resolution timers, the clock overflows only on a tick. */
+	must(clock_getres(CLOCK_MONOTONIC, &tick));
+	loop(2 + (2000 + tick.tv_nsec / 40 * 2) * (long)arg);
 }
 
 /* The kernel's own checks judge most of this. */

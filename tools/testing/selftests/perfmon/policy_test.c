@@ -9,9 +9,6 @@
 
 #include "fixtures.h"
 
-/* A kernel without perf_event has the same setting under perfmon's name. */
-#define OWN_PARANOID	SYSFS "paranoid"
-
 enum who { ROOT, USER_ONLY, WITH_CAP_PERFMON, WITH_CAP_SYS_ADMIN, NAMESPACE_ROOT, NR_WHO };
 
 struct rights {
@@ -22,11 +19,6 @@ struct trial {
 	enum who who;
 	struct rights perfmon, perf;
 };
-
-static const char *setting(void)
-{
-	return access(PARANOID, F_OK) ? OWN_PARANOID : PARANOID;
-}
 
 static void become_nobody_with(int capability)
 {
@@ -103,13 +95,13 @@ FIXTURE_VARIANT_ADD(paranoid, deny_all) { "3", { -EACCES, -EACCES, -EACCES } };
 
 FIXTURE_SETUP(paranoid)
 {
-	snprintf(self->usual, sizeof(self->usual), "%ld", read_number(setting()));
-	must(write_text(setting(), variant->level));
+	snprintf(self->usual, sizeof(self->usual), "%ld", read_number(PARANOID));
+	must(write_text(PARANOID, variant->level));
 }
 
 FIXTURE_TEARDOWN_PARENT(paranoid)
 {
-	write_text(setting(), self->usual);
+	write_text(PARANOID, self->usual);
 }
 
 TEST_F(paranoid, each_kind_of_user_has_the_rights_that_perf_gives)

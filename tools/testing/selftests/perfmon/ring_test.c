@@ -56,6 +56,12 @@ TEST(mapping_is_shared_and_no_longer_than_the_ring)
 	EXPECT_EQ(-1, mprotect(ring.page, ring.mapped, PROT_READ | PROT_EXEC));
 }
 
+/* Call chains come from perf_event's unwinders. Return: their bit, or 0. */
+static uint64_t chains(void)
+{
+	return access("/proc/sys/kernel/perf_event_max_stack", F_OK) ? 0 : PERF_SAMPLE_CALLCHAIN;
+}
+
 /* Spreads the low bits of @choice over the bits of @fields. */
 static uint64_t choose(uint64_t fields, unsigned int choice)
 {
@@ -69,7 +75,7 @@ static uint64_t choose(uint64_t fields, unsigned int choice)
 /* The reader checks each record's length, and leaves absent fields zero. */
 TEST(every_sample_type_has_its_layout)
 {
-	uint64_t fields = ALL_WORDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN;
+	uint64_t fields = ALL_WORDS | PERF_SAMPLE_READ | chains();
 	struct pfarg_pmd_attr attr = once(CLOCK, 20000);
 	int cpu = nr_cpus() - 1;
 
@@ -189,7 +195,7 @@ static void descend(struct ring *ring, int depth, struct record *sample)
 static struct ring chain_ring(int pmd, int modes)
 {
 	struct ring ring = ring_open(0, (struct pfm_ring_arg) {
-		RING_SIZE, PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN
+		RING_SIZE, PERF_SAMPLE_IP | chains()
 	});
 
 	start_on_self(arm_event(ring.fd, every(pmd, PERIOD + 7), CYCLES, modes));
@@ -203,6 +209,8 @@ TEST_F(source, call_chains_list_the_callers_up_to_a_limit)
 	struct record sample;
 	size_t at;
 
+	if (!chains())
+		SKIP(return, "no call chains");
 	descend(&ring, 5, &sample);
 	ASSERT_GE(sample.depth, 8);
 	EXPECT_EQ(PERF_CONTEXT_USER, sample.chain[0]);
@@ -257,6 +265,8 @@ TEST_F(source, kernel_samples_have_both_chains)
 	const uint64_t *chain = sample.body + 2;
 	size_t at = 1;
 
+	if (!chains())
+		SKIP(return, "no call chains");
 	EXPECT_GT(kernel_addresses(&ring, &sample), 0);
 	ASSERT_TRUE(is_kernel_address(sample.ip));
 	EXPECT_EQ(PERF_CONTEXT_KERNEL, chain[0]);
