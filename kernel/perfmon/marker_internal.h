@@ -118,4 +118,13 @@ void marker_kprobes_remove(struct marker_site *site);
 int marker_sysfs_add(struct marker *marker);
 void marker_sysfs_remove(struct marker *marker);
 
+/* A kernel without modules has their notifier, but no names for their states. */
+#ifdef CONFIG_MODULES
+static inline bool module_is_now_live(unsigned long state) { return state == MODULE_STATE_LIVE; }
+static inline bool module_is_now_going(unsigned long state) { return state == MODULE_STATE_GOING; }
+#else
+static inline bool module_is_now_live(unsigned long state) { return false; }
+static inline bool module_is_now_going(unsigned long state) { return false; }
+#endif
+
 #endif /* _PERFMON_MARKER_INTERNAL_H */

@@ -71,9 +71,9 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 	list_for_each_entry(table, &tables, node) {
 		if (table->mod != mod)
 			continue;
-		if (state == MODULE_STATE_LIVE)
+		if (module_is_now_live(state))
 			table->init_gone = true;
-		else if (state == MODULE_STATE_GOING)
+		else if (module_is_now_going(state))
 			remove_table(table);
 		break;
 	}
