@@ -2,7 +2,7 @@
 """The guests that we boot."""
 
 from .guest import Guest
-from .kernel import DEBUG_ARM64, DEBUG_X86_64, PLAIN_ARM64, PLAIN_X86_64
+from .kernel import DEBUG_ARM64, DEBUG_X86_64, LIKE_IA64_ARM64, PLAIN_ARM64, PLAIN_X86_64
 
 # Pointer authentication is slow to emulate, and none of our concern.
 MAX = "max,pauth=off,sve=off"
@@ -22,6 +22,8 @@ TRACE_SMP = Guest("trace-smp", PLAIN_ARM64, f"{MAX},{UNITS}", smp=2, icount=Fals
 TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
                     kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
 X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
+# Linux 6.1 with no perf_event, jump labels, tracepoints or high-resolution timers.
+LIKE_IA64 = Guest("like-ia64", LIKE_IA64_ARM64, "cortex-a57", smp=2, stock_qemu=True)
 
 # Our model of the x86 PMUs. Linux knows no Intel model 240, and so goes by CPUID alone.
 INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="

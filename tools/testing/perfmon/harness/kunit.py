@@ -17,7 +17,7 @@ def job(guest: Guest, suites: str = "perfmon*") -> Job:
             "dmesg -s 1000000", tools=False, timeout=600).output
         ktap = re.sub(r"^\[ *[\d.]+\] ", "", log, flags=re.M)
         # One level in are the suites' cases; the outermost lines only sum them up.
-        cases = "".join(re.findall(r"^    .*\n", ktap[ktap.find("KTAP version"):], re.M))
+        cases = "".join(re.findall(r"^    .*\n", ktap[ktap.find("TAP version"):], re.M))
         return from_tap("kunit", textwrap.dedent(cases))
 
     return Job(f"kunit-{guest.name}", run)

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Linux 6.1: links an ia64 kernel, and boots an arm64 one that lacks what ia64 lacks"""
+
+import dataclasses
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from .. import cache, debian, guests, kselftest, kunit, overlay
+from ..arch import Arch
+from ..cache import REPO
+from ..ia64_gcc import GCC
+from ..kernel import Kernel
+from ..results import Job, Result, check
+from ..shell import run
+from . import core, markers, sampling
+
+# Nothing emulates it, so it has no machine and no console.
+KERNEL = Kernel("ia64", Arch("ia64", GCC, GCC, "vmlinux", "", "", "", ""), ("ia64",), "6.1")
+OUR_FOLDERS = ("kernel/perfmon/", "arch/ia64/perfmon/")
+LIBPFM3_CHECK = cache.TESTING / "ia64/libpfm3.c"
+# What libpfm-3.y's headers include of a C library.
+LIBC_HEADERS = ("sys/types.h", "stdint.h", "stdio.h", "inttypes.h", "endian.h")
+
+# Call chains need perf_event, and the markers of system calls need tracepoints.
+LEFT_OUT = ("-T call_chains_list_the_callers_up_to_a_limit -T kernel_samples_have_both_chains "
+            "-F call_markers")
+# These have no test that needs two CPUs, and spin for long on CPUs that take turns.
+ON_ONE_CPU = ("follow_test", "marker_test")
+NEUTRAL = [f"{program} {LEFT_OUT}" for program in (
+    *core.NEUTRAL, *sampling.NEUTRAL, "marker_test",
+    f"user_event_test {markers.NO_MILLION} {markers.EVERY_STOP.replace('-t', '-T')}",
+) if program != "perf_test"]
+
+FIRST_CALL = 600
+VECTOR = 0xee
+# Who must call whom, for an overflow to reach the core.
+INTERRUPT_PATH = {
+    "pfm_arch_probe": "register_percpu_irq",
+    "itanium_overflow_handler": "itanium_interrupt",
+    "itanium_interrupt": "pfm_interrupt",
+}
+HOOKS = ("switch_out", "switch_in", "migrate", "pause", "unpause", "return_to_user", "fork", "exec",
+         "exit", "comm", "mmap")
+
+
+def _compare_with_libpfm3(objects: Path) -> str:
+    """What the compiler has to say."""
+    tree = objects.parent
+    folders = [root / arch / "include" / generated / uapi
+               for uapi in ("", "uapi") for arch in ("arch/ia64", "")
+               for root, generated in ((tree, ""), (objects, "generated"))]
+    with tempfile.TemporaryDirectory() as libc:
+        for name in LIBC_HEADERS:
+            overlay.put(Path(libc, name), b"", 0o644)
+        return run([f"{GCC.prefix()}gcc", "-O2", "-nostdinc", "-D__KERNEL__", "-S", "-o/dev/null",
+                    *(f"-I{f}" for f in (*folders, objects / "include", tree / OUR_FOLDERS[1])),
+                    "-include", "linux/kconfig.h", "-include", "linux/compiler_types.h",
+                    "-isystem", debian.source("papi") / "src/libpfm-3.y/include", "-isystem", libc,
+                    LIBPFM3_CHECK], check=False)
+
+
+def _link(into: Path) -> None:
+    with KERNEL.configured() as objects:
+        # Compiled again, if only by ccache, so that the log has all their warnings.
+        for folder in OUR_FOLDERS:
+            shutil.rmtree(objects / folder, ignore_errors=True)
+        (into / "log").write_text(KERNEL.make(objects, "vmlinux", doing="Building the ia64 kernel"))
+        (into / "libpfm3.log").write_text(_compare_with_libpfm3(objects))
+        shutil.copy(objects / "vmlinux", into)
+    (into / "code").write_text(run([f"{GCC.prefix()}objdump", "-d", "--no-show-raw-insn",
+                                    into / "vmlinux"]))
+
+
+def _system_calls(vmlinux: Path) -> list[Result]:
+    symbols = {name: int(address, 16) for address, name in re.findall(
+        r"^(\w+) [^Ww] (\w+)$", run([f"{GCC.prefix()}nm", vmlinux]), re.M)}
+    results = []
+    for name, offset in re.findall(r"^#define PFM_SYS_(\w+)\s+(\d+)",
+                                   (REPO / "include/uapi/linux/perfmon.h").read_text(), re.M):
+        slot = symbols["sys_call_table"] + 8 * (FIRST_CALL + int(offset))
+        dump = run([f"{GCC.prefix()}objdump", "-s", f"--start-address={slot}",
+                    f"--stop-address={slot + 8}", vmlinux])
+        entry = int.from_bytes(bytes.fromhex("".join(dump.splitlines()[-1].split()[1:3])), "little")
+        function = f"sys_pfm_{name.lower()}"
+        results.append(check(f"{function} is in its slot", entry == symbols.get(function), dump))
+    return results
+
+
+def _wiring(code: str) -> list[Result]:
+    bodies = dict(re.findall(r"^\w+ <([\w.]+)>:\n(.*?)\n\n", code, re.M | re.S))
+    called = set(re.findall(r"brl?\.call.*<(\w+)>", code))
+    probe, reset = bodies["pfm_arch_probe"], bodies["itanium_reset"]
+    return [
+        *(check(f"{caller} calls {callee}", f"<{callee}>" in bodies[caller], bodies[caller])
+          for caller, callee in INTERRUPT_PATH.items()),
+        check("the handler is on the overflow vector", re.search(rf"={VECTOR}\b", probe), probe),
+        check("each CPU sends overflows to that vector",
+              re.search(rf"(r\d+)={VECTOR}\b.*mov cr\.pmv=\1\b", reset, re.S), reset),
+        *(check(f"the {hook} hook is called", f"__perfmon_{hook}" in called) for hook in HOOKS),
+    ]
+
+
+def _linked() -> list[Result]:
+    built = cache.product("kernel-ia64", [*KERNEL.inputs(), LIBPFM3_CHECK, Path(__file__)], _link)
+    warnings = re.findall(r"^.*(?:perfmon|pfm_|itanium_|marker).*$", "\n".join(
+        re.findall(r"^.*warning.*$", (built / "log").read_text(), re.M | re.I)), re.M)
+    differences = (built / "libpfm3.log").read_text()
+    return [
+        check("our files give no warning", not warnings, "\n".join(warnings)),
+        check("layouts are libpfm-3.y's", not differences, differences),
+        *_system_calls(built / "vmlinux"),
+        *_wiring((built / "code").read_text()),
+    ]
+
+
+def jobs() -> list[Job]:
+    return [
+        Job("link", _linked),
+        kunit.job(guests.LIKE_IA64),
+        kselftest.job(guests.LIKE_IA64, [p for p in NEUTRAL if not p.startswith(ON_ONE_CPU)],
+                      label="-smp"),
+        kselftest.job(dataclasses.replace(guests.LIKE_IA64, smp=1),
+                      [p for p in NEUTRAL if p.startswith(ON_ONE_CPU)], label="-up"),
+    ]
