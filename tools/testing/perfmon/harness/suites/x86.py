@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""the Intel and AMD backends, and the proof of their models on an unpatched kernel"""
+
+import json
+import re
+from dataclasses import replace
+from typing import Sequence
+
+from .. import cache, cases, guests, kselftest, userland
+from ..arch import X86_64
+from ..cases import Case, Ran
+from ..guest import Guest
+from ..guests import AMD, AMD_LEGACY, AMD_SMP, INTEL, INTEL_LEGACY, INTEL_SMP
+from ..results import Job, Result
+from ..stock import StockKernel
+from . import core, sampling
+
+# Its work is steady only where time is a count of instructions.
+STEADY = "estimates_of_steady_work_are_within_two_percent"
+NEUTRAL = [f"{program} -T {STEADY}" for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
+# The watchdog's shortest period is a billion cycles, so few guests wait for it.
+FIRES = "keeps_its_counter_and_fires_while_all_others_are_taken"
+# These attach hundreds of times, and emulated CPUs are slow to answer each other.
+SWEEPS = ("an_event_is_refused_or_gets_a_counter_that_suits_it",
+          "a_wrap_while_the_counter_is_being_stopped_is_neither_lost_nor_unknown")
+DESCRIPTION = "/sys/kernel/perfmon/pmu_desc"
+
+
+def _selftests(guest: Guest, programs: Sequence[str] = (), compat: bool = False,
+               watchdog: bool = False) -> Job:
+    ours = f"x86_test -F {'amd' if 'Intel' in guest.cpu else 'intel'}"
+    if guest.smp > 1:
+        ours += "".join(f" -T {name}" for name in SWEEPS)
+    if watchdog:
+        guest = replace(guest, kernel_arguments="watchdog_thresh=1")
+    return kselftest.job(guest, [*programs, ours if watchdog else f"{ours} -T {FIRES}"], compat)
+
+
+def _intel(name: str, model: int) -> Guest:
+    """Our model under the number of a real processor, whose tables and errata Linux then uses."""
+    return replace(INTEL, name=name, cpu=f"{guests.INTEL_CPU}{model}{guests.FULL_WIDTH}")
+
+
+def _proof(guest: Guest) -> Job:
+    def run() -> list[Result]:
+        program = userland.program(X86_64, "x86_pmu", [cache.TESTING / "models/x86_pmu.c"],
+                                   "-static", "-no-pie", "-U_GNU_SOURCE")
+        stock = replace(guest, kernel=StockKernel(X86_64), smp=2)
+        return kselftest.run_tap(stock, ["./x86_pmu"], {"x86_pmu": program}, tools=False)
+
+    return Job(f"proof-{guest.name}", run)
+
+
+def _refused(guest: Guest, reason: str) -> Job:
+    def says_why(ran: Ran) -> None:
+        assert ran.status == 1 and reason in ran.out and reason in ran.err
+
+    def counts(ran: Ran) -> None:
+        assert json.loads(ran.out)["raw-value"] > 0
+
+    return Job(guest.name, lambda: cases.run(guest, [
+        Case("sysfs and pfm say why there is no PMU",
+             f"cat {DESCRIPTION}/unavailable; pfm stat -e instructions true", says_why),
+        Case("the software counters remain", "pfm stat --json -o - -e task-clock true", counts),
+    ], {}))
+
+
+def _busy() -> list[Result]:
+    def says_what_is_free(ran: Ran) -> None:
+        assert ran.status == 1 and ran.out == "1\n"
+        assert re.search("counters busy: .* needs 6, and 5 of the PMU's 6 are free", ran.err)
+
+    script = ("cat /proc/sys/kernel/nmi_watchdog; echo 6 >/sys/kernel/perfmon/max_counters; "
+              f"pfm stat -e '{{{','.join(6 * ['cycles'])}}}' true")
+    return cases.run(AMD, [Case("pfm says what the watchdog leaves", script, says_what_is_free)], {})
+
+
+def jobs() -> list[Job]:
+    return [
+        _selftests(INTEL, NEUTRAL, watchdog=True),
+        _selftests(AMD, NEUTRAL, watchdog=True),
+        _selftests(INTEL_SMP, NEUTRAL),
+        _selftests(AMD_SMP, NEUTRAL),
+        _selftests(INTEL_LEGACY, NEUTRAL, compat=True),
+        _selftests(AMD_LEGACY, NEUTRAL, compat=True),
+        kselftest.job(replace(INTEL, icount=True), [f"sets_test -t {STEADY}"], label="-icount"),
+        # One has events that need certain counters, and the other has reference cycles.
+        _selftests(_intel("skylake", 94)),
+        _selftests(_intel("gracemont", 190)),
+        _refused(_intel("nehalem", 26), "Nehalem"),
+        _refused(replace(_intel("haswell-smt", 60), smp=2,
+                         qemu_arguments=("-smp", "threads=2")), "sibling threads"),
+        Job("amd-busy", _busy),
+        *(_proof(guest) for guest in (INTEL, INTEL_LEGACY, AMD, AMD_LEGACY)),
+    ]
