@@ -43,13 +43,13 @@ def _verdict(case: Case, out: bytes, err: bytes, status: bytes) -> Result:
 
 
 def run(guest: Guest, cases: Sequence[Case], files: Mapping[str, Path],
-        before: str = "") -> list[Result]:
+        before: str = "", timeout: int = TIMEOUT) -> list[Result]:
     """One boot. Each script has an empty folder, and finds `files` in its PATH."""
     script = f"chmod 755 /work; export PATH=/work:$PATH; {before}\n" + "".join(
-        f"mkdir -m 777 /tmp/{n}; cd /tmp/{n}; setsid timeout -s KILL {TIMEOUT} "
+        f"mkdir -m 777 /tmp/{n}; cd /tmp/{n}; setsid timeout -s KILL {timeout} "
         f"sh -c {shlex.quote(case.script)} >/work/out/{n}.out 2>/work/out/{n}.err; "
         f"echo $? >/work/out/{n}.status; kill -KILL -1 2>/dev/null\n"
         for n, case in enumerate(cases))
-    made = guest.run(script, files, timeout=600).files
+    made = guest.run(script, files, timeout=10 * timeout).files
     return [_verdict(case, *(made[f"{n}.{part}"] for part in ("out", "err", "status")))
             for n, case in enumerate(cases)]
