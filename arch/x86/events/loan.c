@@ -206,7 +206,7 @@ static const char * __init intel_obstacle(void)
 	if (x86_match_cpu(rewrites_counters))
 		return "an erratum of Nehalem and Westmere makes perf rewrite every counter";
 	if (is_ht_workaround_enabled())
-		return "an erratum lets sibling threads corrupt each other's counts; turn SMT off in the firmware";
+		return "an erratum lets sibling threads corrupt counts; turn SMT off";
 	return NULL;
 }
 

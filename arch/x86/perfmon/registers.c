@@ -8,15 +8,16 @@
  * watchdog, so these count the equivalent events on general counters too.
  */
 
+#include <linux/processor.h>
 #include <linux/sprintf.h>
 #include <asm/msr-index.h>
 #include <asm/perf_loan.h>
-#include <asm/processor.h>
 
 #include "counters.h"
 
 #define FIRST_FIXED	16
 #define MODES		(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
+#define FIXED_MODES	(INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL)
 
 enum { FIXED_INSTRUCTIONS, FIXED_CYCLES, FIXED_REF_CYCLES, NR_FIXED };
 
@@ -45,7 +46,8 @@ static u64 select_for_fixed(unsigned int n, u64 control)
 static int x86_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
 		      struct pfm_counter *counter)
 {
-	u64 select = pmd->num < FIRST_FIXED ? value : select_for_fixed(pmd->num - FIRST_FIXED, value);
+	u64 select = pmd->num < FIRST_FIXED ? value :
+		     select_for_fixed(pmd->num - FIRST_FIXED, value);
 
 	counter->kernel = select & ARCH_PERFMON_EVENTSEL_OS;
 	if (!(select & ARCH_PERFMON_EVENTSEL_ENABLE) || !(select & MODES))
@@ -100,7 +102,7 @@ static void __init add_fixed(void)
 		struct pfm_reg_desc *pmd = &pmds[x86.nr_pmds++];
 
 		pmc->dfl_val |= intel_fixed_bits_by_idx(n, INTEL_FIXED_0_ENABLE_PMI);
-		pmc->rsvd_msk ^= intel_fixed_bits_by_idx(n, INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL);
+		pmc->rsvd_msk ^= intel_fixed_bits_by_idx(n, FIXED_MODES);
 
 		snprintf(pmd->name, sizeof(pmd->name), "FIXED_CTR%u", n);
 		pmd->num = FIRST_FIXED + n;

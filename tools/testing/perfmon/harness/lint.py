@@ -12,9 +12,10 @@ from .cache import REPO
 from .shell import Failure, run, say
 
 # FILE_PATH_CHANGES asks for a MAINTAINERS entry, which is not ours to invent. ENOSYS is what
-# the ABI returns when perfmon is off.
+# the ABI returns when perfmon is off. ARCH_INCLUDE_LINUX offers <linux/nmi.h>, which on x86
+# does not include <asm/nmi.h>.
 CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
-              "--ignore=FILE_PATH_CHANGES,ENOSYS")
+              "--ignore=FILE_PATH_CHANGES,ENOSYS,ARCH_INCLUDE_LINUX")
 # What checkpatch is wrong about, and in which files.
 EXCUSED = {
     # The names in libelf, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
