@@ -15,9 +15,11 @@ from ..results import Job, Result
 from ..stock import StockKernel
 from . import core, sampling
 
-# Its work is steady only where time is a count of instructions.
-STEADY = "estimates_of_steady_work_are_within_two_percent"
-NEUTRAL = [f"{program} -T {STEADY}" for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
+# These need time to keep step with instructions, as it does only under icount.
+STEADY = {"sets_test": "estimates_of_steady_work_are_within_two_percent",
+          "period_test": "period_of_one_is_slowed_down_and_not_refused"}
+NEUTRAL = [" -T ".join([program, *STEADY.values()])
+           for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
 # The watchdog's shortest period is a billion cycles, so few guests wait for it.
 FIRES = "keeps_its_counter_and_fires_while_all_others_are_taken"
 # These attach hundreds of times, and emulated CPUs are slow to answer each other.
@@ -83,7 +85,8 @@ def jobs() -> list[Job]:
         _selftests(AMD_SMP, NEUTRAL),
         _selftests(INTEL_LEGACY, NEUTRAL, compat=True),
         _selftests(AMD_LEGACY, NEUTRAL, compat=True),
-        kselftest.job(replace(INTEL, icount=True), [f"sets_test -t {STEADY}"], label="-icount"),
+        *(kselftest.job(replace(guest, icount=True), [f"{p} -t {t}" for p, t in STEADY.items()],
+                        label="-icount") for guest in (INTEL, AMD)),
         # One has events that need certain counters, and the other has reference cycles.
         _selftests(_intel("skylake", 94)),
         _selftests(_intel("gracemont", 190)),
