@@ -5,6 +5,7 @@
 
 #include <linux/idr.h>
 #include <linux/kobject.h>
+#include <linux/module.h>
 #include <linux/ratelimit.h>
 
 #include "marker.h"
