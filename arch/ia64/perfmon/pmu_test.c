@@ -506,4 +506,5 @@ static struct kunit_suite itanium_suite = {
 	.exit = tear_down,
 	.test_cases = itanium_cases,
 };
+
 kunit_test_suite(itanium_suite);

@@ -24,7 +24,11 @@ EXCUSED = {
                   "arch/arm64/perfmon/spe.c"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
+                        "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
+    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64",),
+    # Both sides are constants.
+    "CONSTANT_COMPARISON": ("tools/testing/perfmon/ia64",),
     "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),
     "MACRO_WITH_FLOW_CONTROL": ("kernel/perfmon/sysfs.c",),
     "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c",),

@@ -28,8 +28,8 @@ enum { FOR_EACH_NUMBER(KEEP) };
 #include <perfmon/pfmlib_itanium2.h>
 #include <perfmon/pfmlib_montecito.h>
 
-#define SAME_NUMBER(name)	_Static_assert(OUR_##name == PFM_##name, #name);
-FOR_EACH_NUMBER(SAME_NUMBER)
+#define SAME_NUMBER(name)	OUR_##name == PFM_##name &&
+static_assert(FOR_EACH_NUMBER(SAME_NUMBER) true);
 
 static_assert(PFM_MAX_REGS == PFM_MAX_PMCS && PFM_MAX_REGS == PFM_MAX_PMDS);
 
@@ -132,17 +132,19 @@ SAME_COUNTERS(MONTECITO, MONT);
 #define ITA2(field)	BITS(pfm_ita2_pmc_reg_t, pmc_ita2_counter_reg, field)
 #define MONT(field)	BITS(pfm_mont_pmc_reg_t, pmc_mont_counter_reg, field)
 
+#define SAME_BITS(ours, theirs)	BUILD_BUG_ON((ours) != (theirs))
+
 void compare_register_fields(void)
 {
-	BUILD_BUG_ON(GEN(plm) != PMC_PLM || GEN(oi) != PMC_OI || GEN(pm) != PMC_PM);
-	BUILD_BUG_ON(ITA2(enable) != PMC_ENABLE);
-	BUILD_BUG_ON(MONT(ism) != PMC_ISM);
+	SAME_BITS(PMC_PLM, GEN(plm));
+	SAME_BITS(PMC_OI, GEN(oi));
+	SAME_BITS(PMC_PM, GEN(pm));
+	SAME_BITS(PMC_ENABLE, ITA2(enable));
+	SAME_BITS(PMC_ISM, MONT(ism));
 
-	BUILD_BUG_ON((GEN(plm) | GEN(es)) != GENERIC_USER_BITS);
-	BUILD_BUG_ON((ITA(plm) | ITA(es) | ITA(umask) | ITA(thres) | ITA(ism)) !=
-		     ITANIUM_USER_BITS);
-	BUILD_BUG_ON((ITA2(plm) | ITA2(es) | ITA2(umask) | ITA2(thres) | ITA2(ism)) !=
-		     ITANIUM2_USER_BITS);
-	BUILD_BUG_ON((MONT(plm) | MONT(es) | MONT(umask) | MONT(thres) |
-		      MONT(m) | MONT(e) | MONT(s) | MONT(i)) != MONTECITO_USER_BITS);
+	SAME_BITS(GENERIC_USER_BITS, GEN(plm) | GEN(es));
+	SAME_BITS(ITANIUM_USER_BITS, ITA(plm) | ITA(es) | ITA(umask) | ITA(thres) | ITA(ism));
+	SAME_BITS(ITANIUM2_USER_BITS, ITA2(plm) | ITA2(es) | ITA2(umask) | ITA2(thres) | ITA2(ism));
+	SAME_BITS(MONTECITO_USER_BITS, MONT(plm) | MONT(es) | MONT(umask) | MONT(thres) |
+				       MONT(m) | MONT(e) | MONT(s) | MONT(i));
 }

@@ -95,7 +95,9 @@ def _wiring(code: str) -> list[Result]:
     return [
         *(check(f"{caller} calls {callee}", f"<{callee}>" in bodies[caller], bodies[caller])
           for caller, callee in INTERRUPT_PATH.items()),
-        check("the handler is on the overflow vector", re.search(rf"={VECTOR}\b", probe), probe),
+        # The argument is a byte, which the compiler may load with its sign extended.
+        check("the handler is on the overflow vector",
+              re.search(rf"=({VECTOR}|{VECTOR - 256})\b", probe), probe),
         check("each CPU sends overflows to that vector",
               re.search(rf"(r\d+)={VECTOR}\b.*mov cr\.pmv=\1\b", reset, re.S), reset),
         *(check(f"the {hook} hook is called", f"__perfmon_{hook}" in called) for hook in HOOKS),
