@@ -8,6 +8,7 @@ LONG = f"-T {kselftest.LONGEST}"
 # The programs that suit any backend.
 NEUTRAL = ("abi_test", f"count_test {LONG}", "gate_test", "life_test", "perf_test",
            "policy_test")
+WITHOUT_PMU = tuple(p for p in NEUTRAL if p != "perf_test")
 
 
 def jobs() -> list[Job]:
@@ -16,8 +17,8 @@ def jobs() -> list[Job]:
         kselftest.job(guests.ARM_MAX, NEUTRAL),
         kselftest.job(guests.A57_SMP, NEUTRAL),
         kselftest.job(guests.A57, NEUTRAL, compat=True),
-        kselftest.job(guests.X86_NO_PMU, NEUTRAL),
-        kselftest.job(guests.X86_NO_PMU, NEUTRAL, compat=True),
+        kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU),
+        kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU, compat=True),
         kselftest.job(guests.DEBUG, NEUTRAL),
         kselftest.job(guests.DEBUG_SMP, NEUTRAL),
         kunit.job(guests.A57_SMP),
