@@ -20,6 +20,11 @@ class Job:
     """Typically one boot. Two run at a time. A Failure counts as one failed test."""
     name: str
     run: Callable[[], list[Result]]
+    # Plain make test leaves it out, to stay short; it runs when SUITE names its suite.
+    on_request: bool = False
+
+    def requested(self) -> "Job":
+        return Job(self.name, self.run, on_request=True)
 
 
 def check(name: str, holds: object, detail: str = "") -> Result:

@@ -32,6 +32,8 @@ def main() -> int:
     modules = {m.name: importlib.import_module(f"{suites.__name__}.{m.name}")
                for m in pkgutil.iter_modules(suites.__path__)}
     wanted = os.environ.get("SUITE", "").lower().replace(",", " ").split()
+    if wanted == ["all"]:
+        wanted = list(modules)
     if not set(wanted) <= set(modules):
         listing = "".join(f"\n  {name:10} {m.__doc__}" for name, m in modules.items())
         if wanted == ["list"]:
@@ -40,7 +42,8 @@ def main() -> int:
         raise Failure(f"SUITE is one of:{listing}")
 
     jobs = [Job(f"{name}/{job.name}", job.run) for name in wanted or modules
-            for job in modules[name].jobs() if os.environ.get("JOB", "") in job.name]
+            for job in modules[name].jobs()
+            if os.environ.get("JOB", "") in job.name and (wanted or not job.on_request)]
     everything = []
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         for done in concurrent.futures.as_completed([pool.submit(_attempt, j) for j in jobs]):

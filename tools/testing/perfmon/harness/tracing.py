@@ -116,6 +116,5 @@ def perf(record: str, script: Sequence[str], judge: Callable[[str, str], list[Re
 
 
 def jobs(unit: str) -> list[Job]:
-    return [*(selftests(unit, guest)
-              for guest in (guests.TRACE, guests.TRACE_SMP, guests.TRACE_DEBUG)),
-            unavailable(unit, KPTI, "KPTI")]
+    return [selftests(unit, guests.TRACE), selftests(unit, guests.TRACE_SMP),
+            selftests(unit, guests.TRACE_DEBUG).requested(), unavailable(unit, KPTI, "KPTI")]

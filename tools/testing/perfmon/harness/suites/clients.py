@@ -2,7 +2,6 @@
 """libpfm3's examples and PAPI, unchanged, on the x86 models"""
 
 import dataclasses
-import os
 import re
 from dataclasses import dataclass
 from typing import Callable, Sequence
@@ -167,10 +166,8 @@ def _papi() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    # Minutes of spinning, so only for those who ask for this suite by name.
-    asked = "clients" in os.environ.get("SUITE", "").lower()
     return [
-        *(_job(f"long-{v}", guests.INTEL, LONG, [v]) for v in VERSIONS if asked),
+        *(_job(f"long-{v}", guests.INTEL, LONG, [v]).requested() for v in VERSIONS),
         _job("notify", guests.INTEL, NOTIFIED),
         _job("intel", _slow(guests.INTEL), (*ON_WORKLOAD, *TIMED)),
         # libpfm3 knows no Zen, and is told that this is family 15h, which has six counters too.

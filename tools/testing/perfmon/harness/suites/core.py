@@ -20,7 +20,7 @@ def jobs() -> list[Job]:
         kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU),
         kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU, compat=True),
         kselftest.job(guests.DEBUG, NEUTRAL),
-        kselftest.job(guests.DEBUG_SMP, NEUTRAL),
+        kselftest.job(guests.DEBUG_SMP, NEUTRAL).requested(),
         kunit.job(guests.A57_SMP),
         kunit.job(guests.DEBUG_SMP),
     ]

@@ -119,7 +119,7 @@ def _linked() -> list[Result]:
 
 def jobs() -> list[Job]:
     return [
-        Job("link", _linked),
+        Job("link", _linked, on_request=True),
         kunit.job(guests.LIKE_IA64),
         kselftest.job(guests.LIKE_IA64, [p for p in NEUTRAL if not p.startswith(ON_ONE_CPU)],
                       label="-smp"),

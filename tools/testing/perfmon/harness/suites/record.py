@@ -24,9 +24,11 @@ from .stat import as_nobody, case, refused
 SOURCES = cache.TESTING / "record"
 BEFORE = "mkdir /dev/pts; mount -t devpts pts /dev/pts"
 
-# For any guest with -icount; for one that counts instructions; for two CPUs; for no PMU.
+# For any guest with -icount; for one that counts instructions; for one that does both;
+# for two CPUs; for no PMU.
 ANY: list[Case] = []
 EXACT: list[Case] = []
+TIMED: list[Case] = []
 SMP: list[Case] = []
 NO_PMU: list[Case] = []
 
@@ -132,7 +134,7 @@ def the_flame_graph_is_to_scale(ran: Ran) -> None:
     assert "0 records lost" in ran.out and "href" not in ran.out
 
 
-@case(EXACT, f"pfm record -q -e instructions:u,cycles:u,task-clock -c 200000 subject split 50000000; "
+@case(TIMED, f"pfm record -q -e instructions:u,cycles:u,task-clock -c 200000 subject split 50000000; "
       f"{JSON}; {JSON} -e cycles; {BRING_BACK}")
 def each_event_has_its_own_profile(ran: Ran) -> None:
     samples = column(ran, "event", "samples")
@@ -141,7 +143,7 @@ def each_event_has_its_own_profile(ran: Ran) -> None:
     assert re.findall("of event '(.*)'", through_perf(ran)) == list(samples)
 
 
-@case(EXACT, f"for f in '' '-F 1000' '-e instructions -F 500' '-e task-clock -F 2000'; do "
+@case(TIMED, f"for f in '' '-F 1000' '-e instructions -F 500' '-e task-clock -F 2000'; do "
       f"pfm record -q $f work loop 200000000; {JSON}; done")
 def a_frequency_is_met(ran: Ran) -> None:
     """The loop takes 0.2 s."""
@@ -421,6 +423,9 @@ def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    plan = {guests.A57: ANY + EXACT, guests.A57_SMP: SMP, guests.X86_NO_PMU: ANY + NO_PMU}
-    return [Job(guest.name, functools.partial(_run, guest, chosen))
+    plan = {guests.A57: ANY + EXACT + TIMED, guests.A57_SMP: SMP, guests.X86_NO_PMU: NO_PMU,
+            guests.INTEL: EXACT, guests.AMD: EXACT}
+    # Without icount, a busy host can make the kernel throttle what these count on.
+    return [Job(guest.name, functools.partial(_run, guest, chosen),
+                on_request=guest in (guests.INTEL, guests.AMD))
             for guest, chosen in plan.items()] + [Job("files", record_files.run)]

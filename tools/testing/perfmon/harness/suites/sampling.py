@@ -21,5 +21,5 @@ def jobs() -> list[Job]:
         kselftest.job(guests.ARM_MAX, NEUTRAL, compat=True),
         kselftest.job(guests.X86_NO_PMU, NEUTRAL),
         kselftest.job(guests.DEBUG, NEUTRAL),
-        kselftest.job(guests.DEBUG_SMP, NEUTRAL),
+        kselftest.job(guests.DEBUG_SMP, NEUTRAL).requested(),
     ]
