@@ -30,6 +30,8 @@ ANY: list[Case] = []
 EXACT: list[Case] = []
 SMP: list[Case] = []
 NO_PMU: list[Case] = []
+# For one whose time also keeps step with its instructions.
+STEADY: list[Case] = []
 # For QEMU's arm64 PMU: six counters, and no events but cycles and instructions.
 ARM: list[Case] = []
 # For an arm64 CPU that libpfm4 does not know.
@@ -162,7 +164,7 @@ def a_run_can_be_cut_short(ran: Ran) -> None:
 
 # Multiplexing.
 
-@case(EXACT, f"{JSON} -e task-clock,{copies('instructions:u', f'$((3 * {FREE}))')} "
+@case(STEADY, f"{JSON} -e task-clock,{copies('instructions:u', f'$((3 * {FREE}))')} "
       "work loop 400000000")
 def estimates_are_labelled_and_close(ran: Ran) -> None:
     clock, *shared = rows(ran)
@@ -227,7 +229,7 @@ case(EXACT, f"{JSON} --per-thread -e instructions:u work threads 1000000 4 20000
 case(EXACT, attached("1000000 4 2000000", "--per-thread -e instructions:u -p $!"))(check_split)
 
 
-@case(EXACT, f"{JSON} --per-thread -e task-clock,{copies('instructions:u', f'$(({FREE} + 1))')} "
+@case(STEADY, f"{JSON} --per-thread -e task-clock,{copies('instructions:u', f'$(({FREE} + 1))')} "
       "work threads 100000000 1 100000000")
 def threads_have_their_own_estimates(ran: Ran) -> None:
     assert [row["status"] for row in rows(ran)[:2]] == ["exact", "exact"]
@@ -521,7 +523,7 @@ def _documents() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    plan = {guests.A57: ANY + EXACT + ARM, guests.A57_SMP: SMP, guests.ARM_MAX: UNKNOWN_CPU,
+    plan = {guests.A57: ANY + EXACT + STEADY + ARM, guests.A57_SMP: SMP, guests.ARM_MAX: UNKNOWN_CPU,
             ARM_NO_PMU: NO_PMU, guests.X86_NO_PMU: ANY + NO_PMU,
             guests.INTEL: ANY + EXACT, guests.AMD: EXACT, guests.INTEL_SMP: SMP, guests.AMD_SMP: SMP}
     return [Job(guest.name, functools.partial(_run, guest, chosen))
