@@ -110,7 +110,8 @@ def names_work_without_libpfm4(ran: Ran) -> None:
     assert "libpfm4" not in ran.out
 
 
-@case(ANY, f"for n in 1000 3000; do {JSON} -e faults,page-faults work touch $n; done")
+# On x86-64 the faults of a program's start-up vary by two from run to run.
+@case(STEADY, f"for n in 1000 3000; do {JSON} -e faults,page-faults work touch $n; done")
 def page_faults_count_exactly(ran: Ran) -> None:
     few, again, many, _ = exact(ran)
     assert many - few == 2000 and few == again
