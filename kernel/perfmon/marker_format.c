@@ -5,7 +5,7 @@
 
 #include "marker_internal.h"
 
-static_assert(MARKER_MAX_ARGS <= BITS_PER_TYPE(u8));
+static_assert(MARKER_MAX_ARGS <= BITS_PER_BYTE);
 
 /* Skips a length modifier. Return: the size in a call of the integer that has it. */
 static size_t parse_length(const char **at)

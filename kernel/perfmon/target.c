@@ -142,19 +142,21 @@ static noinline int change_anywhere(struct pfm_context *ctx, pfm_change_fn *fn, 
  */
 int pfm_context_change(struct pfm_context *ctx, pfm_change_fn *fn, void *arg)
 {
-	int result;
-
 	/* A thread that is off its CPU, as a stopped tracee is, has nothing to stop. */
 	if (READ_ONCE(ctx->task) && !pfm_has_trace(ctx)) {
-		guard(raw_spinlock_irq)(&ctx->target->lock);
+		struct pfm_target *target = ctx->target;
+		int result;
 
+		raw_spin_lock_irq(&target->lock);
 		/* Pairs with the release in unload_thread(). */
-		if (smp_load_acquire(&ctx->target->cpu) < 0) {
+		if (smp_load_acquire(&target->cpu) < 0) {
 			raw_write_seqcount_begin(&ctx->seq);
 			result = fn(ctx, arg);
 			raw_write_seqcount_end(&ctx->seq);
+			raw_spin_unlock_irq(&target->lock);
 			return result;
 		}
+		raw_spin_unlock_irq(&target->lock);
 	}
 	return change_anywhere(ctx, fn, arg);
 }

@@ -33,6 +33,9 @@ EXCUSED = {
     "MACRO_WITH_FLOW_CONTROL": ("kernel/perfmon/sysfs.c",),
     "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c",),
     "SUSPECT_CODE_INDENT": ("kernel/perfmon/compat.h",),
+    # User space has no short names for these attributes.
+    "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
+                                       "tools/testing/selftests/perfmon/marker_test.c"),
     # A patch documents it.
     "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c",),
 }

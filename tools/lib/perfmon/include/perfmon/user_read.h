@@ -168,6 +168,7 @@ static int perfmon_reader_call(const struct perfmon_reader *reader, uint16_t set
 	return result;
 }
 
+PERFMON_ATTRIBUTE(__always_inline__)
 /**
  * perfmon_reader_read() - read consecutive PMDs
  * @reader: from perfmon_reader_open(), in any thread or process
@@ -181,7 +182,6 @@ static int perfmon_reader_call(const struct perfmon_reader *reader, uint16_t set
  * Return: 0 if the values are exact; the ``PFM_REGFL_STATUS`` bits that any of
  * them has; or the negative errno of pfm_read().
  */
-PERFMON_ATTRIBUTE(__always_inline__)
 static inline int perfmon_reader_read(const struct perfmon_reader *reader, uint16_t set,
 				      uint16_t first, unsigned int count, uint64_t *values)
 {
