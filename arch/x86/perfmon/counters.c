@@ -3,8 +3,8 @@
  * Driving the general-purpose counters that perf's driver has lent.
  *
  * Intel's and AMD's work alike: a counter starts and stops by the enable bit of
- * its own event select. The driver takes the NMI, and calls pfm_interrupt()
- * itself if a status register tells it which counters have wrapped.
+ * its own event select. The driver takes the NMI. It calls pfm_x86_overflow() if
+ * a status register tells it which counters have wrapped, or else pfm_x86_poll().
  */
 
 #include <linux/percpu.h>
@@ -22,16 +22,22 @@
  * struct x86_counters - the borrowed counters of one CPU
  * @running: those that count now
  * @used: those that have counted since they were last wiped
+ * @frozen: the driver's handler has cleared the global enable
+ * @lingering: those that stopped while @frozen, and are still enabled
  * @enable: the event select bits that start one
  * @late_until: until when a stopped counter's NMI may still come
  * @values: what each stopped counter holds, to save writing it again
+ * @configs: what each of @lingering counts
  */
 struct x86_counters {
 	u32 running;
 	u32 used;
+	bool frozen;
+	unsigned long lingering;
 	u64 enable;
 	u64 late_until;
 	u64 values[INTEL_PMC_MAX_GENERIC];
+	u64 configs[INTEL_PMC_MAX_GENERIC];
 };
 
 static DEFINE_PER_CPU(struct x86_counters, x86_counters);
@@ -46,16 +52,20 @@ static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	struct pfm_counter *counter;
+	unsigned long lingering = cpu->lingering;
 	u64 enable = cpu->enable;
 
 	/* First, so that pfm_x86_poll() finds a counter that wraps at once. */
 	cpu->running |= mask;
+	cpu->lingering &= ~mask;
 	pfm_for_each_counter(counter, list) {
 		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
 
 		if (cpu->values[counter->index] != counter->start)
 			wrmsrl(addr->value, counter->start);
-		wrmsrl(addr->select, counter->config | enable);
+		if (!(lingering & BIT(counter->index)) ||
+		    cpu->configs[counter->index] != counter->config)
+			wrmsrl(addr->select, counter->config | enable);
 	}
 }
 
@@ -71,12 +81,18 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	struct pfm_counter *counter;
+	bool frozen = cpu->frozen;
 	u64 common_bits = U64_MAX;
 
+	if (frozen)
+		cpu->lingering |= mask;
 	pfm_for_each_counter(counter, list) {
 		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
 
-		wrmsrl(addr->select, counter->config);
+		if (frozen)
+			cpu->configs[counter->index] = counter->config;
+		else
+			wrmsrl(addr->select, counter->config);
 		rdpmcl(addr->rdpmc, counter->raw);
 		cpu->values[counter->index] = counter->raw;
 		common_bits &= counter->raw;
@@ -87,6 +103,26 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 	/* Until here, it is pfm_x86_poll() that claims the NMI. */
 	barrier();
 	cpu->running &= ~mask;
+}
+
+/*
+ * Nothing counts while the driver's handler runs, so a counter that is stopped
+ * and started again for a sample needs no write to its event select.
+ */
+void pfm_x86_overflow(u32 mask, struct pt_regs *regs)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	unsigned int index;
+
+	cpu->frozen = true;
+	pfm_interrupt(mask, regs);
+	cpu->frozen = false;
+
+	if (unlikely(cpu->lingering)) {
+		for_each_set_bit(index, &cpu->lingering, INTEL_PMC_MAX_GENERIC)
+			wrmsrl(x86_lender.addr[index].select, cpu->configs[index]);
+		cpu->lingering = 0;
+	}
 }
 
 /* Return: whether the NMI was ours, on a PMU that has no status register. */

@@ -70,10 +70,12 @@ bool x86_loan_user_can_read(void);
 
 /* perfmon's side, in arch/x86/perfmon/counters.c. */
 #ifdef CONFIG_PERFMON_X86
+void pfm_x86_overflow(u32 mask, struct pt_regs *regs);
 int pfm_x86_poll(struct pt_regs *regs);
 void pfm_x86_wipe_idle(void);
 void pfm_x86_reload(void);
 #else
+static inline void pfm_x86_overflow(u32 mask, struct pt_regs *regs) { }
 static inline int pfm_x86_poll(struct pt_regs *regs) { return 0; }
 static inline void pfm_x86_wipe_idle(void) { }
 static inline void pfm_x86_reload(void) { }
