@@ -130,6 +130,19 @@ void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
 	overflow(ctx, regs);
 }
 
+/* Return: the time by which an overflow that took @spent ns is paid for. */
+static __always_inline u64 price(struct pfm_target *target, s64 spent)
+{
+	s64 cost = spent * PFM_SAMPLE_TIME_SHARE, least = READ_ONCE(pfm_sample_interval);
+	s64 believed = least;
+
+	/* One very slow overflow may be a hypervisor's doing; two in a row are ours. */
+	if (unlikely(cost > least))
+		believed = clamp(max_t(s64, target->last_cost, PFM_SAMPLE_BURST / 2), least, cost);
+	target->last_cost = cost;
+	return believed;
+}
+
 /**
  * pfm_overflow_throttled - handle overflows now, or later if they come too fast
  * @ctx: as for pfm_overflow()
@@ -146,7 +159,7 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 	const struct pfm_format *format = ctx->monitor->format;
 	struct pfm_target *target = ctx->target;
 	struct pfm_set *set = ctx->active;
-	u64 now = ctx->stamp, cost;
+	u64 now = ctx->stamp;
 	/* A one-shot overflow cannot repeat by itself, and must not be late. */
 	bool one_shot = set->overflowed & set->notify && !(format && format->fills);
 
@@ -157,12 +170,8 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 	}
 
 	overflow(ctx, regs);
-
-	/* Bounded, as a hypervisor may have taken the CPU away meanwhile. */
-	cost = clamp_t(s64, (pfm_now() - now) * PFM_SAMPLE_TIME_SHARE, 0, PFM_SAMPLE_BURST / 2);
 	if (!one_shot)
-		target->paid_until = max(target->paid_until, now) +
-				     max_t(u64, cost, READ_ONCE(pfm_sample_interval));
+		target->paid_until = max(target->paid_until, now) + price(target, pfm_now() - now);
 }
 
 /* For pfm_context_change(): ends the masking that an overflow began. */

@@ -29,6 +29,7 @@ struct pfm_need {
  * @exposed: the thread is loaded, and can read counters in user mode
  * @nr_readers: mappings that ask for that; they keep the target as contexts do
  * @paid_until: see pfm_overflow_throttled()
+ * @last_cost: likewise
  * @task: the thread, or NULL
  * @nr_contexts: length of @contexts
  * @nr_listeners: those of them that want user events
@@ -47,6 +48,7 @@ struct pfm_target {
 	bool exposed;
 	unsigned int nr_readers;
 	u64 paid_until;
+	s64 last_cost;
 	struct task_struct *task;
 	unsigned int nr_contexts;
 	unsigned int nr_listeners;
