@@ -66,7 +66,7 @@ int perfmon_available(struct perfmon_error *err)
 				    "Run 'mount -t sysfs none /sys'.");
 	return perfmon_fail(err, ENOSYS,
 			    "this kernel has no perfmon: there is no " PERFMON_SYSFS "/syscall\n"
-			    "Boot a kernel built with CONFIG_PERFMON=y.");
+			    "Boot a kernel built with CONFIG_PERFMON=y, and without perfmon=off.");
 }
 
 bool perfmon_has_pmu(void)

@@ -9,14 +9,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import cache, debian, guests, overlay, settings, userland
+from . import cache, debian, guests, settings, userland
 from .arch import X86_64
 from .cache import REPO
 from .guest import Guest
 from .shell import Failure, run, say
 
 FUZZ = cache.TESTING / "fuzz"
-SELFTESTS = REPO / "tools/testing/selftests/perfmon"
 LIBRARY = REPO / "tools/lib/perfmon"
 GUESTS = {"arm64": guests.DEBUG_SMP, "x86_64": guests.X86_DEBUG_SMP}
 PARSERS = {
@@ -40,10 +39,7 @@ for pass in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak || exit; done
 
 def fuzz_calls(guest: Guest, seed: int, calls: int, first_round: int = 0, echo: bool = False) -> str:
     """Returns the fuzzer's summary. A finding is a Failure."""
-    sources = [FUZZ / "calls.c", SELFTESTS / "common.c", SELFTESTS / "common.h"]
-    # Any folder beside the selftests' own resolves "../kselftest.h".
-    beside = overlay.pristine() / "src/tools/testing/selftests/kselftest"
-    program = userland.program(guest.arch, "calls", sources, "-pthread", f"-I{beside}")
+    program = userland.selftest_program(guest.arch, "calls", FUZZ / "calls.c")
     checked = dataclasses.replace(guest, kernel_arguments=f"{guest.kernel_arguments} kmemleak=on")
     outcome = checked.run(SCRIPT.format(seed=seed, calls=calls, first_round=first_round),
                           {"calls": program}, timeout=900 + calls // 100, echo=echo, tools=False)

@@ -110,3 +110,12 @@ def program(arch: Arch, name: str, sources: list[Path], *flags: str) -> Path:
     inputs: list[str | Path] = [headers(arch).parent.name, REPO / "tools/lib/perfmon/include",
                                 *sources, *flags]
     return cache.product(f"{name}-{arch.name}", inputs, make) / name
+
+
+def selftest_program(arch: Arch, name: str, source: Path) -> Path:
+    """A program that is no selftest, but uses what the selftests share."""
+    shared = REPO / "tools/testing/selftests/perfmon"
+    # Any folder beside the selftests' own resolves "../kselftest.h".
+    beside = overlay.pristine() / "src/tools/testing/selftests/kselftest"
+    return program(arch, name, [source, shared / "common.c", *sorted(shared.glob("*.h"))],
+                   "-pthread", f"-I{beside}")

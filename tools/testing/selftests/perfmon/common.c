@@ -21,6 +21,26 @@
 
 static long syscall_base;
 static bool exact;
+static char usual_level[16];
+static pid_t runner;
+
+static void restore_level(void)
+{
+	if (getpid() == runner)
+		write_text(PARANOID, usual_level);
+}
+
+/* Some distributions shut ordinary users out, and many tests act as one. */
+static void admit_users(void)
+{
+	long level = read_number(PARANOID);
+
+	if (level > 2 && !write_text(PARANOID, "2")) {
+		snprintf(usual_level, sizeof(usual_level), "%ld", level);
+		runner = getpid();
+		atexit(restore_level);
+	}
+}
 
 static void __attribute__((constructor)) find_perfmon(void)
 {
@@ -28,6 +48,7 @@ static void __attribute__((constructor)) find_perfmon(void)
 	if (!syscall_base)
 		ksft_exit_skip("no perfmon in this kernel\n");
 	exact = getenv("PERFMON_TEST_EXACT");
+	admit_users();
 }
 
 long pfm_call(int offset, long a, long b, long c, long d, long e)
