@@ -20,11 +20,8 @@ def _timeout(default: int) -> int:
 
 def _guest() -> Guest:
     setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", guests.DEFAULT)
-    name = os.environ.get(setting, "").strip().lower() or "arm64"
-    name = {"aarch64": "arm64", "amd64": "x86_64", "x86-64": "x86_64"}.get(name, name)
-    if name not in table:
-        raise Failure(f"{setting} is one of: {' '.join(table)}")
-    return dataclasses.replace(table[name], smp=settings.number("SMP", table[name].smp, 1, MAX_CPUS))
+    guest = settings.choice(setting, table, "arm64")
+    return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS))
 
 
 def _files() -> dict[str, Path]:
@@ -58,6 +55,7 @@ def run() -> int:
         # A newcomer waits for one build only, so the tour uses Debian's QEMU.
         stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
         guest = dataclasses.replace(stock, smp=guest.smp)
+        guest.prepare()
         files["tour.sh"] = DEMO / "tour.sh"
         files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"],
                                            "-static", *userland.WHOLE_STACKS)

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import cache, debian, install, kernel, overlay, settings, userland
+from . import cache, debian, install, kernel, overlay, packaged, settings, userland
 from .arch import ARCHES, Arch
 from .shell import JOBS, Failure, run, say
 
@@ -73,7 +73,8 @@ def _config(arch: Arch) -> bytes:
     return run(["xzcat", f"/usr/src/{package}/config.{name}_none_{name}.xz"]).encode()
 
 
-def _package_kernel(out: Path) -> None:
+def _package_kernel(out: Path) -> Path:
+    """Returns the package that has the image."""
     arch = _host()
     debian.install(*kernel.PACKAGES, "debhelper", "libssl-dev", "kmod", "cpio")
     name, email = _identity()
@@ -93,13 +94,12 @@ def _package_kernel(out: Path) -> None:
              "--set-str", "MODULE_SIG_KEY", "certs/signing_key.pem"], cwd=tree)
         run(["make", JOBS, "CC=ccache gcc", "LOCALVERSION=-perfmon", "olddefconfig", "bindeb-pkg"],
             cwd=tree, env=env, doing="Building the kernel packages")
-        for package in tree.parent.glob("*.deb"):
-            shutil.move(package, out / package.name)
+        moved = [shutil.move(package, out / package.name) for package in tree.parent.glob("*.deb")]
+    return next(Path(p) for p in moved if re.match(r"linux-image-.*-perfmon_", Path(p).name))
 
 
 def main() -> int:
     out = settings.folder("OUT", cache.REPO / "out")
-    package_tools(out)
-    _package_kernel(out)
+    tool_package, kernel_package = package_tools(out), _package_kernel(out)
     say(f"The packages are in {out}")
-    return 0
+    return packaged.check(_host(), kernel_package, tool_package) if os.environ.get("CHECK") else 0

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's packages: installed on this machine, or unpacked into the cache."""
 
+import functools
 import os
 import tempfile
 import time
@@ -13,6 +14,17 @@ from .shell import run
 INDEX_SECONDS = 6 * 3600
 
 
+def _apt_get(*arguments: str, doing: str, check: bool = True) -> None:
+    run([*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get",
+         *arguments], doing=doing, check=check)
+
+
+@functools.cache
+def _update_once() -> None:
+    # A source that is none of ours may be unreachable; the install tells.
+    _apt_get("update", doing="Updating the package lists", check=False)
+
+
 def install(*packages: str) -> None:
     """Installs those of the packages that are missing."""
     known = run(["dpkg-query", "-W", "-f=${db:Status-Status} ${Package}\n", *packages],
@@ -20,12 +32,10 @@ def install(*packages: str) -> None:
     missing = [p for p in packages if f"installed {p}" not in known]
     if not missing:
         return
-    apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
     with cache.locked(cache.ROOT / "apt"):
-        # A source that is none of ours may be unreachable; the install tells.
-        run([*apt, "update"], doing="Updating the package lists", check=False)
-        run([*apt, "install", "-y", "--no-install-recommends", *missing],
-            doing=f"Installing {' '.join(missing)}")
+        _update_once()
+        _apt_get("install", "-y", "--no-install-recommends", *missing,
+                 doing=f"Installing {' '.join(missing)}")
 
 
 def version(package: str) -> str:

@@ -32,6 +32,9 @@ echo $(({seed} % 4 - 1)) >/proc/sys/kernel/perf_event_paranoid
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 mount -t debugfs none /sys/kernel/debug
 unshare -pf --mount-proc ./calls {seed} {calls} {first_round} || exit
+"""
+# It reports an object that is five seconds old, and that it has seen before.
+LEAK_SCAN = """
 for pass in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak || exit; done
 ! grep . /sys/kernel/debug/kmemleak
 """
@@ -40,9 +43,11 @@ for pass in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak || exit; done
 def fuzz_calls(guest: Guest, seed: int, calls: int, first_round: int = 0, echo: bool = False) -> str:
     """Returns the fuzzer's summary. A finding is a Failure."""
     program = userland.selftest_program(guest.arch, "calls", FUZZ / "calls.c")
-    checked = dataclasses.replace(guest, kernel_arguments=f"{guest.kernel_arguments} kmemleak=on")
-    outcome = checked.run(SCRIPT.format(seed=seed, calls=calls, first_round=first_round),
-                          {"calls": program}, timeout=900 + calls // 100, echo=echo, tools=False)
+    script = SCRIPT.format(seed=seed, calls=calls, first_round=first_round)
+    if "CONFIG_DEBUG_KMEMLEAK=y" in (guest.kernel.build() / "config").read_text():
+        guest = dataclasses.replace(guest, kernel_arguments=f"{guest.kernel_arguments} kmemleak=on")
+        script += LEAK_SCAN
+    outcome = guest.run(script, {"calls": program}, timeout=900 + calls // 100, echo=echo, tools=False)
     summary = re.search(r"^\d+ calls, .*", outcome.output, re.M)
     if outcome.status or not summary:
         raise Failure(f"the fuzzer found a fault with SEED={seed}:\n{outcome.output[-4000:]}")
@@ -80,12 +85,12 @@ def main() -> int:
     seed = settings.number("SEED", random.randrange(1, 1 << 20), 1, 1 << 30)
     calls = settings.number("CALLS", 5_000_000, 1, 1 << 40)
     first_round = settings.number("ROUND", 0, 0, 1 << 24)
-    wanted = os.environ.get("ARCH", "").split() or [*PARSERS, *GUESTS]
-    if not set(wanted) <= {*PARSERS, *GUESTS}:
-        raise Failure(f"ARCH is one of: {' '.join(GUESTS)}")
+    one = settings.choice("ARCH", GUESTS, "") if os.environ.get("ARCH") else None
 
-    for name in wanted:
-        say(f"Fuzzing {name} with SEED={seed}")
-        say(fuzz_calls(GUESTS[name], seed, calls, first_round, echo=True) if name in GUESTS
-            else fuzz_parser(name, seed, calls // 10))
+    for name in () if one else PARSERS:
+        say(f"Fuzzing the parser of {name} with SEED={seed}")
+        say(fuzz_parser(name, seed, calls // 10))
+    for guest in [one] if one else GUESTS.values():
+        say(f"Fuzzing the calls on {guest.arch.name} with SEED={seed}")
+        say(fuzz_calls(guest, seed, calls, first_round, echo=True))
     return 0

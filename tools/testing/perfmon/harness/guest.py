@@ -2,6 +2,7 @@
 """Boots a guest, runs a command in it, and brings back what it made."""
 
 import base64
+import concurrent.futures
 import io
 import os
 import re
@@ -59,10 +60,21 @@ class Guest:
     stock_qemu: bool = False
     kernel_arguments: str = ""
     qemu_arguments: tuple[str, ...] = ()
+    # A root folder with pfm, in place of this checkout's.
+    tools: Path | None = None
 
     @property
     def arch(self) -> Arch:
         return self.kernel.arch
+
+    def prepare(self) -> None:
+        """Builds what the guest needs. The rest waits on downloads, so the kernel builds meanwhile."""
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            kernel = pool.submit(self.kernel.build)
+            self._qemu()
+            userland.runtime(self.arch)
+            userland.tools(self.arch)
+            kernel.result()
 
     def run(self, command: str | None, files: Mapping[str, Path] | None = None, *,
             timeout: int = 300, echo: bool = False, tools: bool = True) -> Outcome:
@@ -97,7 +109,8 @@ class Guest:
         root = tmp / "root"
         shutil.copytree(userland.runtime(self.arch), root, symlinks=True)
         if tools:
-            shutil.copytree(userland.tools(self.arch), root, symlinks=True, dirs_exist_ok=True)
+            shutil.copytree(self.tools or userland.tools(self.arch), root, symlinks=True,
+                            dirs_exist_ok=True)
         shutil.copytree(self.kernel.build() / "modules", root / "lib/modules")
         shutil.copy(cache.TESTING / "init.sh", root / "init")
         (root / "job").mkdir()
@@ -110,10 +123,12 @@ class Guest:
         run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >../initrd"], cwd=root)
         return tmp / "initrd"
 
+    def _qemu(self) -> Path:
+        return qemu.stock(self.arch) if self.stock_qemu else qemu.patched(self.arch)
+
     def _command_line(self, initrd: Path, interactive: bool) -> list[str | Path]:
-        program = qemu.stock(self.arch) if self.stock_qemu else qemu.patched(self.arch)
         icount = ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}"]
-        return [program, "-M", self.arch.machine, "-cpu", self.cpu, "-smp", str(self.smp),
+        return [self._qemu(), "-M", self.arch.machine, "-cpu", self.cpu, "-smp", str(self.smp),
                 "-m", "1024", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
                 "-chardev", f"stdio,id=console,signal={'off' if interactive else 'on'}",
                 "-serial", "chardev:console", *(icount if self.icount else []),

@@ -2,7 +2,8 @@
 """The guests that we boot."""
 
 from .guest import Guest
-from .kernel import DEBUG_ARM64, DEBUG_X86_64, LIKE_IA64_ARM64, PLAIN_ARM64, PLAIN_X86_64
+from .kernel import (DEBUG_ARM64, DEBUG_X86_64, KCSAN_ARM64, LIKE_IA64_ARM64, PLAIN_ARM64,
+                     PLAIN_X86_64, RT_ARM64)
 
 # Pointer authentication is slow to emulate, and none of our concern.
 MAX = "max,pauth=off,sve=off"
@@ -14,6 +15,8 @@ ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
 A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)
 DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv3_pseudo_nmi=1")
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
+KCSAN_SMP = Guest("kcsan", KCSAN_ARM64, "cortex-a57", smp=2, icount=False)
+RT_SMP = Guest("rt", RT_ARM64, "cortex-a57", smp=2, icount=False)
 # With our models of SPE and ETE. The second has the kernel at EL2.
 UNITS = "spe=on,ete=on"
 TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")

@@ -46,6 +46,11 @@ def _ours(*suffixes: str) -> list[Path]:
     return [f for f in cache.files_under(*folders) if f.suffix in suffixes]
 
 
+def excused(file: Path) -> list[str]:
+    return [kind for kind, paths in EXCUSED.items()
+            if any(file.is_relative_to(REPO / path) for path in paths)]
+
+
 def _checkpatch(file: Path) -> None:
     """Remembers a clean result, since checkpatch is slow."""
     def check(_: Path) -> None:
@@ -53,10 +58,8 @@ def _checkpatch(file: Path) -> None:
             run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
             return
         tree = overlay.pristine() / "src"
-        excused = [f"--ignore={kind}" for kind, paths in EXCUSED.items()
-                   if any(file.is_relative_to(REPO / path) for path in paths)]
         checkpatch: list[str | Path] = ["perl", tree / "scripts/checkpatch.pl", f"--root={tree}",
-                                        *CHECKPATCH, *excused]
+                                        *CHECKPATCH, *(f"--ignore={kind}" for kind in excused(file))]
         if file.suffix == ".patch":  # In the checkout it would pass for a source file.
             run([*checkpatch, file], cwd=cache.workspace())
         else:

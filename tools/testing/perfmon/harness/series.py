@@ -18,6 +18,7 @@ VERSION = overlay.DEFAULT_VERSION
 KCONFIG = "kernel/perfmon/Kconfig"
 # They serve other versions of Linux.
 LEFT_OUT = ("arch/ia64/*", "kernel/perfmon/compat.h")
+KERNELS = {k.arch.name: k for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)}
 
 
 @dataclass
@@ -116,8 +117,17 @@ def write(out: Path) -> list[Path]:
     return sorted(out.glob("*.patch"))[1:]
 
 
-def _build_after_each(patches: list[Path]) -> None:
-    guest = kernel.PLAIN_ARM64
+def _checkpatch(patch: Path) -> list[str]:
+    """Its findings, but for those that make lint excuses too."""
+    tree = overlay.pristine() / "src"
+    log = run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *lint.CHECKPATCH,
+               "--showfile", patch], cwd=patch.parent, check=False)
+    return [f"{patch.name}: {line}" for line in log.splitlines()
+            if not ((found := re.match(r"([^:]*):\d+: \w+:(\w+):", line)) and
+                    found[2] in lint.excused(cache.REPO / found[1]))]
+
+
+def _build_after_each(guest: kernel.Kernel, patches: list[Path]) -> None:
     prefix = guest.arch.native.prefix()
     debian.install(*kernel.PACKAGES)
     with tempfile.TemporaryDirectory(dir=cache.workspace()) as tmp:
@@ -125,7 +135,7 @@ def _build_after_each(patches: list[Path]) -> None:
         run(["cp", "-al", overlay.pristine() / "src", tree])
         wanted = "".join(f"{name}={value}\n" for name, value in guest.settings().items())
         overlay.put(tree / "build/wanted.config", wanted.encode(), 0o644)
-        make = ["make", JOBS, "O=build", "ARCH=arm64", f"CROSS_COMPILE={prefix}",
+        make = ["make", JOBS, "O=build", f"ARCH={guest.arch.name}", f"CROSS_COMPILE={prefix}",
                 f"CC=ccache {prefix}gcc", "HOSTCC=ccache gcc"]
         for patch in patches:
             run(["patch", "-p1", "--force", "-i", patch], cwd=tree)
@@ -138,9 +148,9 @@ def main() -> int:
     out = settings.folder("OUT", cache.REPO / "out/series")
     patches = write(out)
     if os.environ.get("CHECK"):
-        tree = overlay.pristine() / "src"
-        run(["perl", tree / "scripts/checkpatch.pl", f"--root={tree}", *lint.CHECKPATCH, *patches],
-            cwd=out, doing="Running checkpatch")
-        _build_after_each(patches)
+        say("Running checkpatch")
+        if findings := [finding for patch in patches for finding in _checkpatch(patch)]:
+            raise Failure("\n".join(findings))
+        _build_after_each(settings.choice("ARCH", KERNELS, "arm64"), patches)
     say(f"Wrote a cover letter and {len(patches)} patches to {out}")
     return 0

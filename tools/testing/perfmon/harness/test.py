@@ -28,6 +28,22 @@ def _summary(results: list[Result]) -> str:
     return f"{count['passed']} passed, {count['failed']} failed, {count['skipped']} skipped"
 
 
+def run_jobs(jobs: list[Job]) -> int:
+    """Prints what did not pass and the totals, and returns an exit status."""
+    everything = []
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for done in concurrent.futures.as_completed([pool.submit(_attempt, j) for j in jobs]):
+            job, results, seconds = done.result()
+            for result in results:
+                if result.verdict != "passed":
+                    print(f"{result.verdict.upper()} {job.name}: {result.name}")
+                    print(textwrap.indent(result.detail.strip(), "    "))
+            print(f"{job.name} ({seconds:.0f} s) - {_summary(results)}", flush=True)
+            everything += results
+    print(_summary(everything))
+    return int(not everything or any(r.verdict == "failed" for r in everything))
+
+
 def main() -> int:
     modules = {m.name: importlib.import_module(f"{suites.__name__}.{m.name}")
                for m in pkgutil.iter_modules(suites.__path__)}
@@ -41,18 +57,6 @@ def main() -> int:
             return 0
         raise Failure(f"SUITE is one of:{listing}")
 
-    jobs = [Job(f"{name}/{job.name}", job.run) for name in wanted or modules
-            for job in modules[name].jobs()
-            if os.environ.get("JOB", "") in job.name and (wanted or not job.on_request)]
-    everything = []
-    with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        for done in concurrent.futures.as_completed([pool.submit(_attempt, j) for j in jobs]):
-            job, results, seconds = done.result()
-            for result in results:
-                if result.verdict != "passed":
-                    print(f"{result.verdict.upper()} {job.name}: {result.name}")
-                    print(textwrap.indent(result.detail.strip(), "    "))
-            print(f"{job.name} ({seconds:.0f} s) - {_summary(results)}", flush=True)
-            everything += results
-    print(_summary(everything))
-    return int(not everything or any(r.verdict == "failed" for r in everything))
+    return run_jobs([Job(f"{name}/{job.name}", job.run) for name in wanted or modules
+                     for job in modules[name].jobs()
+                     if os.environ.get("JOB", "") in job.name and (wanted or not job.on_request)])

@@ -4,13 +4,14 @@
 import functools
 
 from .. import fuzz, guests, kselftest
+from ..guest import Guest
 from ..results import Job, Result, check
 
 SEED = 1
 
 
-def _calls() -> list[Result]:
-    summary = fuzz.fuzz_calls(guests.DEBUG_SMP, SEED, 30000)
+def calls(guest: Guest, count: int) -> list[Result]:
+    summary = fuzz.fuzz_calls(guest, SEED, count)
     made, succeeded = (int(word) for word in summary.split() if word.isdecimal())
     return [check("the calls survive, and many get past their checks", succeeded > made / 5,
                   summary)]
@@ -22,5 +23,6 @@ def _parser(name: str) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [Job("calls", _calls), kselftest.job(guests.DEBUG, ["fault_test"], label="-faults"),
+    return [Job("calls", functools.partial(calls, guests.DEBUG_SMP, 30000)),
+            kselftest.job(guests.DEBUG, ["fault_test"], label="-faults"),
             *(Job(name, functools.partial(_parser, name)) for name in fuzz.PARSERS)]

@@ -30,7 +30,7 @@ LEFT_OUT = ("-T call_chains_list_the_callers_up_to_a_limit -T kernel_samples_hav
 ON_ONE_CPU = ("follow_test", "marker_test")
 NEUTRAL = [f"{program} {LEFT_OUT}" for program in (
     *core.NEUTRAL, *sampling.NEUTRAL, "marker_test",
-    f"user_event_test {markers.NO_MILLION} {markers.EVERY_STOP.replace('-t', '-T')}",
+    f"user_event_test {markers.NO_MILLION} {markers.NOT_EVERY_STOP}",
 ) if program != "perf_test"]
 
 FIRST_CALL = 600

@@ -16,6 +16,7 @@ RACING_EVENTS = ("-t the_schedulers_markers_do_not_move_the_head_at_a_stop "
                  "-t a_running_threads_word_follows_others_listeners "
                  "-t thread_and_cpu_observers_get_an_event_once_each")
 EVERY_STOP = "-t a_polling_tracer_finds_each_event_at_its_stop"
+NOT_EVERY_STOP = EVERY_STOP.replace("-t", "-T")
 # On a busy host, each ptrace stop between two host threads waits for both to be scheduled. So the
 # 100,000 stops run on CPUs that take turns, and a shorter test on CPUs that race.
 IN_TURNS = dataclasses.replace(guests.A57, name="a57-in-turns", smp=2)
