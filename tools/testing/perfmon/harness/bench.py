@@ -8,7 +8,7 @@ import os
 import re
 import struct
 
-from . import bench_report, cache, guests, steps, userland
+from . import bench_report, cache, guests, settings, steps, userland
 from .arch import Arch
 from .bench_report import Cost, Figures
 from .cache import REPO
@@ -121,13 +121,11 @@ def measure(guest: Guest) -> Figures:
 
 
 def main() -> int:
-    wanted = os.environ.get("ARCH")
-    if wanted and wanted not in GUESTS:
-        raise Failure(f"ARCH is {' or '.join(GUESTS)}, not {wanted!r}")
-    if wanted and os.environ.get("CHART"):
+    one = settings.choice("ARCH", GUESTS, "") if os.environ.get("ARCH") else None
+    if one and os.environ.get("CHART"):
         raise Failure("the manual shows every architecture, so CHART=1 takes no ARCH")
 
-    results = [measure(guest) for name, guest in GUESTS.items() if wanted in (None, "", name)]
+    results = [measure(guest) for guest in ([one] if one else GUESTS.values())]
     print("\n".join(bench_report.tables(figures) for figures in results))
     report = REPO / "out/bench.json"
     report.parent.mkdir(exist_ok=True)
