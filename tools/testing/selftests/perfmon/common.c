@@ -21,7 +21,7 @@
 
 static long syscall_base;
 static bool exact;
-static char usual_level[16];
+static char usual_level[24];
 static pid_t runner;
 
 static void restore_level(void)
