@@ -121,11 +121,9 @@ TEST_F(source, period_of_one_is_slowed_down_and_not_refused)
 	struct tally tally = {};
 
 	start_on_self(arm(ring.fd, every(variant->pmd, 1)));
-	/* Gets to the end only if the thread makes progress. */
-	for (int i = 0; i < 20 || tally.samples < 100; i++) {
+	/* It reads no sample meanwhile, as reading one would cause the next. */
+	for (int i = 0; i < 3 || ring_head(ring.page) < 200 * 56; i++)
 		loop(10000);
-		add_up(&ring, gettid(), &tally);
-	}
 	stop(ring.fd);
 	add_up(&ring, gettid(), &tally);
 
@@ -134,6 +132,22 @@ TEST_F(source, period_of_one_is_slowed_down_and_not_refused)
 	EXPECT_GT(read_status(ring.fd).throttles, 0);
 	ASSERT_EQ(0, read_status(ring.fd).lost);
 	EXPECT_EQ(0, missing(ring.fd, variant->pmd, &tally));
+}
+
+/* The return from each interrupt is enough for the next. It ends only if the thread gets to run. */
+TEST_F(pmu, counter_that_its_own_interrupt_overflows_is_throttled)
+{
+	for (uint64_t period = shortest_period(0); period < 20000; period *= 3) {
+		struct ring ring = roomy_ring(0, 0);
+
+		start_on_self(arm_event(ring.fd, every(0, period), CYCLES, USER | KERNEL));
+		loop(100000);
+		stop(ring.fd);
+		EXPECT_EQ(0, read_status(ring.fd).lost);
+		if (period == shortest_period(0))
+			EXPECT_GT(read_status(ring.fd).throttles, 0);
+		ring_close(&ring);
+	}
 }
 
 FIXTURE(limited) {
