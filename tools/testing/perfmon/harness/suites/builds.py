@@ -66,6 +66,7 @@ def jobs() -> list[Job]:
     return [
         Job("off", _off),
         Job("no-backend", functools.partial(_clean, NO_BACKEND, "kernel/perfmon/")),
-        Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/")),
+        Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/"),
+            on_request=True),
         Job("tutorial", _tutorial),
     ]

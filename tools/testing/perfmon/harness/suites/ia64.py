@@ -118,11 +118,11 @@ def _linked() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [
-        Job("link", _linked, on_request=True),
+    return [job.requested() for job in (
+        Job("link", _linked),
         kunit.job(guests.LIKE_IA64),
         kselftest.job(guests.LIKE_IA64, [p for p in NEUTRAL if not p.startswith(ON_ONE_CPU)],
                       label="-smp"),
         kselftest.job(dataclasses.replace(guests.LIKE_IA64, smp=1),
                       [p for p in NEUTRAL if p.startswith(ON_ONE_CPU)], label="-up"),
-    ]
+    )]

@@ -82,8 +82,8 @@ def jobs() -> list[Job]:
         _selftests(INTEL, NEUTRAL, watchdog=True),
         _selftests(AMD, NEUTRAL, watchdog=True),
         _selftests(INTEL_SMP, NEUTRAL),
-        _selftests(AMD_SMP, NEUTRAL),
-        _selftests(INTEL_LEGACY, NEUTRAL, compat=True),
+        _selftests(AMD_SMP, NEUTRAL).requested(),
+        _selftests(INTEL_LEGACY, NEUTRAL, compat=True).requested(),
         _selftests(AMD_LEGACY, NEUTRAL, compat=True),
         *(kselftest.job(replace(guest, icount=True), [f"{p} -t {t}" for p, t in STEADY.items()],
                         label="-icount") for guest in (INTEL, AMD)),
@@ -94,5 +94,6 @@ def jobs() -> list[Job]:
         _refused(replace(_intel("haswell-smt", 60), smp=2,
                          qemu_arguments=("-smp", "threads=2")), "sibling threads"),
         Job("amd-busy", _busy),
-        *(_proof(guest) for guest in (INTEL, INTEL_LEGACY, AMD, AMD_LEGACY)),
+        *(_proof(guest) for guest in (INTEL, AMD)),
+        *(_proof(guest).requested() for guest in (INTEL_LEGACY, AMD_LEGACY)),
     ]
