@@ -23,20 +23,23 @@ def stock(arch: Arch) -> Path:
 
 
 def patched(arch: Arch) -> Path:
-    """One target at a time, so that nobody waits for the one that they do not use."""
-    target = arch.qemu.removeprefix("qemu-system-")
+    """One target at a time, so that nobody waits for the one that they do not use.
 
+    Each is configured with all targets, so that ccache has the common code for the next.
+    """
     def make(into: Path) -> None:
         debian.install(*PACKAGES)
         tree = into / "src"
         run(["cp", "-al", debian.source("qemu"), tree])
         for patch in sorted(PATCHES.glob("*.patch")):
             run(["patch", "-p1", "--force", "-i", patch], cwd=tree)
-        (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(DEVICES[target])
+        for target, devices in DEVICES.items():
+            (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(devices)
         env = {**cache.ccache_env(), "CCACHE_BASEDIR": str(tree)}
-        run(["./configure", "--cc=ccache gcc", f"--target-list={target}-softmmu",
-             f"--with-devices-{target}=perfmon", *OPTIONS], cwd=tree, env=env,
-            doing=f"Configuring {arch.qemu}")
+        run(["./configure", "--cc=ccache gcc",
+             "--target-list=" + ",".join(f"{target}-softmmu" for target in DEVICES),
+             *(f"--with-devices-{target}=perfmon" for target in DEVICES), *OPTIONS],
+            cwd=tree, env=env, doing=f"Configuring {arch.qemu}")
         run(["ninja", JOBS, "-C", "build", arch.qemu], cwd=tree, env=env,
             doing=f"Building {arch.qemu} with our patches")
         shutil.copy(tree / "build" / arch.qemu, into)
@@ -44,4 +47,4 @@ def patched(arch: Arch) -> Path:
 
     stock(arch)  # for its firmware
     debian.install(*PACKAGES)  # for the libraries that the cached program needs
-    return cache.product(arch.qemu, [PATCHES, DEVICES[target], *OPTIONS], make) / arch.qemu
+    return cache.product(arch.qemu, [PATCHES, str(DEVICES), *OPTIONS], make) / arch.qemu
