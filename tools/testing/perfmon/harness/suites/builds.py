@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""other builds: perfmon off, clang, and one CPU on an architecture with no backend"""
+"""other builds: perfmon off, no markers, clang, and one CPU on an architecture with no backend"""
 
 import dataclasses
 import functools
@@ -17,6 +17,7 @@ from ..shell import run
 OFF = Kernel("off", ARM64, ("off",))
 NO_BACKEND = Kernel("no-backend", dataclasses.replace(ARM64, name="arm", native=ARM64.compat),
                     ("bare",))
+NO_MARKERS = dataclasses.replace(NO_BACKEND, name="no-markers", fragments=("bare", "no-markers"))
 CLANG = dataclasses.replace(PLAIN_ARM64, name="clang", overrides=("CC=ccache clang",))
 
 
@@ -54,6 +55,18 @@ def _clean(kernel: Kernel, *folders: str) -> list[Result]:
                   lint.complaints(log))]
 
 
+def _no_markers() -> list[Result]:
+    def symbols(objects: Path) -> str:
+        NO_MARKERS.make(objects, "kernel/perfmon/", doing="Compiling perfmon without markers")
+        return run([f"{NO_MARKERS.arch.native.prefix()}nm", "kernel/perfmon/built-in.a"],
+                   cwd=objects)
+
+    listed = _kept(NO_MARKERS, symbols)
+    left = re.findall(r"^.* [TU] .*marker.*$", listed, re.M)
+    return [check("the core builds, and calls nothing of markers",
+                  " T pfm_attach" in listed and not left, "\n".join(left))]
+
+
 def _tutorial() -> list[Result]:
     example = cache.REPO / "Documentation/userspace-api/perfmon/example.c"
     ran = A57_STOCK.run("./steps true", {"steps": userland.program(ARM64, "steps", [example])})
@@ -65,6 +78,7 @@ def _tutorial() -> list[Result]:
 def jobs() -> list[Job]:
     return [
         Job("off", _off),
+        Job("no-markers", _no_markers, on_request=True),
         Job("no-backend", functools.partial(_clean, NO_BACKEND, "kernel/perfmon/")),
         Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/"),
             on_request=True),
