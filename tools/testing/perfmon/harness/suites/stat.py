@@ -187,7 +187,8 @@ def estimates_are_labelled_for_people_and_can_be_declined(ran: Ran) -> None:
                for row in rows(ran))
 
 
-@case(EXACT, f"{JSON} -e {copies('instructions:u', f'$(({FREE} + 1))')} work loop 50000")
+# The program must end within the first set's turn.
+@case(STEADY, f"{JSON} -e {copies('instructions:u', f'$(({FREE} + 1))')} work loop 50000")
 def a_set_that_never_ran_is_not_zero(ran: Ran) -> None:
     first, *_, last = rows(ran)
     assert first["raw-value"] > 50_000
