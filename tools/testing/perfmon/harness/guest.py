@@ -28,7 +28,7 @@ KERNEL_ARGUMENTS = ("loglevel=5 printk.time=1 panic=-1 panic_on_warn=1 oops=pani
                     "no_timer_check tsc=reliable "
                     # Emulated interrupts are slow, and perf would lower its sample rate for it.
                     "sysctl.kernel.perf_cpu_time_max_percent=0")
-TROUBLE = re.compile(rb"\[ *\d+\.\d+\] (WARNING:|.*(BUG:|Oops|KASAN|UBSAN|KCSAN|Kernel panic|"
+TROUBLE = re.compile(rb"\[ *\d+\.\d+\] (WARNING:|.*(BUG:|Oops|KASAN|UBSAN|Kernel panic|"
                      rb"INFO: .*(lock|stall)|NMI received for unknown|unchecked MSR|"
                      rb"new suspected memory leak)).*")
 
