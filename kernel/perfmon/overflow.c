@@ -84,20 +84,23 @@ static bool must_mask(struct pfm_monitor *mon, bool full, bool notify, bool swit
 	return notify || !(switching || mon->flags & PFM_FL_FOLLOW);
 }
 
-/*
- * A counter of kernel mode counts its own interrupt. If the way in took a fair
- * part of the period, the way out may take all of the next, and so on for ever.
- * price() sees neither, so such an overflow costs half a burst besides.
- */
-static noinline void charge_if_late(struct pfm_context *ctx, unsigned int slot)
+static __always_inline bool is_late(const struct pfm_pmd *pmd)
 {
-	const struct pfm_pmd *pmd = ctx->active->pmds[slot];
+	return pmd->value > -pmd->last_reset / PFM_OVERSHOOT_SHARE;
+}
+
+/*
+ * A counter counts part of its own interrupt, even one of user mode. If the way
+ * in took a fair part of the period, the way out may take all of the next, and
+ * so on for ever. price() sees neither, so a late overflow costs half a burst
+ * besides.
+ */
+static noinline void charge_lateness(struct pfm_context *ctx, unsigned int slot)
+{
 	u64 paid_until = max(ctx->target->paid_until, ctx->stamp);
 
 	/* A switch handles an overflow that should wait, and must not add to the debt. */
-	if (slot >= ctx->regs->nr_hardware || paid_until > ctx->stamp + PFM_SAMPLE_BURST)
-		return;
-	if (pmd->value > -pmd->last_reset / PFM_OVERSHOOT_SHARE)
+	if (slot < ctx->regs->nr_hardware && paid_until <= ctx->stamp + PFM_SAMPLE_BURST)
 		ctx->target->paid_until = paid_until + PFM_SAMPLE_BURST / 2;
 }
 
@@ -108,18 +111,19 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 	u64 overflowed = set->overflowed, resets = overflowed;
 	bool notify = overflowed & set->notify;
 	bool full = false, switching = true;
+	u64 waited = ctx->throttled_until;
 	struct pfm_sample sample __uninitialized;
 	unsigned int slot;
 
-	if (unlikely(ctx->throttled_until))
+	if (unlikely(waited))
 		set_throttle(ctx, 0);
 	set->overflowed = 0;
 
 	pfm_for_each_slot(sample.slot, overflowed) {
 		sample.pmd = set->pmds[sample.slot];
 		sample.regs = visible_regs(sample.pmd, regs);
-		if (sample.pmd->counter.kernel)
-			charge_if_late(ctx, sample.slot);
+		if (unlikely(is_late(sample.pmd)) && !waited)
+			charge_lateness(ctx, sample.slot);
 		if (mon->format)
 			full = mon->format->sample(ctx, &sample);
 		switching &= count_towards_switch(ctx, sample.pmd);
