@@ -93,14 +93,16 @@ static __always_inline bool is_late(const struct pfm_pmd *pmd)
  * A counter counts part of its own interrupt, even one of user mode. If the way
  * in took a fair part of the period, the way out may take all of the next, and
  * so on for ever. price() sees neither, so a late overflow costs half a burst
- * besides.
+ * besides, unless it is late for having @waited.
  */
-static noinline void charge_lateness(struct pfm_context *ctx, unsigned int slot)
+static noinline void charge_lateness(struct pfm_context *ctx, unsigned int slot, u64 waited)
 {
 	u64 paid_until = max(ctx->target->paid_until, ctx->stamp);
 
+	if (waited || slot >= ctx->regs->nr_hardware)
+		return;
 	/* A switch handles an overflow that should wait, and must not add to the debt. */
-	if (slot < ctx->regs->nr_hardware && paid_until <= ctx->stamp + PFM_SAMPLE_BURST)
+	if (paid_until <= ctx->stamp + PFM_SAMPLE_BURST)
 		ctx->target->paid_until = paid_until + PFM_SAMPLE_BURST / 2;
 }
 
@@ -122,8 +124,8 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 	pfm_for_each_slot(sample.slot, overflowed) {
 		sample.pmd = set->pmds[sample.slot];
 		sample.regs = visible_regs(sample.pmd, regs);
-		if (unlikely(is_late(sample.pmd)) && !waited)
-			charge_lateness(ctx, sample.slot);
+		if (unlikely(is_late(sample.pmd)))
+			charge_lateness(ctx, sample.slot, waited);
 		if (mon->format)
 			full = mon->format->sample(ctx, &sample);
 		switching &= count_towards_switch(ctx, sample.pmd);
@@ -148,7 +150,7 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
  * @ctx: the context, whose target is the current thread or this CPU
  * @regs: the interrupted state, or NULL if there is none
  */
-void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
+noinline void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
 {
 	overflow(ctx, regs);
 }
@@ -183,18 +185,16 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 	struct pfm_target *target = ctx->target;
 	struct pfm_set *set = ctx->active;
 	u64 now = ctx->stamp;
-	/* A one-shot overflow cannot repeat by itself, and must not be late. */
-	bool one_shot = set->overflowed & set->notify && !(format && format->fills);
 
-	if (!one_shot && (now < ctx->throttled_until ||
-			  target->paid_until > now + PFM_SAMPLE_BURST)) {
+	if (set->overflowed & set->notify && !(format && format->fills)) {
+		/* A one-shot overflow cannot repeat by itself, and must not be late. */
+		pfm_overflow(ctx, regs);
+	} else if (now < ctx->throttled_until || target->paid_until > now + PFM_SAMPLE_BURST) {
 		set_throttle(ctx, max(ctx->throttled_until, target->paid_until));
-		return;
-	}
-
-	overflow(ctx, regs);
-	if (!one_shot)
+	} else {
+		overflow(ctx, regs);
 		target->paid_until = max(target->paid_until, now) + price(target, pfm_now() - now);
+	}
 }
 
 /* For pfm_context_change(): ends the masking that an overflow began. */
