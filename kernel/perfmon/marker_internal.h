@@ -114,6 +114,7 @@ void marker_collect(const struct marker_layout *layout, va_list from, u64 *args)
 /* marker_kprobe.c */
 int marker_kprobes_insert(struct marker_site *site);
 void marker_kprobes_remove(struct marker_site *site);
+void marker_kprobes_flush(void);
 
 /* marker_sysfs.c */
 int marker_sysfs_add(struct marker *marker);

@@ -95,3 +95,12 @@ void marker_kprobes_remove(struct marker_site *site)
 		kfree(probe);
 	}
 }
+
+/*
+ * An optimized kprobe outlives its removal by a few ticks. If its text is freed
+ * meanwhile it stays for good, in the way of the next one at that address.
+ */
+void marker_kprobes_flush(void)
+{
+	wait_for_kprobe_optimizer();
+}

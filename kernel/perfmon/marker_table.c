@@ -75,6 +75,8 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 			table->init_gone = true;
 		else if (module_is_now_going(state))
 			remove_table(table);
+		if (IS_ENABLED(CONFIG_PERFMON_MARKER_KPROBES))
+			marker_kprobes_flush();
 		break;
 	}
 	return NOTIFY_OK;

@@ -425,6 +425,20 @@ TEST_F(mode, listeners_outlive_the_module_and_hear_it_again)
 	EXPECT_EQ(3, probe_calls());
 }
 
+/* Kprobes are optimized and freed a few ticks late, which must not outlast the text. */
+TEST_F(mode, a_module_that_has_long_been_heard_can_come_straight_back)
+{
+	struct ring ring = watch_self(0, "test_noprint");
+
+	for (int i = 0; i < 3; i++) {
+		usleep(200000);
+		ASSERT_EQ(0, unload(variant->module));
+		must(load(variant->module, ""));
+		must(fire(variant->module, "noprint", 1));
+	}
+	EXPECT_EQ(3, count_marker(&ring, "test_noprint"));
+}
+
 static void fire_forever(void *module)
 {
 	for (;;) {
