@@ -271,7 +271,7 @@ def the_limit_on_descriptors_is_named(ran: Ran) -> None:
 
 @case(EXACT, f"work headless & sleep 0.01; {JSON} -e instructions:u -p $! -- sleep 0.03")
 def a_process_whose_main_thread_has_exited(ran: Ran) -> None:
-    assert rows(ran)[0]["raw-value"] > 10_000_000
+    assert rows(ran)[0]["raw-value"] > STARTUP
 
 
 @case(ANY, f"{JSON} --per-thread -e cs work name \"$(printf '=a,\"\\n\\377\\033')\"; "
