@@ -66,16 +66,22 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 {
 	struct marker_table *table;
 
+	/* Text is about to be freed in these two states only. */
+	if (!module_is_now_live(state) && !module_is_now_going(state))
+		return NOTIFY_DONE;
+
 	guard(mutex)(&marker_lock);
 
 	list_for_each_entry(table, &tables, node) {
+		bool has_nops = table->nr_nops;
+
 		if (table->mod != mod)
 			continue;
 		if (module_is_now_live(state))
 			table->init_gone = true;
-		else if (module_is_now_going(state))
+		else
 			remove_table(table);
-		if (IS_ENABLED(CONFIG_PERFMON_MARKER_KPROBES))
+		if (IS_ENABLED(CONFIG_PERFMON_MARKER_KPROBES) && has_nops)
 			marker_kprobes_flush();
 		break;
 	}
