@@ -45,10 +45,11 @@ def _intel(name: str, model: int) -> Guest:
 
 def _proof(guest: Guest) -> Job:
     def run() -> list[Result]:
-        program = userland.program(X86_64, "x86_pmu", [cache.TESTING / "models/x86_pmu.c"],
-                                   "-static", "-no-pie", "-U_GNU_SOURCE")
+        programs = {name: userland.program(X86_64, name, [cache.TESTING / f"models/{name}.c"],
+                                           "-static", "-no-pie", "-pthread", "-U_GNU_SOURCE")
+                    for name in ("x86_patching", "x86_pmu")}
         stock = replace(guest, kernel=StockKernel(X86_64), smp=2)
-        return kselftest.run_tap(stock, ["./x86_pmu"], {"x86_pmu": program}, tools=False)
+        return kselftest.run_tap(stock, [f"./{name}" for name in programs], programs, tools=False)
 
     return Job(f"proof-{guest.name}", run)
 
