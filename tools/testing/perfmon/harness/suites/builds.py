@@ -30,15 +30,21 @@ def _kept(kernel: Kernel, make: Callable[[Path], str]) -> str:
     return (cache.product(f"build-{kernel.name}", kernel.inputs(), keep) / "log").read_text()
 
 
-def _off() -> list[Result]:
+def _symbols(kernel: Kernel, targets: list[str]) -> str:
+    """What nm says of these objects, or folders of objects."""
     def symbols(objects: Path) -> str:
-        hooked = [f"{name[:-2]}.o" for name in overlay.touched_by(overlay.patches(OFF.version))
-                  if re.fullmatch(r"(kernel|mm|fs|arch/arm64)/.*\.c|drivers/perf/arm_pmu.*\.c", name)
-                  and name != "kernel/sys_ni.c"]
-        OFF.make(objects, *hooked, doing="Compiling the hooked files without perfmon")
-        return run([f"{ARM64.native.prefix()}nm", *hooked], cwd=objects)
+        kernel.make(objects, *targets, doing=f"Compiling for {kernel.name}")
+        return run([f"{kernel.arch.native.prefix()}nm",
+                    *(re.sub("/$", "/built-in.a", target) for target in targets)], cwd=objects)
 
-    listed = _kept(OFF, symbols)
+    return _kept(kernel, symbols)
+
+
+def _off() -> list[Result]:
+    listed = _symbols(OFF, [
+        f"{name[:-2]}.o" for name in overlay.touched_by(overlay.patches(OFF.version))
+        if re.fullmatch(r"(kernel|mm|fs|arch/arm64)/.*\.c|drivers/perf/arm_pmu.*\.c", name)
+        and name != "kernel/sys_ni.c"])
     left = re.findall(r"^.*(?:perfmon|pfm_|ptrace_\w+_tracee).*$", listed, re.M)
     return [check("nothing is left of perfmon", " T do_exit" in listed and not left,
                   "\n".join(left))]
@@ -56,12 +62,7 @@ def _clean(kernel: Kernel, *folders: str) -> list[Result]:
 
 
 def _no_markers() -> list[Result]:
-    def symbols(objects: Path) -> str:
-        NO_MARKERS.make(objects, "kernel/perfmon/", doing="Compiling perfmon without markers")
-        return run([f"{NO_MARKERS.arch.native.prefix()}nm", "kernel/perfmon/built-in.a"],
-                   cwd=objects)
-
-    listed = _kept(NO_MARKERS, symbols)
+    listed = _symbols(NO_MARKERS, ["kernel/perfmon/"])
     left = re.findall(r"^.* [TU] .*marker.*$", listed, re.M)
     return [check("the core builds, and calls nothing of markers",
                   " T pfm_attach" in listed and not left, "\n".join(left))]
