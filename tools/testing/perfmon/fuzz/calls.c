@@ -14,6 +14,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <linux/perfmon_arm.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -62,6 +63,7 @@ static __thread pid_t tracee;
 static __thread unsigned int depth;
 static __thread uint32_t event_word;
 static uint64_t good_codes[4];
+static bool has_trace;
 
 static uint64_t below(uint64_t limit)
 {
@@ -146,6 +148,8 @@ static void create(void)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		flags |= below(4) ? 0 : options[i];
 	flags |= (format ? PFM_FL_SMPL_FMT : 0) | (format == 3 ? PFM_FL_USER_EVENTS : 0);
+	if (has_trace && !below(2))
+		ring.aux_size = mostly(getpagesize() << (1 + below(2)));
 
 	fd = call(PFM_SYS_CREATE, mostly(flags), mostly((long)&sinfo) & -below(2),
 		  (long)(format == 1 ? "default" : "ring"),
@@ -168,6 +172,20 @@ static void write_pmcs(void)
 		};
 	call(PFM_SYS_WRITE, *slot(), mostly(0), PFM_RW_PMC, (long)pmcs,
 	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
+}
+
+static void write_trace_pmc(void)
+{
+	uint64_t control = ONE_OF(0, PFM_TRACE_USER, PFM_TRACE_USER, below(16));
+	const struct pfarg_pmr pmcs[] = {
+		{ PFM_PMC_SPE_CONTROL, 0, 0, control | (below(2) ? 0 : any_bits() & 0x7300) },
+		{ PFM_PMC_ETM_CONTROL, 0, 0, mostly(control) },
+		{ PFM_PMC_SPE_INTERVAL + below(2), 0, 0, mostly(PFM_SPE_INTERVAL_STEP << below(4)) },
+		{ PFM_PMC_ETM_START(0) + below(4), 0, 0, ONE_OF(0, (long)loop, any_bits()) },
+	};
+
+	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_PMC, (long)&pmcs[below(ARRAY_SIZE(pmcs))],
+	     sizeof(*pmcs));
 }
 
 static void write_one_pmd(void)
@@ -281,8 +299,10 @@ static void scribble(void)
 		madvise(page, mapping->size, MADV_DONTNEED);
 	if (!mapping->writable)
 		__atomic_load_n(&page->nr_rings, __ATOMIC_RELAXED);
-	else if (below(4))
+	else if (below(2))
 		page->data_tail = page->data_head;
+	else if (below(2))
+		page->aux_tail = page->aux_head;
 	else
 		((uint64_t *)page)[below(sizeof(*page) / sizeof(uint64_t))] = any_bits();
 }
@@ -390,6 +410,7 @@ static const struct action {
 	{ read_some, 2500 }, { attach, 700 }, { set_state, 2000 }, { use_sets, 500 },
 	{ emit, 1000 }, { use_file, 200 }, { map, 50 }, { scribble, 200 }, { close_one, 20 },
 	{ take_from_another_worker, 15 }, { use_perf, 15 }, { be_busy, 200 }, { use_tracee, 100 },
+	{ write_trace_pmc, 400 },
 };
 
 static void take_steps(unsigned int count)
@@ -482,6 +503,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(good_codes); i++)
 		good_codes[i] = event_code(i == 3 ? INSTRUCTIONS : CYCLES,
 					   i == 2 ? USER | KERNEL : USER);
+	has_trace = !access(SYSFS "trace", F_OK);
 	totals = shared_memory(sizeof(*totals));
 	signal(SIGALRM, on_alarm);
 	alarm(HANG_SECONDS);

@@ -17,7 +17,7 @@ from .shell import Failure, run, say
 
 FUZZ = cache.TESTING / "fuzz"
 LIBRARY = REPO / "tools/lib/perfmon"
-GUESTS = {"arm64": guests.DEBUG_SMP, "x86_64": guests.X86_DEBUG_SMP}
+GUESTS = {"arm64": guests.TRACE_DEBUG_SMP, "x86_64": guests.X86_DEBUG_SMP}
 PARSERS = {
     "recording": sorted((REPO / "tools/perfmon/data").glob("[!w]*.c")) +
                  [REPO / "tools/perfmon/data/walk.c"],

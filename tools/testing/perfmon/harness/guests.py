@@ -24,6 +24,8 @@ TRACE_SMP = Guest("trace-smp", PLAIN_ARM64, f"{MAX},{UNITS}", smp=2, icount=Fals
                   kernel_arguments="kpti=off", qemu_arguments=("-M", "virtualization=on"))
 TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
                     kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
+TRACE_DEBUG_SMP = Guest("trace-debug-smp", DEBUG_ARM64, TRACE_DEBUG.cpu, smp=2, icount=False,
+                        kernel_arguments="kpti=off")
 X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
 # Linux 6.1 with no perf_event, jump labels, tracepoints or high-resolution timers.
 LIKE_IA64 = Guest("like-ia64", LIKE_IA64_ARM64, "cortex-a57", smp=2, stock_qemu=True)
@@ -42,7 +44,5 @@ INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=Fal
 AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
 X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
 
-# The guests whose kernels have gcov.
-COVERED = (DEBUG, DEBUG_SMP, TRACE_DEBUG, X86_DEBUG_SMP)
 NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
 DEFAULT = {"arm64": A57, "x86_64": INTEL}
