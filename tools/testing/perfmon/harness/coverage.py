@@ -2,34 +2,74 @@
 """make coverage: which lines of the core and the backends the selftests run, by gcov."""
 
 import collections
+import concurrent.futures
 import dataclasses
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from . import cache, guests, kselftest, userland
+from . import cache, guests, kselftest, tracing, userland
+from .arch import ARM64
 from .guest import Guest
 from .shell import Failure, run, say
+from .suites import core, markers, sampling, spe, x86
 
 LEAST_PERCENT = 90
 GCOV = "/sys/kernel/debug/gcov"
+WHY_NO_TRACE = "/sys/kernel/perfmon/trace/*/unavailable"
 
+# A guest, a folder of tests, and the commands to run in that folder.
+Boot = tuple[Guest, Path, list[str]]
 # For each file, whether each of its lines has run.
 Lines = dict[str, dict[int, bool]]
 
 
-def _collect(guest: Guest, lines: Lines) -> None:
-    say(f"Running the selftests in guest {guest.name}")
-    guest = dataclasses.replace(
-        guest, kernel_arguments=f"{guest.kernel_arguments} kunit.enable=1 kunit.filter_glob=perfmon*")
-    counts = guest.run(f"""
+def _boots() -> list[Boot]:
+    """Each guest runs what the others cannot."""
+    def selftests(guest: Guest, *programs: str) -> Boot:
+        return guest, userland.selftests(guest.arch), kselftest.commands_of(programs)
+
+    def with_kunit(guest: Guest) -> Guest:
+        return dataclasses.replace(guest, kernel_arguments=f"{guest.kernel_arguments} "
+                                   "kunit.enable=1 kunit.filter_glob=perfmon*")
+
+    ours = f"x86_test -T {x86.FIRES}" + "".join(f" -T {name}" for name in x86.SWEEPS)
+    intel = guests.X86_DEBUG_SMP
+    traced = userland.trace_selftests(ARM64)
+    return [
+        selftests(guests.DEBUG, *core.NEUTRAL, *sampling.NEUTRAL, "fault_test", "user_read_test",
+                  "marker_test", "marker_modes_test", f"user_event_test {markers.NO_MILLION}"),
+        selftests(with_kunit(guests.DEBUG_SMP), "gate_test", "life_test", "perf_test"),
+        (guests.TRACE_DEBUG, traced,
+         [c for unit in ("spe", "etm") for c in tracing.commands(unit, guests.TRACE_DEBUG)]),
+        selftests(intel, f"{ours} -F amd", "user_read_test", "perf_test"),
+        selftests(dataclasses.replace(intel, name="amd-debug", cpu=guests.AMD.cpu), f"{ours} -F intel"),
+        # These have no trace, each for another reason.
+        *((dataclasses.replace(guest, kernel=guests.DEBUG.kernel), traced, [f"cat {WHY_NO_TRACE}"])
+          for guest in (tracing.NO_HARDWARE, tracing.KPTI, spe.NO_INTERRUPT)),
+    ]
+
+
+def _run(boot: Boot) -> dict[str, bytes]:
+    """Returns gcov's counts."""
+    guest, tests, commands = boot
+    say(f"Running tests in guest {guest.name}")
+    script = "".join(f"{command} >../log 2>&1 || cat ../log\n" for command in commands)
+    outcome = guest.run(f"""
         mount -t debugfs none /sys/kernel/debug; cd tests; {kselftest.preamble(guest)}
-        for test in *_test; do ./$test $unsuited -T {kselftest.LONGEST} >/dev/null 2>&1; done
+        {script}
         for file in $(find {GCOV} -name '*.gcda'); do
             cat $file >/work/out/$(echo ${{file##*/build-}} | cut -d/ -f2- | tr / %)
-        done""", {"tests": userland.selftests(guest.arch)}, timeout=3600, tools=False).files
+        done""", {"tests": tests}, timeout=3600, tools=False)
+    if outcome.output:
+        say(f"Tests failed in guest {guest.name}:\n" +
+            re.sub(r"^(ok |# +(RUN|OK) ).*\n", "", outcome.output, flags=re.M))
+    return outcome.files
 
+
+def _add(guest: Guest, counts: dict[str, bytes], lines: Lines) -> None:
     notes = guest.kernel.build() / "gcov"
     with tempfile.TemporaryDirectory() as tmp:
         for name, data in counts.items():
@@ -51,8 +91,10 @@ def _percent(ran: list[bool]) -> float:
 
 def main() -> int:
     lines: Lines = collections.defaultdict(dict)
-    for guest in guests.COVERED:
-        _collect(guest, lines)
+    boots = _boots()
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for (guest, _, _), counts in zip(boots, pool.map(_run, boots)):
+            _add(guest, counts, lines)
 
     parts: dict[str, list[bool]] = collections.defaultdict(list)
     for path, ran in sorted(lines.items()):

@@ -50,16 +50,20 @@ def preamble(guest: Guest) -> str:
     return f"unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1"
 
 
+def commands_of(programs: Sequence[str]) -> list[str]:
+    """To run after the preamble, whose options go first: the first that matches a test decides."""
+    return [f"./{name} $unsuited {options}".strip()
+            for name, _, options in (p.partition(" ") for p in programs)]
+
+
 def job(guest: Guest, programs: Sequence[str], compat: bool = False, label: str = "") -> Job:
     """Runs the tests of these kselftest programs that suit the guest.
 
     Harness options may follow a program's name, such as "-T test" to leave a test out.
     """
     def run() -> list[Result]:
-        # The first option that matches a test decides.
-        commands = [f"./{name} $unsuited {options}".strip()
-                    for name, _, options in (p.partition(" ") for p in programs)]
-        return run_tap(guest, commands, {"tests": userland.selftests(guest.arch, compat)},
+        return run_tap(guest, commands_of(programs),
+                       {"tests": userland.selftests(guest.arch, compat)},
                        before=f"cd tests; {preamble(guest)}", tools=False)
 
     return Job(guest.name + ("-32bit" if compat else "") + label, run)

@@ -59,13 +59,16 @@ def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
     return Job(UNPATCHED.name, run)
 
 
+def commands(unit: str, guest: Guest) -> list[str]:
+    # Only one CPU under icount has an instruction event.
+    omit = "" if guest.icount else " -T runs_beside_counters_and_their_samples"
+    return [f"./trace_test{omit} -v {unit}", f"./{unit}_test", f"./drivers_test -v {unit}"]
+
+
 def selftests(unit: str, guest: Guest) -> Job:
     def run() -> list[Result]:
-        # Only one CPU under icount has an instruction event.
-        omit = "" if guest.icount else " -T runs_beside_counters_and_their_samples"
         return kselftest.run_tap(
-            guest, [f"./trace_test{omit} -v {unit}", f"./{unit}_test", f"./drivers_test -v {unit}"],
-            {"tests": userland.trace_selftests(ARM64)}, tools=False,
+            guest, commands(unit, guest), {"tests": userland.trace_selftests(ARM64)}, tools=False,
             before="cd tests; export PERFMON_TEST_EXACT=1")
 
     return Job(guest.name, run)
