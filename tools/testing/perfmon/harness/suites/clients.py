@@ -80,13 +80,13 @@ def notified(times: int) -> Callable[[str], bool]:
     return lambda output: numbers(r"^Notification \d+: (\d+)", output) == [NOTIFY_PERIOD] * times
 
 
-def multiplexed(least: float) -> Callable[[str], bool]:
+def multiplexed(least: float, error: float) -> Callable[[str], bool]:
     """The two sets have counted this part of the workload, and each estimates the whole."""
     def right(output: str) -> bool:
         measured = numbers(r"^ +00\d +(\d+) +\d+ +\d+ ", output)
         scaled = numbers(r"^ +00\d +\d+ +\d+ +(\d+) ", output)
         return (least * LENGTH <= sum(measured) <= LENGTH and
-                all_between(scaled, 2, 0.94 * LENGTH, 1.06 * LENGTH))
+                all_between(scaled, 2, (1 - error) * LENGTH, (1 + error) * LENGTH))
 
     return right
 
@@ -107,9 +107,10 @@ ON_WORKLOAD = (
     Client("task", counts(LENGTH, LENGTH), "workload"),
     Client("task_smpl", sampled, "--ovfl-block workload"),
     Client("task_smpl_user", sampled, "--ovfl-block workload"),
-    Client("multiplex", multiplexed(0.97), "--freq=100 workload"),
-    Client("multiplex2", multiplexed(1), "--freq=100 workload"),
-    Client("multiplex2", multiplexed(1), "--ovfl-switch --freq=10000 workload"),
+    # It switches sets itself, whenever the scheduler lets it, and takes all turns to be equal.
+    Client("multiplex", multiplexed(0.95, 0.15), "--freq=100 workload"),
+    Client("multiplex2", multiplexed(1, 0.06), "--freq=100 workload"),
+    Client("multiplex2", multiplexed(1, 0.06), "--ovfl-switch --freq=10000 workload"),
 )
 TIMED = (
     # The timer tick takes the rest of the ten seconds.
