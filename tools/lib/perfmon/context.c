@@ -43,7 +43,7 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 	if (code == ENOMEM && ring)
 		return perfmon_fail(err, code,
 				    "no locked memory for rings of %llu KiB: the memlock limit is %llu KiB\n"
-				    "Use smaller rings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.",
+				    "Use smaller rings, or raise the limit with 'ulimit -l'.",
 				    kib, soft_limit(RLIMIT_MEMLOCK) / 1024);
 	return perfmon_fail(err, code, "cannot create a context: %m");
 }

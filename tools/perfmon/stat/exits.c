@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "exits.h"
 #include "util.h"
@@ -8,14 +10,9 @@
 /* The most that kernel.pid_max can be. */
 #define PID_LIMIT	(4 * 1024 * 1024)
 #define COMM_SIZE	16
-
-const struct pfm_ring_arg exit_log_format = {
-	/* What kernel.perf_event_mlock_kb gives a user for each CPU. */
-	.data_size = 512 * 1024,
-	.watermark = 32 * 1024,
-	.sample_type = PERF_SAMPLE_TIME,
-	.flags = PFM_RING_TASK | PFM_RING_EXIT_COUNTS,
-};
+/* Each CPU's ring, if the memlock limit allows, and the part of it that wakes us. */
+#define RING_SIZE	(512 << 10)
+#define WATERMARK_PART	16
 
 struct comm_record {
 	struct perf_event_header header;
@@ -50,12 +47,21 @@ struct replay {
 	struct table table;
 };
 
-void exit_log_open(struct exit_log *log, int fd)
+int exit_log_open(struct exit_log *log, int flags, struct perfmon_error *err)
 {
-	struct perfmon_error err;
+	struct pfm_ring_arg ring = {
+		.data_size = RING_SIZE,
+		.sample_type = PERF_SAMPLE_TIME,
+		.flags = PFM_RING_TASK | PFM_RING_EXIT_COUNTS,
+	};
+	int fd;
 
-	if (perfmon_rings_map(&log->rings, fd, &err))
-		die_error(&err);
+	do {
+		ring.watermark = ring.data_size / WATERMARK_PART;
+		fd = perfmon_context_create(flags, &ring, err);
+		ring.data_size /= 2;
+	} while (fd == -ENOMEM && ring.data_size >= (__u64)getpagesize());
+	return fd < 0 ? fd : perfmon_rings_map(&log->rings, fd, err) ?: fd;
 }
 
 static int keep(const struct perf_event_header *record, void *data)

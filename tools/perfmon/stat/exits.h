@@ -14,10 +14,8 @@ struct exit_log {
 	size_t nr;
 };
 
-/* The format to create the context with. */
-extern const struct pfm_ring_arg exit_log_format;
-
-void exit_log_open(struct exit_log *log, int fd);
+/* Like perfmon_context_create(), for a context whose threads' exits go to @log. */
+int exit_log_open(struct exit_log *log, int flags, struct perfmon_error *err);
 void exit_log_drain(struct exit_log *log);
 /*
  * Turns @table, whose one row has the totals as of the last drain or later,

@@ -32,17 +32,15 @@ static bool logs_exits(const struct target *target)
 static int create_context(int flags, void *data)
 {
 	struct stat_run *run = data;
-	bool with_ring = logs_exits(&run->options.target);
 	struct perfmon_error err;
 	int fd;
 
 	if (!(flags & PFM_FL_SYSTEM_WIDE))
 		flags |= PFM_FL_PUBLISH;
-	fd = perfmon_context_create(flags, with_ring ? &exit_log_format : NULL, &err);
+	fd = logs_exits(&run->options.target) ? exit_log_open(&run->exits, flags, &err) :
+						perfmon_context_create(flags, NULL, &err);
 	if (fd < 0 || perfmon_context_program(fd, &run->options.events, &err))
 		die_error(&err);
-	if (with_ring)
-		exit_log_open(&run->exits, fd);
 	return fd;
 }
 

@@ -239,6 +239,11 @@ def threads_have_their_own_estimates(ran: Ran) -> None:
         assert row["status"] == "estimated" and abs(float(row["counter-value"]) / 1e8 - 1) < 0.02
 
 
+@case(ANY, as_nobody(f"ulimit -l 64; {JSON} --per-thread -e faults work threads 2 4 20000"))
+def each_thread_has_a_row_within_a_small_memlock_limit(ran: Ran) -> None:
+    assert len(rows(ran)) == 5
+
+
 @case(ANY, f"{JSON} --per-thread -e faults sh -c 'sleep 50 & work touch 500; sleep 0.2; exit'")
 def threads_that_live_on_are_not_dropped(ran: Ran) -> None:
     counts = {row["thread"].split("-")[0]: row["raw-value"] for row in rows(ran)}
