@@ -27,6 +27,20 @@ static int open_special(const char *path)
 	return fd;
 }
 
+/*
+ * Replace what a link points to, not the link: it may be /dev/stdout. realpath()
+ * knows nothing of fs.protected_symlinks, so it must arrive where stat() did.
+ */
+static char *behind_links(const char *path, const struct stat *reached)
+{
+	char *real = realpath(path, NULL);
+	struct stat status;
+
+	if (!real || lstat(real, &status) || !same_file(&status, reached))
+		die("cannot write %s: the file has been moved or deleted", path);
+	return real;
+}
+
 int replace_open(const char *path, mode_t mode)
 {
 	mode_t mask = umask(0);
@@ -36,10 +50,15 @@ int replace_open(const char *path, mode_t mode)
 	umask(mask);
 	if (!*path)
 		die_usage("the name of the output file is empty");
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+	if (stat(path, &status)) {
+		if (errno != ENOENT)
+			die("cannot write %s: %m", path);
+		final_path = xstrdup(path);
+	} else if (S_ISREG(status.st_mode)) {
+		final_path = behind_links(path, &status);
+	} else {
 		return open_special(path);
-	/* Replace what a link points to, not the link: it may be /dev/stdout. */
-	final_path = realpath(path, NULL) ?: xstrdup(path);
+	}
 	new_path = xasprintf("%s.XXXXXX", final_path);
 	fd = mkostemp(new_path, O_CLOEXEC);
 	if (fd < 0)

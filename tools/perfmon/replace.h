@@ -3,7 +3,13 @@
 #ifndef PFM_REPLACE_H
 #define PFM_REPLACE_H
 
-#include <sys/types.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /*
  * Returns a descriptor for a new file beside @path, which is removed if pfm

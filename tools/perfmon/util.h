@@ -47,6 +47,8 @@ __u64 parse_number(const char *option, const char *text, __u64 min, __u64 max);
 
 /* CLOCK_MONOTONIC. */
 __u64 now_ns(void);
+/* Opens a path that others chose, unless it is a device or a FIFO. Else -1 and errno. */
+int open_regular(const char *path);
 /* Flushes and closes. Dies, naming @name, if any write has failed. */
 void close_output(FILE *file, const char *name);
 

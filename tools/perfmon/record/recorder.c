@@ -80,7 +80,7 @@ static void add_marker(int fd, const struct pfarg_marker *marker)
 		die("no marker matches '%s'\n'pfm list markers' shows them.", marker->pattern);
 	if (err == EPERM || err == EACCES)
 		die("no permission for markers, which show what the kernel does\n%s",
-		    "Run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid to 1.");
+		    "Run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid to -1.");
 	if (err)
 		die("cannot subscribe to the marker '%s': %s", marker->pattern, strerror(err));
 }

@@ -73,8 +73,7 @@ static void open_output(struct input *input, const struct stat *recording)
 	input->out = stdout;
 	if (!input->output_path)
 		return;
-	if (!stat(input->output_path, &status) && status.st_dev == recording->st_dev &&
-	    status.st_ino == recording->st_ino)
+	if (!stat(input->output_path, &status) && same_file(&status, recording))
 		die_usage("the output would replace the recording, %s; name that with -i",
 			  input->path);
 	input->out = must(fdopen(replace_open(input->output_path, DEFFILEMODE), "w"));

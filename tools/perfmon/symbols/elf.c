@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads build IDs, segments and functions from ELF files. */
 #include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "array.h"
@@ -20,15 +18,9 @@
 
 Elf *elf_open(const char *path)
 {
-	struct stat status;
+	int fd = open_regular(path);
 	Elf *elf;
-	int fd;
 
-	/* The path is from a recording, and opening a device or a FIFO has effects. */
-	if (stat(path, &status))
-		return NULL;
-	errno = ENOEXEC;
-	fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	if (fd < 0)
 		return NULL;
 	elf_version(EV_CURRENT);

@@ -76,7 +76,7 @@ __u64 kallsyms_address(const char *path, const char *name)
 
 bool jit_map_read(const char *path, struct symtab *table)
 {
-	struct listing listing = { .file = fopen(path, "re") };
+	struct listing listing = { .file = fdopen(open_regular(path), "r") };
 
 	if (!listing.file)
 		return false;

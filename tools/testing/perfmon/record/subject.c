@@ -14,6 +14,7 @@
 #include "library.h"
 
 #define PAGE_BYTES	4096
+#define GENERATED_BYTES	256
 /* Quotes, markup, a formula, control characters, good UTF-8 and three kinds of bad. */
 #define ODD_NAME	"=\"<&>;,\\\n\x01\xc3\xa9\xff\xed\xa0\x80\xf8\x88\x80\x80\x80"
 
@@ -84,6 +85,20 @@ static void run_library(unsigned long n)
 {
 	in_library(n);
 	mangled_function(n);
+}
+
+/* Runs a copy of ten(), and names it as a JIT compiler would. */
+static void run_generated(unsigned long n)
+{
+	char *code = mmap(NULL, PAGE_BYTES, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+	char path[32];
+
+	memcpy(code, ten, GENERATED_BYTES);
+	__builtin___clear_cache(code, code + GENERATED_BYTES);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	fprintf(fopen(path, "w"), "%p %x Script:run (a.js)\n", code, GENERATED_BYTES);
+	((void (*)(unsigned long))code)(n);
 }
 
 static void run_clock(unsigned long n)
@@ -167,6 +182,7 @@ static const struct {
 	{ "split", run_split },		/* instructions */
 	{ "family", run_family },	/* instructions */
 	{ "library", run_library },	/* instructions in each of two functions */
+	{ "generated", run_generated },	/* instructions */
 	{ "clock", run_clock },		/* calls */
 	{ "regions", run_regions },	/* instructions */
 	{ "unpaired", run_unpaired },	/* regions left open */

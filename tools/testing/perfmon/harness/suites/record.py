@@ -183,6 +183,21 @@ def libraries_and_cpp_names_resolve(ran: Ran) -> None:
     assert found == {("library.so", "in_library"), ("subject", "shape::area(unsigned long)")}
 
 
+@case(ANY, f"{CLOCK}:u subject generated 20000000; {JSON}; map=$(echo /tmp/perf-*.map); "
+      f"rm $map; mkfifo $map; timeout 5 {JSON}")
+def a_JITs_map_gives_names_and_a_FIFO_in_its_place_does_not_hang(ran: Ran) -> None:
+    assert [(top["dso"], top["symbol"]) for top in (report(ran, n)["rows"][0] for n in (0, 1))] == [
+        ("[anonymous]", "Script:run (a.js)"), ("[anonymous]", "[unknown]")]
+
+
+@case(ANY, f"insmod /lib/modules/mark_tracer.ko; {CLOCK} sh -c 'echo empty 9000000 "
+      f">/sys/module/mark_tracer/parameters/fire'; {JSON}; rmmod mark_tracer; {JSON}")
+def a_modules_symbols_resolve_while_it_is_loaded(ran: Ran) -> None:
+    assert [(top["dso"], top["symbol"]) for top in (report(ran, n)["rows"][0] for n in (0, 1))] == [
+        ("[mark_tracer]", "fire_empty"), ("[mark_tracer]", "[unknown]")]
+    assert ran.err.count("the module is not loaded") == 1
+
+
 @case(EXACT, f"{COUNT} subject clock 300000; {JSON}")
 def the_vdso_resolves(ran: Ran) -> None:
     assert any(r["dso"] == "[vdso]" and "clock_gettime" in r["symbol"] for r in report(ran)["rows"])
@@ -377,6 +392,14 @@ def an_earlier_file_is_kept(ran: Ran) -> None:
     assert re.search("the earlier file is now .*/perf.data.old", ran.err)
 
 
+@case(ANY, "echo 1 >/proc/sys/fs/protected_symlinks; echo mine >precious; mkdir -m 1777 shared; "
+      "work nobody 'ln -s ../precious shared/perf.data'; "
+      f"{CLOCK} -o shared/perf.data true; echo $?; cat precious*; "
+      f"ln -s precious link; {CLOCK} -o link true; head -c 8 precious")
+def an_output_follows_only_the_links_that_the_kernel_would(ran: Ran) -> None:
+    assert ran.out == "1\nmine\nPERFILE2" and "shared/perf.data: Permission denied" in ran.err
+
+
 @case(ANY, as_nobody(f"ulimit -l 64; pfm record -q -g --user-events subject regions 20000000; "
                      f"{JSON} --regions; {JSON}"))
 def regions_and_profiles_need_no_privilege(ran: Ran) -> None:
@@ -401,7 +424,7 @@ refused(ANY, "pfm record -o no/such true", 1, "cannot create no/such: No such fi
 refused(ANY, "pfm record -o . true", 1, "Is a directory")
 refused(ANY, "pfm record -o /dev/full echo ran", 1, "No space left")
 refused(ANY, "pfm record -o - true", 2, "standard output")
-refused(ANY, as_nobody("pfm record --marker page_fault true"), 1, "no permission for markers")
+refused(ANY, as_nobody("pfm record --marker page_fault true"), 1, "no permission for markers.*\n.*to -1")
 refused(ANY, as_nobody("ulimit -l 64; pfm record -m 64M true"), 1, "memlock")
 
 
