@@ -180,7 +180,8 @@ static void write_trace_pmc(void)
 	const struct pfarg_pmr pmcs[] = {
 		{ PFM_PMC_SPE_CONTROL, 0, 0, control | (below(2) ? 0 : any_bits() & 0x7300) },
 		{ PFM_PMC_ETM_CONTROL, 0, 0, mostly(control) },
-		{ PFM_PMC_SPE_INTERVAL + below(2), 0, 0, mostly(PFM_SPE_INTERVAL_STEP << below(4)) },
+		{ PFM_PMC_SPE_INTERVAL + below(2), 0, 0,
+		  mostly(PFM_SPE_INTERVAL_STEP << below(4)) },
 		{ PFM_PMC_ETM_START(0) + below(4), 0, 0, ONE_OF(0, (long)loop, any_bits()) },
 	};
 

@@ -60,10 +60,9 @@ def _checkpatch(file: Path) -> None:
         tree = overlay.pristine() / "src"
         checkpatch: list[str | Path] = ["perl", tree / "scripts/checkpatch.pl", f"--root={tree}",
                                         *CHECKPATCH, *(f"--ignore={kind}" for kind in excused(file))]
-        if file.suffix == ".patch":  # In the checkout it would pass for a source file.
-            run([*checkpatch, file], cwd=cache.workspace())
-        else:
-            run([*checkpatch, "--file", file.relative_to(REPO)], cwd=REPO)
+        # It would take the checkout for Linux's own repository, and a patch in it for source.
+        run([*checkpatch, *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)],
+            cwd=REPO, env={"GIT_DIR": "none"})
 
     cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)
 
