@@ -18,6 +18,7 @@ from .suites import core, markers, sampling, spe, x86
 
 LEAST_PERCENT = 90
 GCOV = "/sys/kernel/debug/gcov"
+FAILED = "failed.log"
 WHY_NO_TRACE = "/sys/kernel/perfmon/trace/*/unavailable"
 
 # A guest, a folder of tests, and the commands to run in that folder.
@@ -56,16 +57,17 @@ def _run(boot: Boot) -> dict[str, bytes]:
     """Returns gcov's counts."""
     guest, tests, commands = boot
     say(f"Running tests in guest {guest.name}")
-    script = "".join(f"{command} >../log 2>&1 || cat ../log\n" for command in commands)
+    script = "".join(f"{command} >../log 2>&1 || cat ../log >>/work/out/{FAILED}\n"
+                     for command in commands)
     outcome = guest.run(f"""
         mount -t debugfs none /sys/kernel/debug; cd tests; {kselftest.preamble(guest)}
         {script}
         for file in $(find {GCOV} -name '*.gcda'); do
             cat $file >/work/out/$(echo ${{file##*/build-}} | cut -d/ -f2- | tr / %)
         done""", {"tests": tests}, timeout=3600, tools=False)
-    if outcome.output:
+    if log := outcome.files.pop(FAILED, b"").decode(errors="replace"):
         say(f"Tests failed in guest {guest.name}:\n" +
-            re.sub(r"^(ok |# +(RUN|OK) ).*\n", "", outcome.output, flags=re.M))
+            re.sub(r"^(ok |# +(RUN|OK) ).*\n", "", log, flags=re.M))
     return outcome.files
 
 
