@@ -234,10 +234,8 @@ TEST_F(cell, gives_a_subscriber_typed_arguments_and_else_evaluates_none)
 	EXPECT_EQ(times, evaluated(variant->module));
 }
 
-/* Kernel instructions for each turn of a loop, rounded down to shed the rest. */
-static uint64_t loop_cost(const char *module, const char *class)
+static uint64_t kernel_instructions(const char *module, const char *class, unsigned int turns)
 {
-	const unsigned int turns = MILLION;
 	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
 	uint64_t count;
 
@@ -247,7 +245,16 @@ static uint64_t loop_cost(const char *module, const char *class)
 	must(fire(module, class, turns));
 	count = read_pmd(fd, 0);
 	close(fd);
-	return count / turns;
+	return count;
+}
+
+/* For each turn. The difference sheds the system calls, and rounding the interrupts. */
+static uint64_t loop_cost(const char *module, const char *class)
+{
+	uint64_t base = kernel_instructions(module, class, 1);
+	uint64_t turns = 4 * MILLION;
+
+	return (kernel_instructions(module, class, 1 + turns) - base + turns / 2) / turns;
 }
 
 TEST_F(cell, costs_one_instruction_when_off)
