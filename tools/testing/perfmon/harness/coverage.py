@@ -17,6 +17,8 @@ from .shell import Failure, run, say
 from .suites import core, markers, sampling, spe, x86
 
 LEAST_PERCENT = 90
+# The core and the x86 backend. Each of arm64's backends is one file.
+WHOLES = ("kernel/perfmon/", "arch/x86/")
 GCOV = "/sys/kernel/debug/gcov"
 FAILED = "failed.log"
 WHY_NO_TRACE = "/sys/kernel/perfmon/trace/*/unavailable"
@@ -40,13 +42,16 @@ def _boots() -> list[Boot]:
     intel = guests.X86_DEBUG_SMP
     traced = userland.trace_selftests(ARM64)
     return [
-        selftests(guests.DEBUG, *core.NEUTRAL, *sampling.NEUTRAL, "fault_test", "user_read_test",
-                  "marker_test", "marker_modes_test", f"user_event_test {markers.NO_MILLION}"),
+        # Each suspends three times, and at a boot's sixth Linux warns, with perfmon=off too.
+        selftests(guests.DEBUG, *core.NEUTRAL, "fault_test", "user_read_test"),
+        selftests(guests.DEBUG, *sampling.NEUTRAL, "marker_test", "marker_modes_test",
+                  f"user_event_test {markers.NO_MILLION}"),
         selftests(with_kunit(guests.DEBUG_SMP), "gate_test", "life_test", "perf_test"),
         (guests.TRACE_DEBUG, traced,
          [c for unit in ("spe", "etm") for c in tracing.commands(unit, guests.TRACE_DEBUG)]),
         selftests(intel, f"{ours} -F amd", "user_read_test", "perf_test"),
-        selftests(dataclasses.replace(intel, name="amd-debug", cpu=guests.AMD.cpu), f"{ours} -F intel"),
+        *(selftests(dataclasses.replace(intel, name=f"{amd.name}-debug", cpu=amd.cpu), f"{ours} -F intel")
+          for amd in (guests.AMD, guests.AMD_LEGACY)),
         # These have no trace, each for another reason.
         *((dataclasses.replace(guest, kernel=guests.DEBUG.kernel), traced, [f"cat {WHY_NO_TRACE}"])
           for guest in (tracing.NO_HARDWARE, tracing.KPTI, spe.NO_INTERRUPT)),
@@ -102,8 +107,7 @@ def main() -> int:
     for path, ran in sorted(lines.items()):
         missed = " ".join(str(number) for number, has in sorted(ran.items()) if not has)
         print(f"{_percent(list(ran.values())):5.1f}% {path:38} {missed}")
-        # The core is judged as a whole, and each file of a backend alone.
-        parts["kernel/perfmon/" if path.startswith("kernel/perfmon/") else path] += ran.values()
+        parts[next((whole for whole in WHOLES if path.startswith(whole)), path)] += ran.values()
     print()
     for part, ran_lines in parts.items():
         print(f"{_percent(ran_lines):5.1f}% of {len(ran_lines)} lines in {part}")
