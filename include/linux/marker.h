@@ -110,7 +110,8 @@ void marker_trace(struct tracepoint *tracepoint, const u64 *args);
 void marker_missed(struct marker_site *site);
 __printf(2, 3) void marker_printk(struct marker_site *site, const char *format, ...);
 
-static inline __printf(1, 2) void __mark_check_format(const char *format, ...) { }
+__printf(1, 2)
+static inline void __mark_check_format(const char *format, ...) { }
 
 #define __mark_check(...)							\
 do {										\

@@ -67,7 +67,8 @@ _pfm() {
 		if [[ $(_pfm_argument "$help" "$previous") ]]; then
 			return
 		elif [[ $word == -* ]]; then
-			_pfm_offer "$word" "$(grep -oE -- '--[a-z][a-z-]+' <<<"$(grep '^ *-' <<<"$help")")"
+			_pfm_offer "$word" \
+				"$(grep '^ *-' <<<"$help" | grep -oE -- '--[a-z][a-z-]+')"
 		elif [[ $command == list ]]; then
 			_pfm_offer "$word" "sw hw pmu markers"
 		elif [[ $help == *COMMAND* ]]; then
