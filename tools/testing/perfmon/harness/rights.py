@@ -14,30 +14,39 @@ from .results import Result
 from .shell import run
 
 PERMISSIONS = ("open", "cpu", "kernel", "tracepoint", "read", "write")
-# One type, which may do everything but what a boolean takes from it.
+FIRST_SIDS = ("kernel", "security", "unlabeled")
+# One type, which may do everything but what a boolean takes from it. The rest is the
+# least that Linux will load.
 POLICY = f"""
+class process
 class perf_event
-sid kernel
+{' '.join(f'sid {name}' for name in FIRST_SIDS)}
+class process {{ transition dyntransition }}
 class perf_event {{ {' '.join(PERMISSIONS)} }}
 type all_t;
+allow all_t self:process transition;
 role all_r;
 role all_r types all_t;
 {' '.join(f'bool may_{p} true;' for p in PERMISSIONS)}
 {' '.join(f'if (may_{p}) {{ allow all_t self:perf_event {p}; }}' for p in PERMISSIONS)}
 user all_u roles all_r;
-sid kernel all_u:all_r:all_t
+{' '.join(f'sid {name} all_u:all_r:all_t' for name in FIRST_SIDS)}
+genfscon selinuxfs / all_u:all_r:all_t
 """
 # The lines of policy/rights.c that fail for want of each permission.
 NEEDED_FOR = {"open": {"open"}, "cpu": {"cpu"}, "kernel": {"kernel", "data"},
-              "read": {"read", "map"}, "write": {"write"}}
+              "tracepoint": set(), "read": {"read", "map"}, "write": {"write"}}
+# These fail for perfmon alone. Markers count as tracepoints, and pfm_write() does what perf does
+# at open.
+ALSO_NEEDED_FOR = {"tracepoint": {"data"}, "write": {"kernel", "data"}}
 
 
-def _judge(refused: set[str], error: int, ran: Ran, by_perf_too: bool = True) -> None:
+def _judge(refused: set[str], by_perfmon: set[str], error: int, ran: Ran) -> None:
     rows = [line.split() for line in ran.out.splitlines()]
     assert ran.status == 0 and len(rows) == (1 if "open" in refused else 7)
     for name, perf, perfmon in rows:
-        assert int(perfmon) == (error if name in refused else 0), name
-        assert int(perf) == (int(perfmon) if by_perf_too else 0), name
+        assert int(perf) == (error if name in refused else 0), name
+        assert int(perfmon) == (error if name in refused | by_perfmon else 0), name
 
 
 def _run(guest: Guest, arguments: str, chosen: list[Case], files: dict[str, Path],
@@ -50,20 +59,19 @@ def _run(guest: Guest, arguments: str, chosen: list[Case], files: dict[str, Path
 def under_lockdown(guest: Guest) -> list[Result]:
     return _run(guest, "lockdown=confidentiality", [Case(
         "lockdown refuses the kernel's data, and nothing else", "rights",
-        functools.partial(_judge, {"data"}, errno.EPERM))], {})
+        functools.partial(_judge, {"data"}, set(), errno.EPERM))], {})
 
 
 def under_selinux(guest: Guest) -> list[Result]:
     def without(permission: str) -> str:
-        return "".join(f"echo {int(p != permission)} >/sys/fs/selinux/booleans/may_{p}; "
-                       for p in PERMISSIONS) + "echo 1 >/sys/fs/selinux/commit_pending_bools; rights"
+        return "".join(f"echo {int(p != permission)} >/sys/fs/selinux/booleans/may_{p} && "
+                       for p in PERMISSIONS) + "echo 1 >/sys/fs/selinux/commit_pending_bools && rights"
 
-    chosen = [Case("SELinux allows everything", without(""), functools.partial(_judge, set(), 0)),
+    chosen = [Case("SELinux allows everything", without(""),
+                   functools.partial(_judge, set(), set(), 0)),
               *(Case(f"SELinux refuses {p}", without(p),
-                     functools.partial(_judge, lines, errno.EACCES))
-                for p, lines in NEEDED_FOR.items()),
-              Case("SELinux refuses markers as it does tracepoints", without("tracepoint"),
-                   functools.partial(_judge, {"data"}, errno.EACCES, by_perf_too=False))]
+                     functools.partial(_judge, lines, ALSO_NEEDED_FOR.get(p, set()), errno.EACCES))
+                for p, lines in NEEDED_FOR.items())]
     debian.install("checkpolicy")
     with tempfile.TemporaryDirectory() as tmp:
         Path(tmp, "policy.conf").write_text(POLICY)
