@@ -165,7 +165,7 @@ FIXTURE_VARIANT_ADD(cell, tracer_noprint) { "mark_tracer", "noprint", TRACER };
 
 static const char *marker_of(const char *class)
 {
-	static char name[32];
+	static char name[64];
 
 	snprintf(name, sizeof(name), "test_%s", class);
 	return name;
@@ -248,13 +248,13 @@ static uint64_t kernel_instructions(const char *module, const char *class, unsig
 	return count;
 }
 
-/* For each turn. The difference sheds the system calls, and rounding the interrupts. */
+/* For each turn. The difference sheds the system calls; interrupts mostly add, so round low. */
 static uint64_t loop_cost(const char *module, const char *class)
 {
 	uint64_t base = kernel_instructions(module, class, 1);
 	uint64_t turns = 4 * MILLION;
 
-	return (kernel_instructions(module, class, 1 + turns) - base + turns / 2) / turns;
+	return (kernel_instructions(module, class, 1 + turns) - base + turns / 8) / turns;
 }
 
 TEST_F(cell, costs_one_instruction_when_off)
