@@ -234,8 +234,11 @@ TEST_F(cell, gives_a_subscriber_typed_arguments_and_else_evaluates_none)
 	EXPECT_EQ(times, evaluated(variant->module));
 }
 
-static uint64_t kernel_instructions(const char *module, const char *class, unsigned int turns)
+/* Kernel instructions for each turn of a loop, rounded down to shed the rest. */
+static uint64_t loop_cost(const char *module, const char *class)
 {
+	/* On a debug kernel the rest can be over a million instructions. */
+	const unsigned int turns = 5 * MILLION;
 	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
 	uint64_t count;
 
@@ -245,16 +248,7 @@ static uint64_t kernel_instructions(const char *module, const char *class, unsig
 	must(fire(module, class, turns));
 	count = read_pmd(fd, 0);
 	close(fd);
-	return count;
-}
-
-/* For each turn. The difference sheds the system calls; interrupts mostly add, so round low. */
-static uint64_t loop_cost(const char *module, const char *class)
-{
-	uint64_t base = kernel_instructions(module, class, 1);
-	uint64_t turns = 4 * MILLION;
-
-	return (kernel_instructions(module, class, 1 + turns) - base + turns / 8) / turns;
+	return count / turns;
 }
 
 TEST_F(cell, costs_one_instruction_when_off)
