@@ -157,10 +157,10 @@ const struct pfm_backend *pfm_arch_probe(const char **reason);
 void pfm_interrupt(u32 mask, struct pt_regs *regs);
 
 /**
- * pfm_user_access_changed - call &pfm_backend.expose again wherever it is on
+ * pfm_user_access_changed - call &pfm_backend.expose again for each running reader
  *
  * Threads that it now refuses have stopped reading counters when this returns,
- * but for a read that they had begun.
+ * but for a read that they had begun. Those that it now allows can read them.
  *
  * Context: may sleep.
  */

@@ -178,7 +178,7 @@ bool pfm_pmuv3_exposed(void)
 	return this_cpu_ptr(&pmuv3_cpu)->exposed;
 }
 
-void pfm_pmuv3_user_access_denied(void)
+void pfm_pmuv3_user_access_changed(void)
 {
 	pfm_user_access_changed();
 }
