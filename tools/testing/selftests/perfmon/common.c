@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -194,6 +195,17 @@ void spin_for(uint64_t ns)
 
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
 		loop(200000);
+}
+
+void leave_cpu(void)
+{
+	struct rusage before, after;
+
+	must(getrusage(RUSAGE_THREAD, &before));
+	do {
+		usleep(1000);
+		must(getrusage(RUSAGE_THREAD, &after));
+	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
 uint64_t slack(uint64_t expected)

@@ -97,6 +97,8 @@ int next_message(int fd, int timeout_ms, struct pfarg_msg *msg);
 void loop(uint64_t count);
 /* Runs in user mode for @ns of this thread's CPU time. */
 void spin_for(uint64_t ns);
+/* Sleeps off the CPU, which a sleep does not do if its timer is over too soon. */
+void leave_cpu(void);
 uint64_t now_ns(void);
 
 /*

@@ -315,7 +315,7 @@ TEST_F(markers, the_scheduler_names_who_wakes_and_who_sleeps)
 	child = spawn_stopped(fault_and_stop, NULL);
 	ring = watch_self(0, "sched_*");
 	run_to_stop(child);
-	usleep(10000);
+	leave_cpu();
 	stop(ring.fd);
 
 	while (ring_next(&ring, &record)) {

@@ -93,7 +93,7 @@ TEST_F(source, masking_freezes_every_counter_until_restart)
 	EXPECT_EQ(0, stop(fd));
 	EXPECT_EQ(0, start(fd));
 	loop(MILLION);
-	usleep(1000);
+	leave_cpu();
 	EXPECT_EQ(value, read_pmd(fd, variant->pmd));
 	EXPECT_EQ(switches, read_pmd(fd, PFM_PMD_CONTEXT_SWITCHES));
 	ASSERT_EQ(0, pfm_getinfo_sets(fd, 0, &info, sizeof(info)));

@@ -310,11 +310,12 @@ TEST_F(pmu, a_tracer_reads_by_system_call)
 	must(pfm_attach(fd, 0, tracee));
 	must(start(fd));
 	EXPECT_EQ(-EPERM, perfmon_reader_open(&reader, fd));
-	resume(tracee);
-	usleep(20000);
-	EXPECT_EQ(-EBUSY, perfmon_reader_read(&reader, 0, 0, 1, &value));
-	interrupt(tracee);
-	EXPECT_GT(user_read(&reader, 0), 0);
+	do {
+		resume(tracee);
+		leave_cpu();
+		EXPECT_EQ(-EBUSY, perfmon_reader_read(&reader, 0, 0, 1, &value));
+		interrupt(tracee);
+	} while (!read_pmd(fd, 0));
 	EXPECT_EQ(read_pmd(fd, 0), user_read(&reader, 0));
 	kill_and_reap(tracee);
 }
@@ -510,19 +511,18 @@ TEST_F(pmu, follows_the_policy_of_perf)
 
 	must(write_text(POLICY, "0"));
 	EXPECT_TRUE(agrees(&reader, 0));
-	usleep(1000);
+	leave_cpu();
 	EXPECT_TRUE(agrees(&reader, 0));
 	EXPECT_EQ(2, calls);
 
 	EXPECT_EQ(-EACCES, perfmon_reader_open(&refused, reader.fd));
 	EXPECT_TRUE(agrees(&refused, 0));
 
+	/* At once: a thread that has a CPU to itself may never be switched. */
 	must(write_text(POLICY, "1"));
-	must(stop(reader.fd));
-	must(start(reader.fd));
-	EXPECT_TRUE(agrees(&reader, 0));
-	usleep(1000);
 	calls = 0;
+	EXPECT_TRUE(agrees(&reader, 0));
+	leave_cpu();
 	EXPECT_TRUE(agrees(&reader, 0));
 	EXPECT_EQ(0, calls);
 }
@@ -535,7 +535,7 @@ TEST_F(pmu, access_outlasts_a_perf_event)
 	int event = must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
 
 	EXPECT_TRUE(agrees(&reader, 0));
-	usleep(1000);
+	leave_cpu();
 	EXPECT_TRUE(agrees(&reader, 0));
 	close(event);
 	EXPECT_TRUE(agrees(&reader, 0));

@@ -64,14 +64,14 @@ TEST_F(trace, flows_only_while_started)
 {
 	ASSERT_EQ(0, pfm_attach(self->fd, 0, gettid()));
 	run_laps(1);
-	usleep(1000);
+	leave_cpu();
 	EXPECT_EQ(0, aux_head(&self->tracer));
 
 	ASSERT_EQ(0, start(self->fd));
 	run_laps(2);
 	ASSERT_EQ(0, stop(self->fd));
 	run_laps(4);
-	usleep(1000);
+	leave_cpu();
 	run_laps(4);
 	ASSERT_EQ(0, start(self->fd));
 	run_laps(1);
