@@ -50,9 +50,9 @@ static void lap_and_stop(void *unused)
 }
 
 /* A tracee that has the started @fd, and is at the first stop in @fn. */
-static pid_t spawn_traced(int fd, void (*fn)(void *arg))
+static pid_t spawn_traced(int fd, void (*fn)(void *arg), void *arg)
 {
-	pid_t child = spawn_stopped(fn, NULL);
+	pid_t child = spawn_stopped(fn, arg);
 
 	run_to_stop(child);
 	must(pfm_attach(fd, 0, child));
@@ -89,7 +89,7 @@ TEST_F(trace, flows_only_while_started)
 /* WNOHANG sees a stop before the tracee has left its CPU. */
 TEST_F(trace, is_complete_at_each_ptrace_stop)
 {
-	pid_t child = spawn_traced(self->fd, lap_and_stop);
+	pid_t child = spawn_traced(self->fd, lap_and_stop, NULL);
 
 	pin(0, 0);
 	pin(child, nr_cpus() - 1);
@@ -112,25 +112,33 @@ TEST_F(trace, is_complete_at_each_ptrace_stop)
 	kill_and_reap(child);
 }
 
+/* Decodes the chunks before the next record of @type, and returns whether there is one. */
+static bool drain_up_to(struct tracer *tracer, uint32_t type, struct record *record)
+{
+	while (ring_next(&tracer->ring, record)) {
+		if (record->type == type)
+			return true;
+		if (record->type == PERF_RECORD_AUX)
+			take_chunk(tracer, record);
+	}
+	return false;
+}
+
 TEST_F(trace, is_complete_before_the_exit_record)
 {
-	pid_t child = spawn_traced(self->fd, lap_and_stop);
+	pid_t child = spawn_traced(self->fd, lap_and_stop, NULL);
 	struct record record;
 
 	let_go(child);
 	ASSERT_EQ(0, reap(child));
-	while (ring_next(&self->tracer.ring, &record) && record.type != PERF_RECORD_EXIT)
-		if (record.type == PERF_RECORD_AUX)
-			take_chunk(&self->tracer, &record);
-
-	EXPECT_EQ(PERF_RECORD_EXIT, record.type);
+	ASSERT_TRUE(drain_up_to(&self->tracer, PERF_RECORD_EXIT, &record));
 	EXPECT_EQ(ROUNDS, laps_seen(&self->tracer));
 	EXPECT_FALSE(ring_next(&self->tracer.ring, &record));
 }
 
 TEST_F(trace, goes_on_in_the_same_area_after_a_new_attach)
 {
-	pid_t child = spawn_traced(self->fd, lap_and_stop);
+	pid_t child = spawn_traced(self->fd, lap_and_stop, NULL);
 
 	resume(child);
 	ASSERT_EQ(0, reap(child));
@@ -252,7 +260,7 @@ TEST_F(trace, wakes_its_reader_and_survives_a_close)
 {
 	struct tracer tracer = tracer_open(variant->unit, PFM_TRACE_USER, SMALL);
 	struct pollfd wait = { .fd = tracer.ring.fd, .events = POLLIN };
-	pid_t child = spawn_traced(tracer.ring.fd, spin_after_stop);
+	pid_t child = spawn_traced(tracer.ring.fd, spin_after_stop, NULL);
 
 	let_go(child);
 	while (aux_head(&tracer) < 10 * SMALL) {
@@ -362,6 +370,8 @@ static void __attribute__((constructor)) run_as_new_program(void)
 static void exec_copy(void *path)
 {
 	setenv(EXEC_VARIABLE, "1", 1);
+	warm_up();
+	stop_here();
 	run_laps(1);
 	must(execl(path, path, NULL));
 }
@@ -380,9 +390,7 @@ static uint64_t trace_exec(struct tracer *tracer, mode_t mode)
 	must(fchmod(to, mode));
 	close(to);
 
-	child = spawn_stopped(exec_copy, path);
-	must(pfm_attach(tracer->ring.fd, 0, child));
-	must(start(tracer->ring.fd));
+	child = spawn_traced(tracer->ring.fd, exec_copy, path);
 	run_to_stop(child);
 	unlink(path);
 	head = aux_head(tracer);
@@ -403,13 +411,11 @@ TEST_F(trace, ends_at_a_privileged_exec)
 TEST_F(trace, ends_a_chunk_at_exec)
 {
 	struct record record;
-	uint32_t before = 0;
 
 	trace_exec(&self->tracer, 0755);
-	while (ring_next(&self->tracer.ring, &record) && record.type != PERF_RECORD_COMM)
-		before = record.type;
+	ASSERT_TRUE(drain_up_to(&self->tracer, PERF_RECORD_COMM, &record));
 	EXPECT_EQ(PERF_RECORD_MISC_COMM_EXEC, record.misc);
-	EXPECT_EQ(PERF_RECORD_AUX, before);
+	EXPECT_EQ(1, laps_seen(&self->tracer));
 }
 
 TEST_F(trace, is_behind_the_gate)
@@ -567,7 +573,7 @@ static void trace_target(void *arg)
 	tracer = tracer_map(outcome->fd, outcome->unit, LARGE);
 	if (outcome->pairing->target_contained)
 		must(unshare(CLONE_NEWPID));
-	outcome->target = spawn_traced(outcome->fd, lap_and_stop);
+	outcome->target = spawn_traced(outcome->fd, lap_and_stop, NULL);
 	run_to_stop(outcome->target);
 
 	drain(&tracer);
