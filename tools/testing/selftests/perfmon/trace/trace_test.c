@@ -332,11 +332,8 @@ TEST_F(trace, runs_beside_counters_and_their_samples)
 	many = count_laps(self->fd, 21);
 	EXPECT_COUNT(20 * INTERVAL * WL_LOOP_INSNS, many - few);
 
-	while (ring_next(&self->tracer.ring, &record)) {
-		samples += record.type == PERF_RECORD_SAMPLE;
-		if (record.type == PERF_RECORD_AUX)
-			take_chunk(&self->tracer, &record);
-	}
+	while (drain_up_to(&self->tracer, PERF_RECORD_SAMPLE, &record))
+		samples++;
 	EXPECT_EQ(23, laps_seen(&self->tracer));
 	EXPECT_BETWEEN(15, samples, 17);
 	/* An overflow does not end a chunk. */
