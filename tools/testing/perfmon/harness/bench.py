@@ -133,4 +133,7 @@ def main() -> int:
     say(f"Figures and profiles are in {report.relative_to(REPO)}")
     if os.environ.get("CHART"):
         bench_report.update_manual(results)
+    if missed := [f"{verdict.name}: {verdict.detail}" for figures in results
+                  for verdict in bench_report.verdicts(figures) if verdict.verdict != "passed"]:
+        raise Failure("\n  ".join(["some costs are too high:", *missed]))
     return 0

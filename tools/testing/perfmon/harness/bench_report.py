@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The benchmark's figures against their targets: tables, and the manual's chart."""
+"""The benchmark's figures against their limits: tables, and the manual's chart."""
 
 import re
 from dataclasses import dataclass
 from typing import Sequence
 
 from .cache import REPO
+from .results import Result, check
 
 MANUAL = REPO / "Documentation/userspace-api/perfmon"
 CROWDS = (10, 100, 1000)
@@ -40,6 +41,8 @@ COMPARED = {
     "marker": ("enabled marker into the ring", 0.70),
     "user_event": ("user event into the ring", 0.50),
 }
+# A sample on x86-64 also pays for the NMI entry code and for perf's handler.
+OWN_LIMITS = {("x86_64", "sample"): 0.85}
 # Each has a title, and the most that it should cost.
 ALONE = {
     "null_call": ("null system call", None),
@@ -54,6 +57,37 @@ AMONG_OTHERS = {**{name: COMPARED[name][0] for name in ("start_stop", "read", "s
                 "other_switch": "added to an unmonitored switch"}
 
 
+def _limit(figures: Figures, name: str) -> float:
+    return OWN_LIMITS.get((figures.arch, name), COMPARED[name][1])
+
+
+def _ratio(figures: Figures, name: str) -> float:
+    return figures.costs[name]["perfmon"].amount / figures.costs[name]["perf"].amount
+
+
+def _accesses(figures: Figures, name: str) -> tuple[int, int]:
+    return figures.costs[name]["perf"].pmu_accesses, figures.costs[name]["perfmon"].pmu_accesses
+
+
+def _amount(figures: Figures, name: str) -> int:
+    return round(figures.costs[name]["perfmon"].amount)
+
+
+def verdicts(figures: Figures) -> list[Result]:
+    """A result for each limit."""
+    def within(title: str, value: float, limit: float) -> Result:
+        return check(f"{figures.arch}: {title}", value <= limit,
+                     f"{value:.4g} is past the limit of {limit}")
+
+    results = []
+    for name, (title, _) in COMPARED.items():
+        perf, ours = _accesses(figures, name)
+        results += [within(f"{title}, ratio to perf", _ratio(figures, name), _limit(figures, name)),
+                    within(f"{title}, PMU accesses", ours, perf)]
+    return results + [within(title, _amount(figures, name), limit)
+                      for name, (title, limit) in ALONE.items() if limit is not None]
+
+
 def _table(rows: Sequence[Sequence[str]]) -> str:
     """A simple table of reStructuredText, which reads well on a terminal too."""
     widths = [max(map(len, column)) for column in zip(*rows)]
@@ -63,29 +97,18 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([rule, lines[0], rule, *lines[1:], rule, ""])
 
 
-def _verdict(met: bool) -> str:
-    return "yes" if met else "NO"
-
-
 def _compared(figures: Figures) -> str:
-    rows = [["Instructions", "perf", "perfmon", "Ratio", "Target", "Met", "PMU accesses", "Met"]]
-    for name, (title, limit) in COMPARED.items():
-        perf, ours = figures.costs[name]["perf"], figures.costs[name]["perfmon"]
-        ratio = ours.amount / perf.amount
-        rows.append([title, f"{perf.amount:,.0f}", f"{ours.amount:,.0f}", f"{ratio:.3f}",
-                     f"{limit:.2f}", _verdict(ratio <= limit),
-                     f"{perf.pmu_accesses} : {ours.pmu_accesses}",
-                     _verdict(ours.pmu_accesses <= perf.pmu_accesses)])
-    return _table(rows)
+    return _table([["Instructions", "perf", "perfmon", "Ratio", "Limit", "PMU accesses"],
+                   *([title, *(f"{figures.costs[name][side].amount:,.0f}" for side in ("perf", "perfmon")),
+                      f"{_ratio(figures, name):.3f}", f"{_limit(figures, name):.2f}",
+                      "{} : {}".format(*_accesses(figures, name))]
+                     for name, (title, _) in COMPARED.items())])
 
 
 def _alone(figures: Figures) -> str:
-    rows = [["Instructions", "Cost", "Target", "Met"]]
-    for name, (title, limit) in ALONE.items():
-        amount = round(figures.costs[name]["perfmon"].amount)
-        judged = ["", ""] if limit is None else [f"{limit:,}", _verdict(amount <= limit)]
-        rows.append([title, f"{amount:,}", *judged])
-    return _table(rows)
+    return _table([["Instructions", "Cost", "Limit"],
+                   *([title, f"{_amount(figures, name):,}", "" if limit is None else f"{limit:,}"]
+                     for name, (title, limit) in ALONE.items())])
 
 
 def _among_others(figures: Figures) -> str:
@@ -101,7 +124,7 @@ def tables(figures: Figures) -> str:
 
 
 def chart(results: Sequence[Figures]) -> str:
-    """An SVG with a bar for each ratio, and a stroke at each target."""
+    """An SVG with a bar for each ratio, and a stroke at each limit."""
     left, scale, bar, top = 230, 400, 14, 50
     colours = ("#1f6fb4", "#e08a1e")
     row = bar * len(results) + 12
@@ -110,19 +133,19 @@ def chart(results: Sequence[Figures]) -> str:
              "perfmon's instructions, as a part of perf_event's</text>",
              f'<path d="M{left + scale} {top - 6}V{bottom}" stroke="#999"/>',
              f'<text x="{left + scale}" y="{bottom + 14}" text-anchor="middle">perf_event</text>',
-             f'<text x="{left + 90 * len(results)}" y="36">| target</text>']
+             f'<text x="{left + 90 * len(results)}" y="36">| limit</text>']
     parts += [f'<text x="{left + 90 * i}" y="36" fill="{colours[i]}">&#9632; {figures.arch}</text>'
               for i, figures in enumerate(results)]
-    for n, (name, (title, limit)) in enumerate(COMPARED.items()):
+    for n, (name, (title, _)) in enumerate(COMPARED.items()):
         y = top + row * n
         parts.append(f'<text x="{left - 8}" y="{y + row // 2 - 2}" text-anchor="end">{title}</text>')
         for i, figures in enumerate(results):
-            ratio = figures.costs[name]["perfmon"].amount / figures.costs[name]["perf"].amount
+            ratio, limit = _ratio(figures, name), _limit(figures, name)
             parts += [f'<rect x="{left}" y="{y + bar * i}" width="{ratio * scale:.0f}" '
                       f'height="{bar - 2}" fill="{colours[i]}"/>',
                       f'<text x="{left + max(ratio, limit) * scale + 6:.0f}" '
-                      f'y="{y + bar * i + 11}">{ratio:.2f}</text>']
-        parts.append(f'<path d="M{left + limit * scale:.0f} {y - 3}v{row - 8}" stroke="black"/>')
+                      f'y="{y + bar * i + 11}">{ratio:.2f}</text>',
+                      f'<path d="M{left + limit * scale:.0f} {y + bar * i - 1}v{bar}" stroke="black"/>']
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + scale + 90}" '
                       f'height="{bottom + 24}" font-family="sans-serif" font-size="12">',
                       "<!-- SPDX-License-Identifier: GPL-2.0 -->",

@@ -10,9 +10,12 @@ import fcntl
 import hashlib
 import os
 import shutil
+import threading
 import time
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
+
+from .shell import say
 
 HARNESS = Path(__file__).resolve().parent
 TESTING = HARNESS.parent
@@ -21,6 +24,8 @@ ROOT = Path(os.environ.get("PERFMON_CACHE") or Path.home() / ".cache/perfmon").r
 
 KEEP_PRODUCTS = 4
 KEEP_SECONDS = 3600
+# A lock that takes longer than this is worth a message.
+QUIET_SECONDS = 2
 
 
 def files_under(*paths: Path) -> list[Path]:
@@ -45,7 +50,12 @@ def locked(path: Path) -> Iterator[None]:
     """Keeps other threads and processes away from `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{path}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        notice = threading.Timer(QUIET_SECONDS, say, [f"Waiting for another build: {path}"])
+        notice.start()
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        finally:
+            notice.cancel()
         yield
 
 

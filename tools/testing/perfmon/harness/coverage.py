@@ -59,11 +59,11 @@ def _boots() -> list[Boot]:
 
 
 def _run(boot: Boot) -> dict[str, bytes]:
-    """Returns gcov's counts."""
+    """Returns gcov's counts. Lines that ran in a test which failed or was skipped prove nothing."""
     guest, tests, commands = boot
     say(f"Running tests in guest {guest.name}")
-    script = "".join(f"{command} >../log 2>&1 || cat ../log >>/work/out/{FAILED}\n"
-                     for command in commands)
+    script = "".join(f"{command} >../log 2>&1 && ! grep -q '# SKIP' ../log || "
+                     f"{{ cat ../log; echo; }} >>/work/out/{FAILED}\n" for command in commands)
     outcome = guest.run(f"""
         mount -t debugfs none /sys/kernel/debug; cd tests; {kselftest.preamble(guest)}
         {script}
@@ -71,8 +71,8 @@ def _run(boot: Boot) -> dict[str, bytes]:
             cat $file >/work/out/$(echo ${{file##*/build-}} | cut -d/ -f2- | tr / %)
         done""", {"tests": tests}, timeout=3600, tools=False)
     if log := outcome.files.pop(FAILED, b"").decode(errors="replace"):
-        say(f"Tests failed in guest {guest.name}:\n" +
-            re.sub(r"^(ok |# +(RUN|OK) ).*\n", "", log, flags=re.M))
+        raise Failure(f"tests did not pass in guest {guest.name}:\n" +
+                      re.sub(r"^(ok (?!.*# SKIP)|# +(RUN|OK) ).*\n", "", log, flags=re.M))
     return outcome.files
 
 

@@ -34,7 +34,7 @@ def install(*packages: str) -> None:
         return
     with cache.locked(cache.ROOT / "apt"):
         _update_once()
-        _apt_get("install", "-y", "--no-install-recommends", *missing,
+        _apt_get("install", "-y", "--no-install-recommends", "-oDPkg::Lock::Timeout=600", *missing,
                  doing=f"Installing {' '.join(missing)}")
 
 

@@ -5,9 +5,11 @@ import re
 from pathlib import Path
 from typing import Mapping, Sequence
 
-from . import userland
+from . import cache, userland
 from .guest import Guest
-from .results import Job, Result, from_tap
+from .results import Job, Result, check, from_tap
+
+SOURCES = cache.REPO / "tools/testing/selftests/perfmon"
 
 
 def run_tap(guest: Guest, commands: Sequence[str], files: Mapping[str, Path], *,
@@ -20,7 +22,18 @@ def run_tap(guest: Guest, commands: Sequence[str], files: Mapping[str, Path], *,
                for result in from_tap(command.split()[0].removeprefix("./"), tap, int(status))]
     if len(parts) != len(commands):
         results.append(Result(f"ran {len(parts)} of {len(commands)} programs", "failed", output))
-    return results
+    return results + [Result(f"{name} is asked for, and did not run", "failed")
+                      for name in re.findall(r" -t (\w+)", " ".join(commands))
+                      if not any(re.search(rf"\.{name}\b", result.name) for result in results)]
+
+
+def all_have_run(results: Sequence[Result]) -> list[Result]:
+    """Jobs choose their tests with options, and so could leave one out of every guest."""
+    ran = set(re.findall(r"^(\w+): \S*\.(\w+)", "\n".join(r.name for r in results), re.M))
+    left_out = [f"{source.stem}: {name}" for source in sorted(SOURCES.rglob("*_test.c"))
+                for name in re.findall(r"^TEST(?:\(|_F\w*\(\w+, )(\w+)", source.read_text(), re.M)
+                if (source.stem, name) not in ran]
+    return [check("each runs in some guest", not left_out, "\n".join(left_out))]
 
 
 # It runs for 2^32 instructions, so few guests have it.

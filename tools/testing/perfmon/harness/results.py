@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a suite is made of: jobs, and the results that they give."""
 
+import dataclasses
 import re
 from dataclasses import dataclass
 from typing import Callable, Literal
@@ -22,9 +23,11 @@ class Job:
     run: Callable[[], list[Result]]
     # Plain make test leaves it out, to stay short; it runs when SUITE names its suite.
     on_request: bool = False
+    # Parts of the names of the tests that may be skipped. Any other skip is a failure.
+    may_skip: tuple[str, ...] = ()
 
     def requested(self) -> "Job":
-        return Job(self.name, self.run, on_request=True)
+        return dataclasses.replace(self, on_request=True)
 
 
 def check(name: str, holds: object, detail: str = "") -> Result:

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""the harness's own checks: each is given a fault, and must fail"""
+
+import functools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+
+from .. import cache, guests, kselftest, userland
+from ..results import Job, Result, check
+
+BENCH = """
+from harness import bench, bench_report as report
+import collections
+free = lambda: {side: report.Cost(amount, 0, {}) for side, amount in (("perf", 1000), ("perfmon", 0))}
+costs = collections.defaultdict(free)
+costs["read"]["perfmon"] = report.Cost(%d, 0, {})
+bench.measure = lambda guest: report.Figures("arm64", "none", costs)
+bench.REPO = pathlib.Path.cwd()
+sys.exit(bench.main())
+"""
+SKIP = """
+from harness import results, test
+tap = "1..2\\nok 1 runs\\nok 2 # SKIP no widget\\n"
+sys.exit(test.run_jobs([results.Job("job", lambda: results.from_tap("program", tap)%s)]))
+"""
+COVERAGE = """
+from harness import coverage, guests
+coverage._run((guests.A57, pathlib.Path.cwd(), [%r]))
+"""
+LOCK = """
+from harness import cache
+import threading, time
+def contend():
+    with cache.locked(pathlib.Path("product")):
+        pass
+with cache.locked(pathlib.Path("product")):
+    threading.Thread(target=contend).start()
+    time.sleep(4)
+"""
+
+
+def _python(name: str, program: str, status: int, says: str = "") -> Result:
+    """In a process of its own, as the program changes the harness's modules."""
+    with tempfile.TemporaryDirectory() as tmp:
+        ran = subprocess.run([sys.executable, "-Bc", f"import pathlib, sys\n{program}"], cwd=tmp,
+                             env={**os.environ, "PYTHONPATH": str(cache.TESTING), "ARCH": "", "CHART": ""},
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return check(name, ran.returncode == status and says in ran.stdout, ran.stdout)
+
+
+def _on_the_host() -> list[Result]:
+    return [
+        _python("make bench passes at a limit", BENCH % 450, 0),
+        _python("make bench fails past a limit", BENCH % 451, 1, "read by system call, ratio"),
+        _python("a skip fails", SKIP % "", 1, "does not declare this skip"),
+        _python("a skip that the job declares does not", SKIP % ", may_skip=('no widget',)", 0),
+        _python("a wait for another build is announced", LOCK, 0, "Waiting for another build"),
+        check("a selftest that no job runs is noticed",
+              "abi_test: " in kselftest.all_have_run([])[0].detail),
+    ]
+
+
+def _coverage(command: str) -> list[Result]:
+    return [_python(f"make coverage fails with: {command}", COVERAGE % command, 1, "did not pass")]
+
+
+def _misspelt() -> list[Result]:
+    results = kselftest.job(guests.A57, ["user_read_test -t no_such_test -f exact"]).run()
+    return [check("a test that is asked for and does not exist fails",
+                  any("no_such_test" in r.name and r.verdict == "failed" for r in results), str(results))]
+
+
+def _stalled() -> list[Result]:
+    """Takes the counters away from a test that waits for one to advance."""
+    ran = guests.A57.run("(usleep 30000; echo 0 >/sys/kernel/perfmon/max_counters) & "
+                         "./user_read_test -t rises_through_wraps_under_preemption_and_set_switches",
+                         {"user_read_test": userland.selftests(guests.A57.arch) / "user_read_test"},
+                         tools=False, timeout=60)
+    return [check("a counter that stalls fails its test, and does not hang it",
+                  ran.status and re.search("^not ok", ran.output, re.M) and "timeout" not in ran.output,
+                  ran.output)]
+
+
+def jobs() -> list[Job]:
+    return [Job("host", _on_the_host), Job("misspelt", _misspelt), Job("stalled", _stalled),
+            Job("coverage-failure", functools.partial(_coverage, "false")),
+            Job("coverage-skip", functools.partial(_coverage, "echo ok 1 \\# SKIP"))]
