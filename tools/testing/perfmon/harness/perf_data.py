@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reads recordings on this machine, with a native pfm and with Debian's perf."""
 
+import os
 import re
 import shutil
 import subprocess
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, debian, overlay
 from .cache import REPO
 from .cases import Ran
-from .shell import JOBS, run
+from .shell import JOBS, Failure, run
+
+
+@dataclass(frozen=True)
+class Cost:
+    """CPU time, which others on this machine disturb least, and peak resident memory."""
+    seconds: float
+    kib: int
+    output: str
 
 
 def native_pfm(sanitized: bool = False) -> Path:
@@ -43,8 +54,22 @@ def perf_shares(output: str) -> dict[str, float]:
     return {name: float(share) for share, name in reversed(rows)}
 
 
-def capture(command: list[str | Path]) -> Ran:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120,
+def capture(command: list[str | Path], cwd: Path | None = None) -> Ran:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, cwd=cwd,
                           env={"PATH": "/usr/bin:/bin", "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
                                "UBSAN_OPTIONS": "exitcode=99"})
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def cost(command: list[str | Path]) -> Cost:
+    """A child of ours starts with our own peak of memory, so time(1) stands between."""
+    debian.install("time")
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        with subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdin=subprocess.DEVNULL,
+                              stdout=out, stderr=err, env={"PATH": "/usr/bin:/bin"}) as child:
+            _, status, usage = os.wait4(child.pid, 0)
+        out.seek(0)
+        err.seek(0)
+        if status:
+            raise Failure(f"{command[0]} failed:\n{err.read()}")
+        return Cost(usage.ru_utime + usage.ru_stime, int(err.read().split()[-1]), out.read())

@@ -71,7 +71,7 @@ def through_perf(ran: Ran, *options: str) -> str:
         recording.write_bytes(base64.b64decode(ran.out.partition("@@file\n")[2]))
         arch = ARM64 if b"ld-linux-aarch64" in recording.read_bytes() else X86_64
         (Path(tmp) / "work").mkdir()
-        shutil.copy(_programs(arch)["subject"], Path(tmp) / "work")
+        shutil.copy(programs(arch)["subject"], Path(tmp) / "work")
         perf = perf_data.capture(perf_data.perf_report(recording, Path(tmp), *options))
     assert perf.status == 0 and not re.search("failed|unknown|order|WARN", perf.err), perf.err
     return perf.out + perf.err
@@ -428,7 +428,7 @@ refused(ANY, as_nobody("pfm record --marker page_fault true"), 1, "no permission
 refused(ANY, as_nobody("ulimit -l 64; pfm record -m 64M true"), 1, "memlock")
 
 
-def _programs(arch: Arch) -> dict[str, Path]:
+def programs(arch: Arch) -> dict[str, Path]:
     headers = [cache.TESTING / "loop.h", SOURCES / "library.h"]
     work = [cache.TESTING / "stat/work.c", cache.TESTING / "loop.h"]
     library = userland.program(arch, "library.so", [SOURCES / "library.c", *headers], "-shared", "-fPIC")
@@ -441,14 +441,14 @@ def _programs(arch: Arch) -> dict[str, Path]:
                                         "-L", str(library.parent), "-l:library.so")}
 
 
-def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
-    return cases.run(guest, chosen, _programs(guest.arch), BEFORE)
+def run_cases(guest: Guest, chosen: list[Case]) -> list[Result]:
+    return cases.run(guest, chosen, programs(guest.arch), BEFORE)
 
 
 def jobs() -> list[Job]:
     plan = {guests.A57: ANY + EXACT + TIMED, guests.A57_SMP: SMP, guests.X86_NO_PMU: NO_PMU,
             guests.INTEL: EXACT, guests.AMD: EXACT}
     # Without icount, a busy host can make the kernel throttle what these count on.
-    return [Job(guest.name, functools.partial(_run, guest, chosen),
+    return [Job(guest.name, functools.partial(run_cases, guest, chosen),
                 on_request=guest in (guests.INTEL, guests.AMD))
             for guest, chosen in plan.items()] + [Job("files", record_files.run)]
