@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pfm: finds the command and runs it. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "util.h"
@@ -72,10 +74,24 @@ static int cmd_version(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/*
+ * If pfm starts with stderr closed, the next file that it opens becomes stderr and
+ * gets the messages. The stand-ins fail every read and write as a closed descriptor
+ * does, and are closed again for the monitored command.
+ */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) != fd)
+			die("cannot reserve descriptor %d: %m", fd);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	occupy_standard_descriptors();
+	stdout = open_stream(STDOUT_FILENO);
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_USAGE;

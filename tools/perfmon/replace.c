@@ -1,20 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Several pfm commands may use one name at the same time. Each holds flock() on
+ * its new file until it exits. NAME.old is replaced only by a pfm that could
+ * take that lock when it started, and no other rename replaces anything but an
+ * empty file. So no command removes what another is writing.
+ */
+#include <byteswap.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "data/format.h"
+#include "draft.h"
 #include "replace.h"
 #include "util.h"
 
-static char *final_path, *new_path;
-static pid_t owner;
+/* A recording shows the addresses and the files of other people's programs. */
+#define RECORDING_MODE	0600
 
-static void remove_new_file(void)
+static struct {
+	/* NULL for a device or a pipe. */
+	char *path;
+	/* It holds the lock, also after the caller has closed its own descriptor. */
+	int fd;
+	/* From the commit on. /proc shows the present name of the file behind this one. */
+	int tracker;
+
+	char *old_path;
+	/* The file at @old_path, if it may be replaced, and the lock that reserves it for us. */
+	bool old_expendable;
+	struct stat old;
+	int old_fd;
+} output = { .old_fd = -1 };
+
+static bool is_recording(int fd)
 {
-	if (new_path && getpid() == owner)
-		unlink(new_path);
+	__u64 magic;
+
+	return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
+	       (magic == DATA_MAGIC || magic == bswap_64(DATA_MAGIC));
+}
+
+void refuse_recording(const char *path, const char *remedy)
+{
+	int fd = open_regular(path);
+
+	if (fd < 0 && errno == EACCES && !access(path, F_OK))
+		die("cannot tell whether the output would replace a recording, %s: %m", path);
+	if (fd < 0)
+		return;
+	if (is_recording(fd))
+		die_usage("the output would replace the recording %s; %s", path, remedy);
+	close(fd);
 }
 
 static int open_special(const char *path)
@@ -41,50 +81,144 @@ static char *behind_links(const char *path, const struct stat *reached)
 	return real;
 }
 
-int replace_open(const char *path, mode_t mode)
+static void reserve_old_file(enum output_kind kind)
 {
-	mode_t mask = umask(0);
+	output.old_path = xasprintf("%s.old", output.path);
+	if (lstat(output.old_path, &output.old)) {
+		if (errno == ENAMETOOLONG && !access(output.path, F_OK))
+			die("cannot keep the earlier file as %s: %m", output.old_path);
+		return;
+	}
+	output.old_fd = open_regular(output.old_path);
+	/* Where there are no locks, replace_locate() still notices a loss. */
+	if (!flock(output.old_fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+		output.old_expendable = kind == OUTPUT_RECORDING ||
+					(output.old_fd >= 0 && !is_recording(output.old_fd));
+}
+
+int replace_open(const char *path, enum output_kind kind)
+{
 	struct stat status;
 	int fd;
 
-	umask(mask);
 	if (!*path)
 		die_usage("the name of the output file is empty");
 	if (stat(path, &status)) {
 		if (errno != ENOENT)
 			die("cannot write %s: %m", path);
-		final_path = xstrdup(path);
+		output.path = xstrdup(path);
 	} else if (S_ISREG(status.st_mode)) {
-		final_path = behind_links(path, &status);
+		output.path = behind_links(path, &status);
 	} else {
 		return open_special(path);
 	}
-	new_path = xasprintf("%s.XXXXXX", final_path);
-	fd = mkostemp(new_path, O_CLOEXEC);
+	reserve_old_file(kind);
+	output.fd = draft_open(output.path, kind == OUTPUT_EXPORT ? DEFFILEMODE : RECORDING_MODE);
+	fd = output.fd < 0 ? -1 : fcntl(output.fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
 		die("cannot create %s: %m", path);
-	fchmod(fd, mode & ~mask);
-	owner = getpid();
-	atexit(remove_new_file);
+	flock(output.fd, LOCK_EX | LOCK_NB);
 	return fd;
+}
+
+static int rename_unless_taken(const char *from, const char *to)
+{
+	struct stat status;
+
+	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+		return 0;
+	/* Some file systems cannot check and rename in one step. */
+	if (errno != EINVAL && errno != ENOSYS)
+		return -1;
+	if (lstat(to, &status))
+		return rename(from, to);
+	errno = EEXIST;
+	return -1;
+}
+
+/* Returns the earlier file's new name, or NULL if another pfm has just moved it. */
+static char *move_aside(void)
+{
+	char *aside = xstrdup(output.old_path);
+	struct stat status;
+
+	if (output.old_expendable && !lstat(aside, &status) && same_file(&status, &output.old) &&
+	    !rename(output.path, aside))
+		return aside;
+	for (unsigned int next = 2; rename_unless_taken(output.path, aside); next++) {
+		if (errno != EEXIST && errno != ENOENT)
+			die("cannot keep the earlier file as %s: %m", aside);
+		free(aside);
+		if (errno == ENOENT)
+			return NULL;
+		aside = xasprintf("%s.%u", output.old_path, next);
+	}
+	return aside;
+}
+
+/* Returns 0 or an errno. Sets @kept to the new name of the first file that it has moved. */
+static int take_name(const char *draft, char **kept)
+{
+	struct stat status;
+	char *aside;
+
+	while (rename_unless_taken(draft, output.path)) {
+		if (errno != EEXIST)
+			return errno;
+		/* An empty file, or a link that leads nowhere, is not worth keeping. */
+		if (!lstat(output.path, &status) && (!status.st_size || S_ISLNK(status.st_mode)))
+			return rename(draft, output.path) ? errno : 0;
+		aside = move_aside();
+		if (*kept)
+			free(aside);
+		else
+			*kept = aside;
+	}
+	return 0;
 }
 
 void replace_commit(void)
 {
-	struct stat status;
-	char *old_path;
+	const char *draft;
+	char *kept = NULL;
+	sigset_t before;
+	int error;
 
-	if (!new_path)
+	if (!output.path)
 		return;
-	old_path = xasprintf("%s.old", final_path);
-	if (!stat(final_path, &status) && status.st_size) {
-		if (rename(final_path, old_path))
-			die("cannot keep the earlier file as %s: %m", old_path);
-		warning("the earlier file is now %s", old_path);
-	}
-	if (rename(new_path, final_path))
-		die("cannot create %s: %m", final_path);
-	free(old_path);
-	free(new_path);
-	new_path = NULL;
+	/* Between the two renames no file has the name, so nothing may end pfm there. */
+	block_signals(&before);
+	draft = draft_path(output.fd);
+	if (!draft)
+		die("cannot create %s: %m", output.path);
+	output.tracker = open(draft, O_PATH | O_CLOEXEC);
+	error = take_name(draft, &kept);
+	if (!error)
+		draft_renamed();
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	close(output.old_fd);
+	if (kept)
+		warning("the earlier file is now %s", kept);
+	if (error)
+		die("cannot create %s: %s", output.path, strerror(error));
+	free(kept);
+}
+
+const char *replace_locate(const char *path)
+{
+	struct stat ours, named;
+	char *link, *now;
+
+	if (!output.path || fstat(output.fd, &ours) ||
+	    (!stat(output.path, &named) && same_file(&ours, &named)))
+		return path;
+	if (!ours.st_nlink)
+		die("%s was deleted while it was being written, so it is lost", path);
+	link = xasprintf(OWN_DESCRIPTORS "/%d", output.tracker);
+	now = realpath(link, NULL);
+	free(link);
+	if (!now)
+		die("%s was moved while it was being written, and cannot be found", path);
+	warning("%s was moved while it was being written, and is now %s", path, now);
+	return now;
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <perfmon/event.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -13,15 +14,29 @@
 
 const char *command_name = "pfm";
 
+void print_stderr(const char *format, ...)
+{
+	const struct sigaction ignore = { .sa_handler = SIG_IGN };
+	struct sigaction before;
+	va_list args;
+
+	fflush(stdout);
+	sigaction(SIGPIPE, &ignore, &before);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	sigaction(SIGPIPE, &before, NULL);
+}
+
 static void say(const char *format, va_list args)
 {
-	char text[4096], *rest = text;
+	/* The cause comes last, and up to two paths may precede it. */
+	char text[3 * PATH_MAX], *rest = text;
 
 	vsnprintf(text, sizeof(text), format, args);
-	fflush(stdout);
-	fprintf(stderr, "%s: %s\n", command_name, strsep(&rest, "\n"));
+	print_stderr("%s: %s\n", command_name, strsep(&rest, "\n"));
 	while (rest && *rest)
-		fprintf(stderr, "  %s\n", strsep(&rest, "\n"));
+		print_stderr("  %s\n", strsep(&rest, "\n"));
 }
 
 void warning(const char *format, ...)
@@ -50,7 +65,7 @@ void die_error(const struct perfmon_error *err)
 
 static __noreturn void exit_usage(void)
 {
-	fprintf(stderr, "  See '%s --help'.\n", command_name);
+	print_stderr("  See '%s --help'.\n", command_name);
 	exit(EXIT_USAGE);
 }
 
@@ -174,8 +189,10 @@ int open_regular(const char *path)
 	return S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 }
 
-void close_output(FILE *file, const char *name)
+void block_signals(sigset_t *before)
 {
-	if (fflush(file) || ferror(file) || (file != stdout && file != stderr && fclose(file)))
-		die("cannot write %s: %m", name);
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, before);
 }

@@ -6,6 +6,7 @@
 #include <getopt.h>
 #include <linux/types.h>
 #include <perfmon/error.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -18,9 +19,13 @@
 
 #define EXIT_USAGE	2
 
+#define OWN_DESCRIPTORS	"/proc/self/fd"
+
 /* "pfm stat", or whichever command runs. Messages start with it. */
 extern const char *command_name;
 
+/* Prints after all that stdout has. If nobody reads stderr, pfm goes on with its work. */
+void print_stderr(const char *format, ...) __printf(1, 2);
 /* Messages go to stderr. What follows a newline is the remedy. %m works. */
 void warning(const char *format, ...) __printf(1, 2);
 __noreturn void die(const char *format, ...) __printf(1, 2);
@@ -49,6 +54,14 @@ __u64 parse_number(const char *option, const char *text, __u64 min, __u64 max);
 __u64 now_ns(void);
 /* Opens a path that others chose, unless it is a device or a FIFO. Else -1 and errno. */
 int open_regular(const char *path);
+/* Blocks all signals, and gives the mask that sigprocmask() can put back. */
+void block_signals(sigset_t *before);
+
+/*
+ * Like fdopen() for writing, but close_output() can tell why an earlier write failed.
+ * pfm's stdout is such a stream. fileno() does not work on it.
+ */
+FILE *open_stream(int fd);
 /* Flushes and closes. Dies, naming @name, if any write has failed. */
 void close_output(FILE *file, const char *name);
 

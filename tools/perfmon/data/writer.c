@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -127,12 +128,22 @@ static void store_header_and_summary(struct writer *writer)
 		      writer->header.data.offset + sizeof(struct data_envelope));
 }
 
+/* Writing goes on at our own offsets, so nothing else would show that the file was emptied. */
+static void check_size(struct writer *writer)
+{
+	struct stat status;
+
+	if (!writer_failed(writer) && !fstat(writer->fd, &status) && S_ISREG(status.st_mode))
+		writer->disturbed |= (__u64)status.st_size != data_end(writer);
+}
+
 /* Of a write that fails part of the way, the whole records count. */
 static void flush(struct writer *writer)
 {
 	struct buffer *pending = &writer->pending;
 	size_t written = 0, whole = 0, span;
 
+	check_size(writer);
 	if (!writer_failed(writer))
 		written = write_at(writer->fd, pending->bytes, pending->size, data_end(writer));
 	if (written < pending->size)

@@ -23,6 +23,8 @@ struct writer {
 	struct data_summary summary;
 	/* Samples that have reached the file. */
 	__u64 samples;
+	/* Another program has truncated the file or added to it. */
+	bool disturbed;
 	struct buffer pending;
 	/* A struct data_section for each AUXTRACE record in the file. */
 	struct buffer trace_index;

@@ -61,7 +61,7 @@ static const char help[] =
 	TARGET_HELP
 	"      --per-thread       one ring for each thread, not each CPU; implies -i\n";
 
-static __u64 parse_ring_size(const char *text)
+static __u64 parse_size(const char *text, const char *what)
 {
 	__u64 unit = getpagesize(), size = unit, number;
 	const char *letter;
@@ -79,7 +79,7 @@ static __u64 parse_ring_size(const char *text)
 	while (size < number * unit)
 		size *= 2;
 	if (size != number * unit)
-		warning("rounding the rings up to %llu KiB, a power of two", size >> 10);
+		warning("rounding %s up to %llu KiB, a power of two", what, size >> 10);
 	return size;
 }
 
@@ -88,10 +88,14 @@ static void parse_sizes(struct recorder *recorder, const char *text)
 {
 	char *aux = xstrdup(text), *ring = strsep(&aux, ",");
 
+	/* Nobody starts a size with a zero, so this comma separates thousands. */
+	if (*ring && aux && aux[0] == '0' && isdigit((unsigned char)aux[1]))
+		die_usage("-m would take '%s' for two sizes, the rings' and the trace's\n%s", text,
+			  "Write a number without separators.");
 	if (*ring || !aux)
-		recorder->ring_size = parse_ring_size(ring);
+		recorder->ring_size = parse_size(ring, "the rings");
 	if (aux)
-		recorder->aux_size = parse_ring_size(aux);
+		recorder->aux_size = parse_size(aux, "the area for trace");
 	if (recorder->aux_size == (__u64)getpagesize())
 		die_usage("trace needs at least 2 pages, not '%s'", aux);
 	free(ring);
@@ -163,6 +167,9 @@ static void check_options(struct recorder *recorder)
 		die_usage("'%s' traces threads, so not with -a or -C", plan->trace.name);
 	if (plan->trace.unit && !plan->events.nr && (plan->frequency || plan->call_chains))
 		die_usage("-F and -g do not apply to '%s'", plan->trace.name);
+	if (!plan->trace.unit && recorder->aux_size && recorder->ring_size)
+		warning("each ring has %llu KiB: what follows the comma in -m is only for trace",
+			recorder->ring_size >> 10);
 	recorder->target.no_inherit |= !!plan->trace.unit;
 	if (plan->no_samples && !plan->user_events && !recorder->nr_markers && !plan->trace.unit)
 		die_usage("with -n there is nothing to record; add --marker or --user-events");

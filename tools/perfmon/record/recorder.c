@@ -168,8 +168,7 @@ static void open_file(struct recorder *recorder)
 {
 	const struct plan *plan = &recorder->plan;
 	struct writer *writer = &recorder->writer;
-	/* It shows the addresses and the files of other people's programs. */
-	int fd = replace_open(recorder->path, 0600);
+	int fd = replace_open(recorder->path, OUTPUT_RECORDING);
 
 	if (lseek(fd, 0, SEEK_CUR) < 0)
 		die("cannot record to %s: it is a pipe or a terminal", recorder->path);
@@ -232,4 +231,8 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 	copy_rings(recorder);
 	record_last_loss(recorder);
 	writer_close(&recorder->writer, argv);
+	recorder->path = replace_locate(recorder->path);
+	if (recorder->writer.disturbed)
+		die("another program wrote to %s during the recording, so it is damaged",
+		    recorder->path);
 }

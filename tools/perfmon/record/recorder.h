@@ -32,7 +32,10 @@ struct recorder {
 	struct trace_totals trace;
 };
 
-/* The outcome is in the writer's summary and the target's status. @argv goes in the file. */
+/*
+ * The outcome is in the writer's summary and the target's status, and @recorder->path
+ * is then where the file has ended up. @argv goes in the file.
+ */
 void recorder_run(struct recorder *recorder, char *const *argv);
 
 #endif /* PFM_RECORD_RECORDER_H */

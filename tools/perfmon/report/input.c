@@ -66,25 +66,14 @@ void input_take_output(struct input *input, char **argv)
 	input->output_path = path && strcmp(path, "-") ? path : NULL;
 }
 
-static void open_output(struct input *input, const struct stat *recording)
-{
-	struct stat status;
-
-	input->out = stdout;
-	if (!input->output_path)
-		return;
-	if (!stat(input->output_path, &status) && same_file(&status, recording))
-		die_usage("the output would replace the recording, %s; name that with -i",
-			  input->path);
-	input->out = must(fdopen(replace_open(input->output_path, DEFFILEMODE), "w"));
-}
-
 void input_open(struct input *input)
 {
 	const void *bytes = "";
 	struct stat status;
 	int fd;
 
+	if (input->output_path)
+		refuse_recording(input->output_path, "to read that, name it with -i");
 	input->path = input->path ?: DATA_DEFAULT_PATH;
 	fd = strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_NONBLOCK) :
 					dup(STDIN_FILENO);
@@ -101,7 +90,8 @@ void input_open(struct input *input)
 	close(fd);
 	if (reader_open(&input->reader, bytes, status.st_size))
 		die("cannot read %s: %s", input->path, input->reader.refusal ?: "out of memory");
-	open_output(input, &status);
+	input->out = !input->output_path ? stdout :
+		     open_stream(replace_open(input->output_path, OUTPUT_EXPORT));
 }
 
 void input_add_gap(struct input *input, const char *format, ...)
@@ -200,8 +190,10 @@ void input_print_losses(const struct input *input, FILE *out)
 {
 	char *losses = input_losses(input);
 
-	fflush(stdout);
-	fprintf(out, "# %s\n", losses);
+	if (out == stderr)
+		print_stderr("# %s\n", losses);
+	else
+		fprintf(out, "# %s\n", losses);
 	free(losses);
 }
 
