@@ -110,12 +110,13 @@ void view_regions(struct input *input, const struct view_options *options)
 {
 	struct region_table view = {
 		.input = input,
-		.regions.machine = &input->machine,
+		.regions.input = input,
 		.regions.node_size = sizeof(struct region),
 		.regions.handle = add_call,
 		.regions.arg = &view,
 	};
 
+	regions_start(&view.regions);
 	input_walk(input, add_record, &view.regions);
 	regions_finish(&view.regions);
 

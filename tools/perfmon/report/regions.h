@@ -6,7 +6,7 @@
 #include "input.h"
 #include "tree.h"
 
-/* Regions that one thread can have open. Beyond that, a begin has no end. */
+/* The levels of the tree. Regions that are nested deeper share the last one. */
 #define REGION_DEPTH_MAX	256
 
 /* Why a call's numbers may not be exact. */
@@ -17,30 +17,41 @@ enum region_doubt {
 
 /* One pass through a region. @begin or @end is NULL if the other has no partner. */
 struct region_call {
-	/* The region's place among those that enclose it. */
+	const char *name;
+	/* The region's place among those that enclose it, if there is a tree. */
 	struct node *node;
 	const struct record *begin;
 	const struct record *end;
-	/* Some region that began inside it is still open. */
+	/* Some region that began inside it will end after it. */
 	bool overlaps;
 	unsigned int doubts;
+	/* For the first pass: the position among all begins of one that has no end. */
+	__u64 position;
 };
 
 struct regions {
-	struct machine *machine;
-	/* The size of the structure that each node starts. */
+	struct input *input;
+	/* The size of the structure that each node starts, or 0 for no tree. */
 	size_t node_size;
 	void (*handle)(const struct region_call *call, void *arg);
 	void *arg;
 
 	struct node root;
+
+	/* The rest is private. */
 	void *threads;
 	__u64 losses;
+	__u64 nr_begins;
+	/* The sorted positions of the begins that have no end. */
+	__u64 *endless;
+	size_t nr_endless;
 };
 
+/* Reads ahead through the input, to learn which regions never end. Call it first. */
+void regions_start(struct regions *regions);
 /* Takes every record, in time order. */
 void regions_update(struct regions *regions, const struct record *record);
-/* Hands over the calls that never ended. The tree at @regions->root is the caller's to free. */
+/* The tree at @regions->root is the caller's to free. */
 void regions_finish(struct regions *regions);
 /* How far a counter advanced in a call. False if it was not read at both ends. */
 bool region_delta(const struct region_call *call, size_t index, __u64 *delta);

@@ -80,8 +80,8 @@ static void emit_overlapping(struct trace *trace, const struct region_call *call
 			     struct json_object *args)
 {
 	struct json_object *ends[] = {
-		new_event(call->begin, "b", "region", text_json(call->node->name), args),
-		new_event(call->end, "e", "region", text_json(call->node->name), NULL),
+		new_event(call->begin, "b", "region", text_json(call->name), args),
+		new_event(call->end, "e", "region", text_json(call->name), NULL),
 	};
 	__u64 id = trace->nr_events;
 
@@ -99,8 +99,8 @@ static void emit_region(const struct region_call *call, void *arg)
 
 	if (!call->begin || !call->end) {
 		set_text(args, "status", call->begin ? "never ended" : "never began");
-		emit_instant(trace, call->begin ?: call->end, "region",
-			     text_json(call->node->name), args);
+		emit_instant(trace, call->begin ?: call->end, "region", text_json(call->name),
+			     args);
 		return;
 	}
 	for (size_t i = 0; region_delta(call, i, &delta); i++)
@@ -110,7 +110,7 @@ static void emit_region(const struct region_call *call, void *arg)
 			 "counted part of the time");
 	if (call->overlaps)
 		return emit_overlapping(trace, call, args);
-	event = new_event(call->begin, "X", "region", text_json(call->node->name), args);
+	event = new_event(call->begin, "X", "region", text_json(call->name), args);
 	set_time(event, "dur", call->end->time - call->begin->time);
 	emit(trace, event);
 }
@@ -199,18 +199,17 @@ void view_trace_json(struct input *input)
 {
 	struct trace trace = {
 		.input = input,
-		.regions.machine = &input->machine,
-		.regions.node_size = sizeof(struct node),
+		.regions.input = input,
 		.regions.handle = emit_region,
 		.regions.arg = &trace,
 	};
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", input->out);
+	regions_start(&trace.regions);
 	input_walk(input, emit_record, &trace);
 	regions_finish(&trace.regions);
 	fputs("\n],\"otherData\":", input->out);
 	json_print(input->out, input_json(input));
 	fputs("}\n", input->out);
 	input_print_losses(input, stderr);
-	node_free_children(&trace.regions.root);
 }

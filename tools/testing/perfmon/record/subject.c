@@ -15,6 +15,7 @@
 
 #define PAGE_BYTES	4096
 #define GENERATED_BYTES	256
+#define DEEP_WORK	10000000
 /* Quotes, markup, a formula, control characters, good UTF-8 and three kinds of bad. */
 #define ODD_NAME	"=\"<&>;,\\\n\x01\xc3\xa9\xff\xed\xa0\x80\xf8\x88\x80\x80\x80"
 
@@ -87,18 +88,61 @@ static void run_library(unsigned long n)
 	mangled_function(n);
 }
 
-/* Runs a copy of ten(), and names it as a JIT compiler would. */
-static void run_generated(unsigned long n)
+static char *code_page(void)
 {
-	char *code = mmap(NULL, PAGE_BYTES, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
-			  -1, 0);
+	return mmap(NULL, PAGE_BYTES, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Makes a copy of ten(), and names it as a JIT compiler would. */
+static void generate(char *code, const char *name)
+{
 	char path[32];
+	FILE *map;
 
 	memcpy(code, ten, GENERATED_BYTES);
 	__builtin___clear_cache(code, code + GENERATED_BYTES);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-	fprintf(fopen(path, "w"), "%p %x Script:run (a.js)\n", code, GENERATED_BYTES);
+	map = fopen(path, "a");
+	fprintf(map, "%p %x %s\n", code, GENERATED_BYTES, name);
+	fclose(map);
+}
+
+static void call(char *code, unsigned long n)
+{
 	((void (*)(unsigned long))code)(n);
+}
+
+static void run_generated(unsigned long n)
+{
+	char *code = code_page();
+
+	generate(code, "Script:run (a.js)");
+	call(code, n);
+}
+
+/* A child runs code that it has inherited, and then its own, where the parent has other code. */
+static void run_forked(unsigned long n)
+{
+	char *early = code_page(), *late = early + GENERATED_BYTES;
+
+	generate(early, "before_the_fork");
+	if (!fork()) {
+		generate(late, "freed");
+		generate(late, "child_work");
+		call(early, n / 4);
+		call(late, n / 4 * 3);
+		_exit(0);
+	}
+	wait(NULL);
+	generate(late, "parent_never_ran");
+}
+
+static void run_deep(unsigned long n)
+{
+	if (n)
+		run_deep(n - 1);
+	else
+		ten(DEEP_WORK);
 }
 
 static void run_clock(unsigned long n)
@@ -155,6 +199,17 @@ static void run_unpaired(unsigned long n)
 		pfm_region_begin("open");
 }
 
+static void run_leaky(unsigned long n)
+{
+	while (n--) {
+		pfm_region_begin("request");
+		pfm_region_begin("parse");
+		if (n % 2)
+			pfm_region_end("parse");
+		pfm_region_end("request");
+	}
+}
+
 static void run_odd(unsigned long n)
 {
 	prctl(PR_SET_NAME, ODD_NAME);
@@ -183,9 +238,12 @@ static const struct {
 	{ "family", run_family },	/* instructions */
 	{ "library", run_library },	/* instructions in each of two functions */
 	{ "generated", run_generated },	/* instructions */
+	{ "forked", run_forked },	/* instructions */
+	{ "deep", run_deep },		/* frames above the work */
 	{ "clock", run_clock },		/* calls */
 	{ "regions", run_regions },	/* instructions */
 	{ "unpaired", run_unpaired },	/* regions left open */
+	{ "leaky", run_leaky },		/* requests, of which half leave a region open */
 	{ "odd", run_odd },		/* instructions */
 	{ "marks", run_marks },		/* marks */
 	{}
