@@ -18,6 +18,10 @@ static size_t first_character(const char *bytes, size_t size, wchar_t *character
 	size_t room = sizeof(*character);
 	static iconv_t decoder;
 
+	/* Nearly all names are ASCII, and a call of iconv() for each character is slow. */
+	*character = (unsigned char)*bytes;
+	if (*character < 0x80)
+		return 1;
 	decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
 	iconv(decoder, &in, &size, &out, &room);
 	return !room && *character <= UNICODE_MAX ? in - bytes : 0;

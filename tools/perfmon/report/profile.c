@@ -36,6 +36,8 @@ struct row {
 };
 
 struct event_profile {
+	const struct view_options *options;
+	const struct data_event *event;
 	void *tree;
 	struct row **rows;
 	size_t nr_rows;
@@ -201,17 +203,17 @@ static void add_key(struct table *table, const struct row *row, enum sort_key ke
 		table_number(table, sort_columns[key].kind, row->key[key]);
 }
 
-static void add_rows(struct table *table, const struct view_options *options, const char *name,
-		     struct event_profile *event)
+static void add_rows(struct table *table, void *arg)
 {
-	if (event->nr_rows)
-		qsort(event->rows, event->nr_rows, sizeof(*event->rows), rank_compare);
+	const struct event_profile *event = arg;
+	const struct view_options *options = event->options;
+
 	for (size_t i = 0; i < event->nr_rows; i++) {
 		const struct row *row = event->rows[i];
 
 		if (share(row->total, event->events).percent < options->percent_limit)
 			break;
-		table_text(table, name);
+		table_text(table, event->event->name);
 		if (options->children)
 			table_add(table, share(row->total, event->events));
 		table_add(table, share(row->self, event->events));
@@ -246,10 +248,18 @@ static void print_for_people(struct profile *profile)
 		fprintf(out, "\n# %s samples of %s, which stand for a count of %s\n",
 			grouped(event->samples), name, grouped(event->events));
 		add_columns(&table, profile->options);
-		add_rows(&table, profile->options, name, event);
-		table_flush(&table, &profile->options->style, profile->input);
+		table_print(&table, &profile->options->style, profile->input, add_rows, event);
 		free(name);
 	}
+}
+
+static void add_wanted_rows(struct table *table, void *arg)
+{
+	struct profile *profile = arg;
+
+	for (size_t i = 0; i < profile->input->reader.events.nr; i++)
+		if (event_wanted(profile->options, profile->of_event[i].event))
+			add_rows(table, &profile->of_event[i]);
 }
 
 static void print_for_programs(struct profile *profile)
@@ -263,11 +273,7 @@ static void print_for_programs(struct profile *profile)
 	    (events->nr == 1 || profile->options->event))
 		return trace_print(&profile->trace, profile->options);
 	add_columns(&table, profile->options);
-	for (size_t i = 0; i < events->nr; i++)
-		if (event_wanted(profile->options, &events->events[i]))
-			add_rows(&table, profile->options, events->events[i].name,
-				 &profile->of_event[i]);
-	table_flush(&table, &profile->options->style, profile->input);
+	table_print(&table, &profile->options->style, profile->input, add_wanted_rows, profile);
 }
 
 void view_profile(struct input *input, const struct view_options *options)
@@ -279,6 +285,14 @@ void view_profile(struct input *input, const struct view_options *options)
 	input_walk(input, add_record, &profile);
 	trace_replay_end(&profile.trace);
 	check_event_wanted(options, input);
+	for (size_t i = 0; i < nr_events; i++) {
+		struct event_profile *event = &profile.of_event[i];
+
+		event->options = options;
+		event->event = &input->reader.events.events[i];
+		if (event->nr_rows)
+			qsort(event->rows, event->nr_rows, sizeof(*event->rows), rank_compare);
+	}
 	if (table_is_aligned(&options->style))
 		print_for_people(&profile);
 	else

@@ -27,7 +27,6 @@ struct region_table {
 	struct regions regions;
 	/* The counters of the first call that has any. The recorder never changes them. */
 	struct record_counts counters;
-	struct table table;
 };
 
 static void add_call(const struct region_call *call, void *arg)
@@ -82,10 +81,8 @@ static const char *status_of(const struct region *region, struct input *input)
 	return status;
 }
 
-static void add_rows(struct region_table *view, const struct node *parent)
+static void add_children(struct table *table, struct region_table *view, const struct node *parent)
 {
-	struct table *table = &view->table;
-
 	for (size_t child = 0; child < parent->nr_children; child++) {
 		const struct region *region = (struct region *)parent->children[child];
 		const struct cell name = {
@@ -102,8 +99,15 @@ static void add_rows(struct region_table *view, const struct node *parent)
 			table_number(table, region->calls && !region->uncounted[i] ? CELL_COUNT :
 				     CELL_ABSENT, region->sums[i]);
 		table_text(table, status_of(region, view->input));
-		add_rows(view, &region->node);
+		add_children(table, view, &region->node);
 	}
+}
+
+static void add_rows(struct table *table, void *arg)
+{
+	struct region_table *view = arg;
+
+	add_children(table, view, &view->regions.root);
 }
 
 void view_regions(struct input *input, const struct view_options *options)
@@ -115,28 +119,28 @@ void view_regions(struct input *input, const struct view_options *options)
 		.regions.handle = add_call,
 		.regions.arg = &view,
 	};
+	struct table table = {};
 
 	regions_start(&view.regions);
 	input_walk(input, add_record, &view.regions);
 	regions_finish(&view.regions);
 
-	table_column(&view.table, "Region", "region");
-	table_column(&view.table, NULL, "depth");
-	table_column(&view.table, "Calls", "calls");
-	table_column(&view.table, "Time", "time_ns");
+	table_column(&table, "Region", "region");
+	table_column(&table, NULL, "depth");
+	table_column(&table, "Calls", "calls");
+	table_column(&table, "Time", "time_ns");
 	for (size_t i = 0; i < view.counters.nr; i++) {
 		const char *name = counter_name(&input->reader, view.counters.values[i].id);
 
-		table_column(&view.table, name, name);
+		table_column(&table, name, name);
 	}
-	table_column(&view.table, "Status", "status");
-	add_rows(&view, &view.regions.root);
+	table_column(&table, "Status", "status");
 
 	if (table_is_aligned(&options->style)) {
 		print_preamble(input);
 		fputc('\n', input->out);
 	}
-	table_flush(&view.table, &options->style, input);
+	table_print(&table, &options->style, input, add_rows, &view);
 	if (!view.regions.root.nr_children)
 		warning("%s has no regions\n%s", input->path,
 			"Call pfm_region_begin() and pfm_region_end(), and record with --user-events.");

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <json-c/linkhash.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -12,13 +13,17 @@
 void table_column(struct table *table, const char *heading, const char *key)
 {
 	table->columns = must(array_grow(table->columns, table->nr_columns, sizeof(struct column)));
-	table->columns[table->nr_columns++] = (struct column){ heading, key };
+	table->columns[table->nr_columns++] = (struct column){ .heading = heading, .key = key };
 }
 
 void table_add(struct table *table, struct cell cell)
 {
-	table->cells = must(array_grow(table->cells, table->nr_cells, sizeof(cell)));
-	table->cells[table->nr_cells++] = cell;
+	table->row[table->nr_cells++] = cell;
+	if (table->nr_cells < table->nr_columns)
+		return;
+	table->take_row(table);
+	table->nr_cells = 0;
+	table->nr_rows++;
 }
 
 void table_text(struct table *table, const char *text)
@@ -75,65 +80,52 @@ static int width_of(const struct cell *cell, const char *text)
 	return width;
 }
 
-/* Row 0 has the headings. */
-static struct cell cell_at(const struct table *table, size_t row, size_t column)
+static void measure_row(struct table *table)
 {
-	if (row)
-		return table->cells[(row - 1) * table->nr_columns + column];
-	return (struct cell){ .kind = CELL_TEXT, .text = table->columns[column].heading };
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		struct column *column = &table->columns[i];
+		char *text;
+
+		if (!column->heading)
+			continue;
+		text = for_people(&table->row[i]);
+		column->width = MAX(column->width, MIN(width_of(&table->row[i], text), WIDTH_MAX));
+		if (!table->nr_rows)
+			column->left = table->row[i].kind == CELL_TEXT;
+		free(text);
+	}
 }
 
-static void print_aligned_row(const struct table *table, size_t row, const int *widths, FILE *out)
+static void print_aligned_row(struct table *table)
 {
 	/* Spaces are printed only once something follows them. */
 	int owed = 0;
 
 	for (size_t i = 0; i < table->nr_columns; i++) {
-		struct cell cell = cell_at(table, row, i);
-		bool left = table->cells[i].kind == CELL_TEXT;
+		const struct column *column = &table->columns[i];
+		const struct cell *cell = &table->row[i];
 		int spare;
 		char *text;
 
-		if (!table->columns[i].heading)
+		if (!column->heading)
 			continue;
-		text = for_people(&cell);
-		spare = MAX(widths[i] - width_of(&cell, text), 0);
-		fprintf(out, "%*s%s", owed + (left ? (int)cell.indent : spare), "", text);
-		owed = (left ? spare : 0) + 2;
+		text = for_people(cell);
+		spare = MAX(column->width - width_of(cell, text), 0);
+		fprintf(table->out, "%*s%s", owed + (column->left ? (int)cell->indent : spare), "",
+			text);
+		owed = (column->left ? spare : 0) + 2;
 		free(text);
 	}
-	fputc('\n', out);
+	fputc('\n', table->out);
 }
 
-static void print_aligned(const struct table *table, FILE *out)
+static void print_csv_row(struct table *table)
 {
-	size_t nr_rows = 1 + table->nr_cells / table->nr_columns;
-	int *widths = xcalloc(table->nr_columns, sizeof(*widths));
-
 	for (size_t i = 0; i < table->nr_columns; i++) {
-		for (size_t row = 0; table->columns[i].heading && row < nr_rows; row++) {
-			struct cell cell = cell_at(table, row, i);
-			char *text = for_people(&cell);
+		char *text = for_programs(&table->row[i]);
 
-			widths[i] = MAX(widths[i], MIN(width_of(&cell, text), WIDTH_MAX));
-			free(text);
-		}
-	}
-	for (size_t row = 0; table->nr_cells && row < nr_rows; row++)
-		print_aligned_row(table, row, widths, out);
-	free(widths);
-}
-
-static void print_csv(const struct table *table, const char *separator, FILE *out)
-{
-	size_t width = table->nr_columns;
-
-	for (size_t i = 0; i < width + table->nr_cells; i++) {
-		char *text = i < width ? xstrdup(table->columns[i].key) :
-					 for_programs(&table->cells[i - width]);
-
-		text_csv(out, text, separator);
-		fputs((i + 1) % width ? separator : "\n", out);
+		text_csv(table->out, text, table->separator);
+		fputs(i + 1 < table->nr_columns ? table->separator : "\n", table->out);
 		free(text);
 	}
 }
@@ -155,36 +147,68 @@ static struct json_object *cell_json(const struct cell *cell)
 	return value;
 }
 
-static void print_json(const struct table *table, const struct input *input)
+static void print_json_row(struct table *table)
 {
-	struct json_object *whole = input_json(input), *rows = json_object_new_array(), *row = NULL;
+	struct json_object *row = must(json_object_new_object());
 
-	for (size_t i = 0; i < table->nr_cells; i++) {
-		char *key = text_printable(table->columns[i % table->nr_columns].key);
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		char *key = text_printable(table->columns[i].key);
 
-		if (i % table->nr_columns == 0) {
-			row = json_object_new_object();
-			json_object_array_add(rows, row);
-		}
-		json_object_object_add(row, key, cell_json(&table->cells[i]));
+		json_object_object_add(row, key, cell_json(&table->row[i]));
 		free(key);
 	}
-	json_object_object_add(whole, "rows", rows);
-	json_print(input->out, whole);
-	fputc('\n', input->out);
+	fputs(table->nr_rows ? "," : "", table->out);
+	json_print(table->out, row);
 }
 
-void table_flush(struct table *table, const struct table_style *style, const struct input *input)
+/* Leaves the object open, and in it the array of rows. */
+static void print_json_start(const struct input *input)
 {
+	struct json_object *members = input_json(input);
+
+	fputc('{', input->out);
+	json_object_object_foreach(members, key, value) {
+		fprintf(input->out, "\"%s\":", key);
+		json_print(input->out, json_object_get(value));
+		fputc(',', input->out);
+	}
+	fputs("\"rows\":[", input->out);
+	json_object_put(members);
+}
+
+static void add_headings(struct table *table, bool keys)
+{
+	for (size_t i = 0; i < table->nr_columns; i++)
+		table_text(table, keys ? table->columns[i].key : table->columns[i].heading);
+}
+
+void table_print(struct table *table, const struct table_style *style, const struct input *input,
+		 void (*add_rows)(struct table *table, void *arg), void *arg)
+{
+	table->row = xcalloc(table->nr_columns, sizeof(*table->row));
+	table->separator = style->separator;
+	table->out = input->out;
 	if (style->json) {
-		print_json(table, input);
+		table->take_row = print_json_row;
+		print_json_start(input);
+		add_rows(table, arg);
+		fputs("]}\n", table->out);
 	} else if (style->separator) {
-		print_csv(table, style->separator, input->out);
+		table->take_row = print_csv_row;
+		add_headings(table, true);
+		add_rows(table, arg);
 		input_print_losses(input, stderr);
 	} else {
-		print_aligned(table, input->out);
+		table->take_row = measure_row;
+		add_rows(table, arg);
+		if (table->nr_rows) {
+			add_headings(table, false);
+			table->take_row = print_aligned_row;
+			add_headings(table, false);
+			add_rows(table, arg);
+		}
 	}
 	free(table->columns);
-	free(table->cells);
+	free(table->row);
 	*table = (struct table){};
 }

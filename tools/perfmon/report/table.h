@@ -36,14 +36,23 @@ struct column {
 	/* For people, and for programs. Without a heading, aligned text leaves it out. */
 	const char *heading;
 	const char *key;
+	/* Measured for aligned text. */
+	int width;
+	bool left;
 };
 
-/* All zeros is empty. Add the columns, and then the cells, row by row. */
+/* All zeros is empty. It keeps no row but the one that is being added. */
 struct table {
 	struct column *columns;
 	size_t nr_columns;
-	struct cell *cells;
+
+	/* The rest is private. */
+	void (*take_row)(struct table *table);
+	const char *separator;
+	FILE *out;
+	struct cell *row;
 	size_t nr_cells;
+	size_t nr_rows;
 };
 
 static inline bool table_is_aligned(const struct table_style *style)
@@ -52,10 +61,14 @@ static inline bool table_is_aligned(const struct table_style *style)
 }
 
 void table_column(struct table *table, const char *heading, const char *key);
+/*
+ * Prints the table and empties it. CSV and JSON come with the recording's losses.
+ * @add_rows adds the cells, row by row. Aligned text calls it twice, first to measure.
+ */
+void table_print(struct table *table, const struct table_style *style, const struct input *input,
+		 void (*add_rows)(struct table *table, void *arg), void *arg);
 void table_add(struct table *table, struct cell cell);
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, enum cell_kind kind, __u64 number);
-/* Prints the table and empties it. CSV and JSON come with the recording's losses. */
-void table_flush(struct table *table, const struct table_style *style, const struct input *input);
 
 #endif /* PFM_REPORT_TABLE_H */

@@ -85,14 +85,12 @@ static void add_columns(struct table *table, const struct layout *layout)
 }
 
 /* Returns how many rows it has left out. */
-static size_t add_rows(struct table *table, const struct layout *layout, struct trace_rows *rows,
-		       const struct view_options *options)
+static size_t add_top_rows(struct table *table, const struct layout *layout,
+			   const struct trace_rows *rows, const struct view_options *options)
 {
 	bool top_only = table_is_aligned(&options->style) && !options->percent_limit;
 	size_t i;
 
-	if (rows->nr)
-		qsort(rows->rows, rows->nr, sizeof(*rows->rows), rank_compare);
 	for (i = 0; i < rows->nr && (i < TOP_ROWS || !top_only); i++) {
 		double percent = 100.0 * rows->rows[i]->weight / (rows->weight ?: 1);
 
@@ -103,19 +101,47 @@ static size_t add_rows(struct table *table, const struct layout *layout, struct 
 	return rows->nr - i;
 }
 
-static void print_for_people(struct trace_replay *replay, enum trace_table which,
+/* The tables from @first to @last, printed as one. */
+struct selection {
+	const struct trace_replay *replay;
+	const struct view_options *options;
+	enum trace_table first;
+	enum trace_table last;
+	size_t left_out;
+};
+
+static void add_rows(struct table *table, void *arg)
+{
+	struct selection *chosen = arg;
+
+	chosen->left_out = 0;
+	for (enum trace_table which = chosen->first; which <= chosen->last; which++)
+		chosen->left_out += add_top_rows(table, &layouts[which],
+						 &chosen->replay->tables[which], chosen->options);
+}
+
+/* Returns how many rows it has left out. */
+static size_t print_tables(const struct trace_replay *replay, enum trace_table first,
+			   enum trace_table last, const struct view_options *options)
+{
+	struct selection chosen = { replay, options, first, last, 0 };
+	struct table table = {};
+
+	add_columns(&table, &layouts[first]);
+	table_print(&table, &options->style, replay->input, add_rows, &chosen);
+	return chosen.left_out;
+}
+
+static void print_for_people(const struct trace_replay *replay, enum trace_table which,
 			     const struct view_options *options)
 {
 	char *name = text_printable(replay->event->name);
 	FILE *out = replay->input->out;
-	struct table table = {};
 	size_t more;
 
 	fprintf(out, "\n# %s: %s %s\n", name, grouped(replay->tables[which].weight),
 		layouts[which].title);
-	add_columns(&table, &layouts[which]);
-	more = add_rows(&table, &layouts[which], &replay->tables[which], options);
-	table_flush(&table, &options->style, replay->input);
+	more = print_tables(replay, which, which, options);
 	if (more)
 		fprintf(out, "# %s more rows: see --percent-limit and --csv\n", grouped(more));
 	free(name);
@@ -124,15 +150,17 @@ static void print_for_people(struct trace_replay *replay, enum trace_table which
 void trace_print(struct trace_replay *replay, const struct view_options *options)
 {
 	enum trace_table first = replay->kind == TRACE_SPE ? TRACE_INSTRUCTIONS : TRACE_RANGES;
-	struct table table = {};
 
+	for (enum trace_table which = first; which <= first + 1; which++) {
+		struct trace_rows *rows = &replay->tables[which];
+
+		if (rows->nr)
+			qsort(rows->rows, rows->nr, sizeof(*rows->rows), rank_compare);
+	}
 	if (table_is_aligned(&options->style)) {
 		print_for_people(replay, first, options);
 		print_for_people(replay, first + 1, options);
-		return;
+	} else {
+		print_tables(replay, first, first + 1, options);
 	}
-	add_columns(&table, &layouts[first]);
-	add_rows(&table, &layouts[first], &replay->tables[first], options);
-	add_rows(&table, &layouts[first + 1], &replay->tables[first + 1], options);
-	table_flush(&table, &options->style, replay->input);
 }
