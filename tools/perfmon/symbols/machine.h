@@ -4,26 +4,7 @@
 #define PFM_SYMBOLS_MACHINE_H
 
 #include "object.h"
-
-struct mapping {
-	__u64 start;
-	__u64 end;
-	__u64 offset;
-	struct object *object;
-};
-
-/* Sorted, with no overlaps. */
-struct mappings {
-	struct mapping *mapping;
-	size_t nr;
-};
-
-struct thread {
-	__u32 tid;
-	const char *comm;
-	/* Those of the process, if this is its first thread. */
-	struct mappings mappings;
-};
+#include "tasks.h"
 
 /* Equal names of one kind have equal pointers, which last as long as the machine. */
 struct frame {
@@ -38,8 +19,8 @@ struct frame {
 /* All zeros, but for the paths in @objects, is a machine on which nothing has happened. */
 struct machine {
 	struct objects objects;
-	struct mappings kernel;
-	void *threads;
+	struct ranges kernel;
+	struct tasks tasks;
 	void *strings;
 	struct frame *stack;
 };

@@ -149,8 +149,7 @@ static const void *find_bytes(const struct trace_replay *replay, __u32 tid, __u6
 		const struct auxtrace *piece = replay->pieces[i];
 		__u64 at = offset - piece->offset;
 
-		if (piece->cpu == RECORD_NO_CPU && piece->tid == tid && at < piece->size &&
-		    size <= piece->size - at)
+		if (piece->tid == tid && at < piece->size && size <= piece->size - at)
 			return (const void *)piece + piece->header.size + at;
 	}
 	return NULL;
@@ -214,6 +213,15 @@ static void read_info(struct trace_replay *replay, const struct record *record)
 			replay->event = &events->events[i];
 }
 
+/* A CPU's trace is never decoded, and keeping it would make each chunk search all of it. */
+static bool is_thread_piece(const struct record *record)
+{
+	const struct auxtrace *piece = (const void *)record->raw;
+
+	return record->type == DATA_RECORD_AUXTRACE && piece->header.size >= sizeof(*piece) &&
+	       piece->cpu == RECORD_NO_CPU;
+}
+
 void trace_replay_add(struct trace_replay *replay, const struct record *record)
 {
 	struct cursor body = body_of(record);
@@ -232,8 +240,7 @@ void trace_replay_add(struct trace_replay *replay, const struct record *record)
 		cpu = find_cpu(replay, record->cpu);
 		if (cpu)
 			cpu->registers[ETM_TRACEIDR] = take_u64(&body) & HW_ID_TRACE_ID;
-	} else if (record->type == DATA_RECORD_AUXTRACE &&
-		   record->raw->size >= sizeof(struct auxtrace)) {
+	} else if (is_thread_piece(record)) {
 		replay->pieces = must(array_grow(replay->pieces, replay->nr_pieces,
 						 sizeof(*replay->pieces)));
 		replay->pieces[replay->nr_pieces++] = (const void *)record->raw;
