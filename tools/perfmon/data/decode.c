@@ -198,6 +198,9 @@ static bool decode_kernel(const struct data_events *events, struct cursor *body,
 		take_u64(body);
 		record->lost = take_u64(body);
 		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		record->lost = take_u64(body);
+		break;
 	case PFM_RECORD_MARKER:
 	case PFM_RECORD_USER_EVENT:
 		decode_payload(body, record);

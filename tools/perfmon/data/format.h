@@ -63,6 +63,9 @@ enum {
 	DATA_RECORD_LIMIT = 128,
 };
 
+/* In the misc of a PERF_RECORD_LOST_SAMPLES: perf's --filter dropped them, as was asked. */
+#define DATA_MISC_FILTERED	(1 << 15)
+
 #define DATA_ENVELOPE_MAGIC	0x006d6670 /* "pfm" */
 
 /* Carries a record that perf has no type for: PFM_RECORD_* or one of those below. */

@@ -28,7 +28,11 @@ struct walk {
 	bool unsorted;
 	__u64 newest;
 	__u64 newest_of_last_round;
+	/* Records that found no room in a ring, as the kernel told it and as perf summed it up. */
 	__u64 lost;
+	__u64 lost_tally;
+	/* Samples that the PMU dropped before they came to a ring. */
+	__u64 dropped;
 	__u64 throttles;
 };
 
@@ -74,6 +78,15 @@ static int enqueue(struct walk *walk, const struct record *record)
 	return 0;
 }
 
+/*
+ * perf record ends by reading how many samples each event has lost in the rings,
+ * and writes that without a time. The kernel has reported most of them already.
+ */
+static bool is_tally(const struct record *record)
+{
+	return record->event->attr.read_format & PERF_FORMAT_LOST && !record->time;
+}
+
 static int accept_record(struct walk *walk, const struct record *record)
 {
 	__u64 until = walk->newest_of_last_round;
@@ -87,6 +100,15 @@ static int accept_record(struct walk *walk, const struct record *record)
 		return reader_add_label(walk->reader, record);
 	case PERF_RECORD_LOST:
 		walk->lost += record->lost;
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (record->misc & DATA_MISC_FILTERED)
+			return 0;
+		if (is_tally(record)) {
+			walk->lost_tally += record->lost;
+			return 0;
+		}
+		walk->dropped += record->lost;
 		break;
 	case PERF_RECORD_THROTTLE:
 		walk->throttles++;
@@ -147,7 +169,8 @@ int reader_walk(struct reader *reader, record_handler handle, void *arg)
 
 	reader->damaged_bytes = 0;
 	err = walk_data(&walk) ?: hand_over(&walk, ~0ULL);
-	reader->summary.lost = MAX(reader->summary.lost, walk.lost);
+	reader->summary.lost = MAX(reader->summary.lost,
+				   MAX(walk.lost, walk.lost_tally) + walk.dropped);
 	reader->summary.throttles = MAX(reader->summary.throttles, walk.throttles);
 	free(walk.queue);
 	return err;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "data/writer.h"
@@ -175,6 +176,16 @@ static struct data_event describe(const struct plan *plan, const char *name, __u
 	};
 }
 
+/* perfmon follows perf's setting, but has no room for more frames than its default. */
+static __u16 stack_limit(void)
+{
+	char text[32];
+
+	if (perfmon_read_line(text, sizeof(text), "/proc/sys/kernel/perf_event_max_stack"))
+		return PERF_MAX_STACK_DEPTH;
+	return MIN(strtoul(text, NULL, 10), PERF_MAX_STACK_DEPTH);
+}
+
 static void set_periods(struct plan *plan)
 {
 	__u64 frequency = allowed_frequency(plan);
@@ -192,6 +203,7 @@ static void set_periods(struct plan *plan)
 			describe(plan, event->name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) :
 			describe(plan, event->name, PERF_TYPE_RAW, event->code);
 		described->attr.sample_period = period;
+		described->attr.sample_max_stack = plan->call_chains ? stack_limit() : 0;
 		described->attr.exclude_user = !event->user;
 		described->attr.exclude_kernel = !event->kernel;
 	}

@@ -8,14 +8,15 @@
 #include <unistd.h>
 
 #include "array.h"
+#include "cut_stacks.h"
 #include "input.h"
 #include "replace.h"
 #include "util.h"
 
-#define GAP_SIZE	256
-
 struct replay {
-	struct machine *machine;
+	struct input *input;
+	/* For each event. */
+	struct stack_depths *depths;
 	void (*handle)(const struct record *record, void *arg);
 	void *arg;
 };
@@ -96,14 +97,15 @@ void input_open(struct input *input)
 
 void input_add_gap(struct input *input, const char *format, ...)
 {
-	char sentence[GAP_SIZE];
+	char *sentence;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(sentence, sizeof(sentence), format, args);
+	if (vasprintf(&sentence, format, args) < 0)
+		sentence = NULL;
 	va_end(args);
 	input->gaps = must(array_grow(input->gaps, input->nr_gaps, sizeof(*input->gaps)));
-	input->gaps[input->nr_gaps++] = xstrdup(sentence);
+	input->gaps[input->nr_gaps++] = must(sentence);
 }
 
 static void find_file_gaps(struct input *input)
@@ -143,11 +145,28 @@ static void find_monitoring_gaps(struct input *input)
 		input_add_gap(input, "a monitored CPU went offline");
 }
 
+static void find_cut_stacks(struct input *input, const struct stack_depths *depths)
+{
+	const struct data_events *events = &input->reader.events;
+
+	for (size_t i = 0; i < events->nr; i++) {
+		char *sentence = stacks_cut_text(&depths[i], &events->events[i]);
+
+		if (sentence)
+			input_add_gap(input, "%s", sentence);
+		input->cut_stacks += stacks_cut(&depths[i], &events->events[i]);
+		free(sentence);
+	}
+}
+
 static int replay_record(const struct record *record, void *arg)
 {
 	struct replay *replay = arg;
+	const struct data_event *first = replay->input->reader.events.events;
 
-	machine_update(replay->machine, record);
+	if (record->type == PERF_RECORD_SAMPLE)
+		stack_depths_add(&replay->depths[record->event - first], record);
+	machine_update(&replay->input->machine, record);
 	replay->handle(record, replay->arg);
 	return 0;
 }
@@ -155,12 +174,15 @@ static int replay_record(const struct record *record, void *arg)
 void input_walk(struct input *input, void (*handle)(const struct record *record, void *arg),
 		void *arg)
 {
-	struct replay replay = { &input->machine, handle, arg };
+	struct stack_depths *depths = xcalloc(input->reader.events.nr, sizeof(*depths));
+	struct replay replay = { input, depths, handle, arg };
 
 	if (reader_walk(&input->reader, replay_record, &replay))
 		die("out of memory");
 	find_file_gaps(input);
 	find_monitoring_gaps(input);
+	find_cut_stacks(input, depths);
+	free(depths);
 }
 
 char *input_title(const struct input *input)
@@ -206,6 +228,7 @@ struct json_object *input_json(const struct input *input)
 		json_object_array_add(gaps, text_json(input->gaps[i]));
 	json_object_object_add(object, "lost", json_object_new_uint64(summary->lost));
 	json_object_object_add(object, "throttled", json_object_new_uint64(summary->throttles));
+	json_object_object_add(object, "cut_stacks", json_object_new_uint64(input->cut_stacks));
 	json_object_object_add(object, "warnings", gaps);
 	return object;
 }

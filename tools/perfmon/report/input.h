@@ -39,6 +39,7 @@ struct input {
 	/* From input_walk() on: sentences on what the recording lacks, apart from lost records. */
 	char **gaps;
 	size_t nr_gaps;
+	__u64 cut_stacks;
 };
 
 /* Like next_option(), but it keeps the options above, and a file's name, for itself. */

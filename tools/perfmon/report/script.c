@@ -81,7 +81,8 @@ static void print_fork(struct input *input, const struct record *record)
 
 static void print_lost(struct input *input, const struct record *record)
 {
-	fprintf(input->out, "lost %llu records", record->lost);
+	fprintf(input->out, "lost %llu %s", record->lost,
+		record->type == PERF_RECORD_LOST ? "records" : "samples");
 }
 
 static void print_throttle(struct input *input, const struct record *record)
@@ -135,6 +136,7 @@ static const struct printer {
 	{ PERF_RECORD_EXIT, .word = "exit" },
 	{ PERF_RECORD_READ, .word = "totals" },
 	{ PERF_RECORD_LOST, .print = print_lost },
+	{ PERF_RECORD_LOST_SAMPLES, .print = print_lost },
 	{ PERF_RECORD_THROTTLE, .print = print_throttle },
 	{ PERF_RECORD_UNTHROTTLE, .print = print_throttle },
 	{ PFM_RECORD_MARKER, .print = print_marker },

@@ -185,6 +185,7 @@ static void emit_record(const struct record *record, void *arg)
 			emit_name(trace, record, "process_name");
 		break;
 	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
 		args = json_object_new_object();
 		set_number(args, "records", record->lost);
 		emit_instant(trace, record, "loss", text_json("lost"), args);
