@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev,
-# libelf-dev and libopencsd-dev. Targets: all, install, clean.
+# libelf-dev (which brings zlib1g-dev) and libopencsd-dev. Targets: all, install, clean.
 
 prefix ?= /usr/local
 bindir ?= $(prefix)/bin
@@ -31,7 +31,7 @@ ALL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -D_GNU_SOURCE -DPFM_VERSION='"$(VERSION)"' -MMD -MP \
 	-I. -I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 LIB_LIBS := -lpfm
-PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lopencsd_c_api -l:libstdc++.so.6 -lm
+PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lz -lopencsd_c_api -l:libstdc++.so.6 -lm
 
 LIB_OBJS := $(patsubst $(LIB)/%.c,$(OUT)/lib/%.o,$(wildcard $(LIB)/*.c))
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c)) $(OUT)/cmd/spe-packets.o

@@ -143,6 +143,8 @@ static void decode_mmap(struct cursor *body, struct record *record)
 		record->mmap.build_id = file->build_id;
 		record->mmap.build_id_size = file->build_id_size;
 		body->overrun |= file->build_id_size > DATA_BUILD_ID_MAX;
+	} else {
+		record->mmap.inode = (const void *)file;
 	}
 	record->mmap.path = take_string(body);
 }
@@ -224,6 +226,15 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 		return decode_kernel(events, body, record);
 	case DATA_RECORD_SUMMARY:
 		take_into(body, &record->summary, sizeof(record->summary));
+		break;
+	case DATA_RECORD_FILE_STAMP:
+		take_into(body, &record->stamp, sizeof(record->stamp));
+		/* With its mapping's time, it is sorted along with that. */
+		record->time = record->stamp.time;
+		break;
+	case DATA_RECORD_KERNEL_BUILD_ID:
+		take_into(body, &record->build_id, sizeof(record->build_id));
+		body->overrun |= record->build_id.size > DATA_BUILD_ID_MAX;
 		break;
 	case DATA_RECORD_COUNTER_NAME:
 	case DATA_RECORD_MARKER_FORMAT:

@@ -63,6 +63,8 @@ struct record {
 			__u64 offset;
 			const __u8 *build_id;
 			__u8 build_id_size;
+			/* NULL if the record has a build ID, or is too old to have either. */
+			const struct data_inode *inode;
 			const char *path;
 		} mmap;
 		struct {
@@ -81,6 +83,8 @@ struct record {
 			const char *format;
 		} label;
 		struct data_summary summary;
+		struct data_file_stamp stamp;
+		struct build_id build_id;
 		const char *comm;
 		__u64 lost;
 	};

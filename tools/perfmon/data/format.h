@@ -18,6 +18,8 @@
 /* The kernel's mapping is named this, then the symbol at its file offset. */
 #define DATA_KERNEL_NAME	"[kernel.kallsyms]"
 #define DATA_KERNEL_PID		((__u32)-1)
+/* How the path of a mapping starts if it is from memfd_create(). */
+#define DATA_MEMFD_NAME		"/memfd:"
 
 /* The read_format of every ring. */
 #define DATA_READ_FORMAT	(PERF_FORMAT_GROUP | PERF_FORMAT_ID | \
@@ -40,6 +42,7 @@ struct data_header {
 
 /* Bits of data_header.features. Each has a section, listed after the data. */
 enum data_feature {
+	DATA_FEATURE_BUILD_ID = 2,
 	DATA_FEATURE_HOSTNAME = 3,
 	DATA_FEATURE_OSRELEASE = 4,
 	DATA_FEATURE_ARCH = 6,
@@ -64,7 +67,9 @@ enum {
 };
 
 /* In the misc of a PERF_RECORD_LOST_SAMPLES: perf's --filter dropped them, as was asked. */
-#define DATA_MISC_FILTERED	(1 << 15)
+#define DATA_MISC_FILTERED	0x8000
+/* In the misc of an entry of DATA_FEATURE_BUILD_ID: the byte after the ID has its size. */
+#define DATA_MISC_ID_SIZE	0x8000
 
 #define DATA_ENVELOPE_MAGIC	0x006d6670 /* "pfm" */
 
@@ -79,6 +84,45 @@ enum {
 	DATA_RECORD_SUMMARY = 0x2000,	/* struct data_summary */
 	DATA_RECORD_COUNTER_NAME,	/* __u64 id, then a string */
 	DATA_RECORD_MARKER_FORMAT,	/* __u64 id, then the name and the format */
+	DATA_RECORD_FILE_STAMP,		/* struct data_file_stamp */
+	DATA_RECORD_KERNEL_BUILD_ID,	/* struct build_id */
+};
+
+/* A size of 0 means that there is none. Unused bytes are zero. */
+struct build_id {
+	__u8 size;
+	__u8 bytes[DATA_BUILD_ID_MAX];
+};
+
+/* A PERF_RECORD_MMAP2 has this in place of a build ID. What is 0 is unknown. */
+struct data_inode {
+	__u32 major;
+	__u32 minor;
+	__u64 number;
+	__u64 generation;
+};
+
+enum data_file_status {
+	DATA_FILE_READ = 1,
+	/* The recorder found the file, but it had been changed since it was mapped. */
+	DATA_FILE_CHANGED,
+};
+
+struct data_file_state {
+	/* The file's mtime, in ns. */
+	__u64 modified;
+	/* The CRC-32 of its program headers, and then of its symbol and string tables. */
+	__u32 checksum;
+	__u32 status;
+};
+
+/* Comes just before the PERF_RECORD_MMAP2 that has the same time, start and process. */
+struct data_file_stamp {
+	__u64 time;
+	__u64 start;
+	__u32 pid;
+	__u32 reserved;
+	struct data_file_state file;
 };
 
 /* Raise it only for a change that older readers would misread. */

@@ -105,6 +105,26 @@ const char *take_counted_string(struct cursor *cursor)
 	return take_string(&string);
 }
 
+bool take_build_id(struct cursor *list, struct listed_build_id *listed)
+{
+	struct perf_event_header header;
+	struct cursor entry;
+	__u8 size[4];
+
+	if (!list->left)
+		return false;
+	take_into(list, &header, sizeof(header));
+	entry = take_cursor(list, header.size - sizeof(header));
+	take_array(&entry, 1, sizeof(pid_t));
+	take_into(&entry, listed->id.bytes, sizeof(listed->id.bytes));
+	take_into(&entry, size, sizeof(size));
+	listed->id.size = header.misc & DATA_MISC_ID_SIZE ? size[0] : DATA_BUILD_ID_MAX;
+	listed->mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	listed->path = take_string(&entry);
+	list->overrun |= entry.overrun || listed->id.size > DATA_BUILD_ID_MAX;
+	return !list->overrun;
+}
+
 static struct cursor feature_of(struct reader *reader, const struct data_header *header,
 				enum data_feature feature)
 {
@@ -139,6 +159,32 @@ static void read_event_names(struct reader *reader, struct cursor list)
 	}
 }
 
+static const char *string_feature(struct reader *reader, const struct data_header *header,
+				  enum data_feature feature)
+{
+	struct cursor content = feature_of(reader, header, feature);
+
+	return take_counted_string(&content);
+}
+
+static void read_features(struct reader *reader, const struct data_header *header)
+{
+	struct listed_build_id listed;
+	struct cursor list;
+
+	reader->machine.hostname = string_feature(reader, header, DATA_FEATURE_HOSTNAME);
+	reader->machine.release = string_feature(reader, header, DATA_FEATURE_OSRELEASE);
+	reader->machine.arch = string_feature(reader, header, DATA_FEATURE_ARCH);
+	reader->command = feature_of(reader, header, DATA_FEATURE_CMDLINE);
+	read_event_names(reader, feature_of(reader, header, DATA_FEATURE_EVENT_DESC));
+
+	reader->build_ids = feature_of(reader, header, DATA_FEATURE_BUILD_ID);
+	list = reader->build_ids;
+	while (take_build_id(&list, &listed))
+		;
+	reader->bad_features |= list.overrun;
+}
+
 static int read_summary(struct reader *reader)
 {
 	struct cursor data = section_of(reader, reader->data);
@@ -159,7 +205,7 @@ int reader_open(struct reader *reader, const void *bytes, size_t size)
 	struct data_header header;
 	int err;
 
-	*reader = (struct reader){ .bytes = bytes, .size = size };
+	*reader = (struct reader){ .bytes = bytes, .size = size, .machine = { "", "", "" } };
 	err = read_header(reader, &header) ?: read_events(reader, &header);
 	if (err)
 		return err;
@@ -172,8 +218,7 @@ int reader_open(struct reader *reader, const void *bytes, size_t size)
 		reader->truncated = true;
 		reader->data.size = size - header.data.offset;
 	} else {
-		reader->command = feature_of(reader, &header, DATA_FEATURE_CMDLINE);
-		read_event_names(reader, feature_of(reader, &header, DATA_FEATURE_EVENT_DESC));
+		read_features(reader, &header);
 	}
 	return read_summary(reader);
 }

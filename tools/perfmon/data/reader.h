@@ -8,6 +8,13 @@
 
 #include "decode.h"
 
+/* As uname() gave them. Each is empty if the file does not have it. */
+struct data_machine {
+	const char *hostname;
+	const char *release;
+	const char *arch;
+};
+
 struct reader {
 	const char *bytes;
 	size_t size;
@@ -17,6 +24,9 @@ struct reader {
 	const char *refusal;
 	/* The command line that made the recording, as counted strings. */
 	struct cursor command;
+	struct data_machine machine;
+	/* The list in which perf record keeps build IDs, for take_build_id(). */
+	struct cursor build_ids;
 
 	/* The rest is complete once reader_walk() has returned. */
 	void *labels;
@@ -35,6 +45,13 @@ struct data_label {
 	__u64 id;
 	const char *name;
 	const char *format;
+};
+
+struct listed_build_id {
+	/* PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_USER or one of a guest's modes. */
+	__u16 mode;
+	struct build_id id;
+	const char *path;
 };
 
 typedef int (*record_handler)(const struct record *record, void *arg);
@@ -65,6 +82,8 @@ int reader_walk(struct reader *reader, record_handler handle, void *arg);
 const struct data_label *reader_label(const struct reader *reader, __u32 type, __u64 id);
 int reader_add_label(struct reader *reader, const struct record *record);
 const char *take_counted_string(struct cursor *cursor);
+/* Returns false at the end of the list, or where it is damaged. */
+bool take_build_id(struct cursor *list, struct listed_build_id *listed);
 void reader_close(struct reader *reader);
 
 #endif /* PFM_DATA_READER_H */

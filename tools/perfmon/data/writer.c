@@ -168,7 +168,6 @@ void writer_open(struct writer *writer, int fd, const struct data_event *events,
 {
 	struct data_header *header = &writer->header;
 	struct buffer *out = &writer->pending;
-	size_t start;
 
 	*writer = (struct writer){ .fd = fd, .events = events, .nr_events = nr };
 	writer->summary.version = DATA_VERSION;
@@ -189,9 +188,7 @@ void writer_open(struct writer *writer, int fd, const struct data_event *events,
 	store(writer, out->bytes, out->size, sizeof(*header));
 	out->size = 0;
 
-	start = begin_envelope(out, DATA_RECORD_SUMMARY, 0);
-	put(out, &writer->summary, sizeof(writer->summary));
-	end_record(out, start);
+	writer_envelope(writer, DATA_RECORD_SUMMARY, &writer->summary, sizeof(writer->summary));
 	flush(writer);
 }
 
@@ -221,6 +218,14 @@ void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void
 	put_padding(out, out->size);
 	put(out, trailer, sizeof(*trailer));
 	end_record(out, start);
+}
+
+void writer_envelope(struct writer *writer, __u32 type, const void *content, size_t size)
+{
+	size_t start = begin_envelope(&writer->pending, type, 0);
+
+	put(&writer->pending, content, size);
+	end_record(&writer->pending, start);
 }
 
 void writer_label(struct writer *writer, __u64 id, const char *name, const char *format)

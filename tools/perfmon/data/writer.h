@@ -50,6 +50,8 @@ void writer_add(struct writer *writer, const struct perf_event_header *record);
 /* Makes up a record of the kernel's from its fixed fields and an optional string. */
 void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void *fields,
 		       size_t size, const char *string, const struct writer_trailer *trailer);
+/* Adds one of pfm's own records that is a plain structure. */
+void writer_envelope(struct writer *writer, __u32 type, const void *content, size_t size);
 /* Adds a DATA_RECORD_COUNTER_NAME, or with a @format a DATA_RECORD_MARKER_FORMAT. */
 void writer_label(struct writer *writer, __u64 id, const char *name, const char *format);
 /* Call it each time that all the rings have been drained. It flushes. */

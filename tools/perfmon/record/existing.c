@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "existing.h"
+#include "stamps.h"
 #include "symbols/symtab.h"
 #include "util.h"
 
@@ -18,16 +20,21 @@
 #define COMM_SIZE	64
 #define FORMAT_SIZE	4096
 
-/* The fields of PERF_RECORD_MMAP2, with a build ID. Without one, zeros stand for no inode. */
+/* The fields of PERF_RECORD_MMAP2. */
 struct mmap_fields {
 	__u32 pid;
 	__u32 tid;
 	__u64 start;
 	__u64 size;
 	__u64 offset;
-	__u8 build_id_size;
-	__u8 reserved[3];
-	__u8 build_id[DATA_BUILD_ID_MAX];
+	union {
+		struct data_inode inode;
+		struct {
+			__u8 build_id_size;
+			__u8 reserved[3];
+			__u8 build_id[DATA_BUILD_ID_MAX];
+		};
+	};
 	__u32 prot;
 	__u32 flags;
 };
@@ -43,33 +50,46 @@ static void add_mapping(struct writer *writer, struct mmap_fields fields, struct
 	fields.tid = fields.pid;
 	fields.prot = PROT_READ | PROT_EXEC;
 	fields.flags = MAP_PRIVATE;
-	fields.build_id_size = id.size;
-	memcpy(fields.build_id, id.bytes, id.size);
+	if (id.size) {
+		fields.inode = (struct data_inode){};
+		fields.build_id_size = id.size;
+		memcpy(fields.build_id, id.bytes, id.size);
+	}
 	writer_synthesize(writer, PERF_RECORD_MMAP2, misc, &fields, sizeof(fields), path, &trailer);
 }
 
 /* Returns the address of the lowest module above the kernel's start. */
 static __u64 record_modules(struct writer *writer, __u64 kernel_start)
 {
-	struct mmap_fields module = { .pid = DATA_KERNEL_PID };
-	FILE *file = fopen("/proc/modules", "re");
+	FILE *file = fopen(MODULES_PATH, "re");
 	__u64 lowest = ~0ULL;
-	char *name;
+	struct module module;
 
 	if (!file)
 		return lowest;
-	while (fscanf(file, "%ms %llu %*s %*s %*s %llx%*[^\n]", &name, &module.size,
-		      &module.start) == 3) {
-		char *bracketed = xasprintf("[%s]", name);
+	while (modules_next(file, &module)) {
+		const struct mmap_fields fields = {
+			.pid = DATA_KERNEL_PID,
+			.start = module.start,
+			.size = module.size,
+		};
+		char *bracketed = xasprintf("[%s]", module.name);
 
-		add_mapping(writer, module, (struct build_id){}, bracketed);
+		add_mapping(writer, fields, running_module_build_id(module.name), bracketed);
 		if (module.start > kernel_start)
 			lowest = MIN(lowest, module.start);
 		free(bracketed);
-		free(name);
 	}
 	fclose(file);
 	return lowest;
+}
+
+void record_kernel_build(struct writer *writer)
+{
+	struct build_id id = running_kernel_build_id();
+
+	if (id.size)
+		writer_envelope(writer, DATA_RECORD_KERNEL_BUILD_ID, &id, sizeof(id));
 }
 
 void record_kernel(struct writer *writer)
@@ -86,19 +106,25 @@ void record_kernel(struct writer *writer)
 	add_mapping(writer, kernel, running_kernel_build_id(), DATA_KERNEL_NAME KERNEL_ANCHOR);
 }
 
-/* map_files has even a deleted file, but only for the privileged. */
-static struct build_id build_id_of(pid_t tid, const struct mmap_fields *mapping, const char *path)
+static void add_user_mapping(struct writer *writer, pid_t tid, const struct mmap_fields *fields,
+			     const char *path)
 {
-	char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", tid, mapping->start,
-				 mapping->start + mapping->size);
-	char *named = xasprintf("/proc/%d/root%s", tid, path);
-	struct build_id id = file_build_id(mapped);
+	const struct record mmap = {
+		.pid = fields->pid,
+		.tid = tid,
+		.mmap.start = fields->start,
+		.mmap.size = fields->size,
+		.mmap.inode = &fields->inode,
+		.mmap.path = path,
+	};
+	int fd = open_mapped_file(&mmap);
+	struct build_id id = file_build_id(fd);
 
+	if (fd >= 0)
+		close(fd);
 	if (!id.size)
-		id = file_build_id(named);
-	free(named);
-	free(mapped);
-	return id;
+		stamp_mapping(writer, &mmap);
+	add_mapping(writer, *fields, id, path);
 }
 
 /* It asks a thread, because a process whose first thread has exited shows no mappings. */
@@ -113,13 +139,13 @@ static bool record_mappings(struct writer *writer, pid_t pid, pid_t tid)
 	int name;
 
 	while (file && getline(&line, &room, file) > 0) {
-		if (sscanf(line, "%llx-%llx %4s %llx %*s %*s %n", &mapping.start, &end, access,
-			   &mapping.offset, &name) != 4 || !strchr(access, 'x'))
+		if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &mapping.start, &end, access,
+			   &mapping.offset, &mapping.inode.major, &mapping.inode.minor,
+			   &mapping.inode.number, &name) != 7 || !strchr(access, 'x'))
 			continue;
 		line[MIN(strcspn(line, "\n"), (size_t)name + PATH_MAX)] = '\0';
 		mapping.size = end - mapping.start;
-		add_mapping(writer, mapping, build_id_of(tid, &mapping, line + name),
-			    line[name] ? line + name : "//anon");
+		add_user_mapping(writer, tid, &mapping, line[name] ? line + name : "//anon");
 		any = true;
 	}
 	if (file)

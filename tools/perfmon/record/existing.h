@@ -6,6 +6,8 @@
 #include "data/writer.h"
 #include "target.h"
 
+/* Which kernel runs. Even a recording of user mode needs that, to name the vDSO's functions. */
+void record_kernel_build(struct writer *writer);
 /* Where the kernel and its modules are. */
 void record_kernel(struct writer *writer);
 /* The names and mappings of an open target's running threads. */

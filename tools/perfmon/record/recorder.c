@@ -11,6 +11,7 @@
 #include "existing.h"
 #include "recorder.h"
 #include "replace.h"
+#include "stamps.h"
 #include "util.h"
 
 /* Samples come at a steady rate, but markers and user events come in bursts. */
@@ -103,6 +104,16 @@ static int create_context(int flags, void *data)
 	return fd;
 }
 
+/* All events end their records alike, so the first one serves to decode any mapping. */
+static void note_mapping(struct recorder *recorder, const struct perf_event_header *record)
+{
+	const struct data_events events = { .events = recorder->plan.described, .nr = 1 };
+	struct record mmap;
+
+	if (record_decode(&events, record, &mmap))
+		stamp_mapping(&recorder->writer, &mmap);
+}
+
 static int copy_record(const struct perf_event_header *record, void *data)
 {
 	struct recorder *recorder = data;
@@ -110,6 +121,8 @@ static int copy_record(const struct perf_event_header *record, void *data)
 
 	if (record->type == PERF_RECORD_LOST)
 		recorder->lost_reported += fields[1];
+	if (record->type == PERF_RECORD_MMAP2)
+		note_mapping(recorder, record);
 	trace_count(&recorder->trace, record);
 	if (record->type == PERF_RECORD_AUX)
 		trace_write_chunk(record, &recorder->writer);
@@ -180,6 +193,7 @@ static void open_file(struct recorder *recorder)
 		trace_write_info(&plan->trace, writer);
 	if (recorder->nr_markers)
 		record_marker_formats(writer);
+	record_kernel_build(writer);
 	if (plan_samples_kernel(plan))
 		record_kernel(writer);
 	writer_end_round(writer);

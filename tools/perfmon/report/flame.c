@@ -189,6 +189,41 @@ static void print_call(const struct picture *picture, const struct call *call, d
 	}
 }
 
+/* The picture may be passed on without the warnings. A stripped file is plain from its grey. */
+static bool is_shown(const struct note *note)
+{
+	return note->kind != NOTE_STRIPPED;
+}
+
+static size_t warning_rows(const struct input *input)
+{
+	size_t rows = input->nr_gaps;
+
+	for (size_t i = 0; i < input->nr_notes; i++)
+		rows += is_shown(&input->notes[i]);
+	return rows;
+}
+
+static void print_warnings(const struct input *input)
+{
+	int y = HEADING;
+
+	for (size_t i = 0; i < input->nr_gaps; i++, y += ROW)
+		print_line(input->out, "gap", y, input->gaps[i], SPAN / CHARACTER);
+	for (size_t i = 0; i < input->nr_notes; i++) {
+		char *text, *line;
+
+		if (!is_shown(&input->notes[i]))
+			continue;
+		text = note_text(&input->notes[i]);
+		line = text_printable_n(text, strcspn(text, "\n"));
+		print_line(input->out, "gap", y, line, SPAN / CHARACTER);
+		y += ROW;
+		free(line);
+		free(text);
+	}
+}
+
 static void print_heading(const struct input *input, const struct stacks *stacks)
 {
 	char *title = input_title(input), *losses = input_losses(input);
@@ -198,8 +233,7 @@ static void print_heading(const struct input *input, const struct stacks *stacks
 
 	print_line(input->out, "title", 28, title, TITLE_LENGTH);
 	print_line(input->out, "note", 48, note, SPAN / CHARACTER);
-	for (size_t i = 0; i < input->nr_gaps; i++)
-		print_line(input->out, "gap", HEADING + i * ROW, input->gaps[i], SPAN / CHARACTER);
+	print_warnings(input);
 	free(note);
 	free(event);
 	free(losses);
@@ -229,7 +263,7 @@ void view_flame_graph(struct input *input, const struct view_options *options)
 
 	stacks_collect(&stacks, input, options);
 	picture.events = stacks.root.events;
-	picture.base = HEADING + (input->nr_gaps + rows_of(&picture, &stacks.root) - 1) * ROW;
+	picture.base = HEADING + (warning_rows(input) + rows_of(&picture, &stacks.root) - 1) * ROW;
 	height = picture.base + ROW + FOOTING;
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);

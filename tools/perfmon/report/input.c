@@ -11,6 +11,7 @@
 #include "cut_stacks.h"
 #include "input.h"
 #include "replace.h"
+#include "symbols/identity.h"
 #include "util.h"
 
 struct replay {
@@ -91,6 +92,7 @@ void input_open(struct input *input)
 	close(fd);
 	if (reader_open(&input->reader, bytes, status.st_size))
 		die("cannot read %s: %s", input->path, input->reader.refusal ?: "out of memory");
+	origin_read(&input->machine.objects.origin, &input->reader, timespec_ns(&status.st_mtim));
 	input->out = !input->output_path ? stdout :
 		     open_stream(replace_open(input->output_path, OUTPUT_EXPORT));
 }
@@ -183,6 +185,7 @@ void input_walk(struct input *input, void (*handle)(const struct record *record,
 	find_monitoring_gaps(input);
 	find_cut_stacks(input, depths);
 	free(depths);
+	input->notes = objects_notes(&input->machine.objects, &input->nr_notes);
 }
 
 char *input_title(const struct input *input)
@@ -223,12 +226,16 @@ struct json_object *input_json(const struct input *input)
 {
 	struct json_object *object = json_object_new_object(), *gaps = json_object_new_array();
 	const struct data_summary *summary = &input->reader.summary;
+	struct json_object *notes = json_object_new_array();
 
+	for (size_t i = 0; i < input->nr_notes; i++)
+		json_object_array_add(notes, note_json(&input->notes[i]));
 	for (size_t i = 0; i < input->nr_gaps; i++)
 		json_object_array_add(gaps, text_json(input->gaps[i]));
 	json_object_object_add(object, "lost", json_object_new_uint64(summary->lost));
 	json_object_object_add(object, "throttled", json_object_new_uint64(summary->throttles));
 	json_object_object_add(object, "cut_stacks", json_object_new_uint64(input->cut_stacks));
+	json_object_object_add(object, "symbols", notes);
 	json_object_object_add(object, "warnings", gaps);
 	return object;
 }
@@ -242,7 +249,13 @@ int input_close(struct input *input)
 		close_output(input->out, input->output_path);
 		replace_commit();
 	}
-	objects_warn(&input->machine.objects);
+	for (size_t i = 0; i < input->nr_notes; i++) {
+		char *text = note_text(&input->notes[i]);
+
+		warning("%s", text);
+		free(text);
+	}
+	free(input->notes);
 	for (size_t i = 0; i < input->nr_gaps; i++) {
 		warning("%s: %s", input->path, input->gaps[i]);
 		free(input->gaps[i]);

@@ -40,6 +40,9 @@ struct input {
 	char **gaps;
 	size_t nr_gaps;
 	__u64 cut_stacks;
+	/* Likewise: why functions have no names, or doubtful ones. */
+	struct note *notes;
+	size_t nr_notes;
 };
 
 /* Like next_option(), but it keeps the options above, and a file's name, for itself. */
@@ -60,7 +63,7 @@ char *input_title(const struct input *input);
 char *input_losses(const struct input *input);
 /* Prints the losses as a comment. */
 void input_print_losses(const struct input *input, FILE *out);
-/* The losses and the gaps, as an object. */
+/* The losses, the gaps and the notes on names, as an object. */
 struct json_object *input_json(const struct input *input);
 /* Warns of the gaps. Returns the exit status, which is 1 if the file is not whole. */
 int input_close(struct input *input);

@@ -19,9 +19,9 @@
 #include "util.h"
 
 struct open_region {
+	LIST_ENTRY(open_region) link;
 	const char *name;
 	__u64 position;
-	LIST_ENTRY(open_region) link;
 	/* The next older open region of the same name. */
 	struct open_region *namesake;
 	/* Its index among the thread's levels, for as long as it is one of them. */

@@ -16,9 +16,8 @@
 #define NOTES_MAX	4096
 #define NOTE_ALIGN	4
 
-Elf *elf_open(const char *path)
+Elf *elf_open_fd(int fd)
 {
-	int fd = open_regular(path);
 	Elf *elf;
 
 	if (fd < 0)
@@ -29,8 +28,17 @@ Elf *elf_open(const char *path)
 		elf_end(elf);
 		elf = NULL;
 	}
-	close(fd);
 	errno = ENOEXEC;
+	return elf;
+}
+
+Elf *elf_open(const char *path)
+{
+	int fd = open_regular(path);
+	Elf *elf = elf_open_fd(fd);
+
+	if (fd >= 0)
+		close(fd);
 	return elf;
 }
 
@@ -82,18 +90,34 @@ struct build_id elf_build_id(Elf *elf)
 	return id;
 }
 
-struct build_id file_build_id(const char *path)
+struct build_id elf_note_build_id(Elf *elf)
 {
-	Elf *elf = elf_open(path);
+	Elf_Scn *section = NULL;
+	struct build_id id = {};
+	GElf_Shdr header;
+
+	while (!id.size && (section = elf_nextscn(elf, section))) {
+		bool notes = gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE;
+		Elf_Data *data = notes ? elf_rawdata(section, NULL) : NULL;
+
+		if (data && data->d_buf)
+			id = find_build_id((struct cursor){ data->d_buf, data->d_size, false });
+	}
+	return id;
+}
+
+struct build_id file_build_id(int fd)
+{
+	Elf *elf = elf_open_fd(fd);
 	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
 
 	elf_end(elf);
 	return id;
 }
 
-struct build_id running_kernel_build_id(void)
+static struct build_id sysfs_build_id(const char *path)
 {
-	FILE *file = fopen(KERNEL_NOTES, "re");
+	FILE *file = fopen(path, "re");
 	char notes[NOTES_MAX];
 	size_t size = 0;
 
@@ -102,6 +126,20 @@ struct build_id running_kernel_build_id(void)
 		fclose(file);
 	}
 	return find_build_id((struct cursor){ .at = notes, .left = size });
+}
+
+struct build_id running_kernel_build_id(void)
+{
+	return sysfs_build_id(KERNEL_NOTES);
+}
+
+struct build_id running_module_build_id(const char *name)
+{
+	char *path = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
+	struct build_id id = sysfs_build_id(path);
+
+	free(path);
+	return id;
 }
 
 void elf_read_segments(Elf *elf, struct symtab *table)
@@ -143,13 +181,19 @@ static void add_symbol(Elf *elf, const GElf_Sym *entry, const char *name, struct
 	symtab_add(table, symbol, name);
 }
 
-static void add_symbols(Elf *elf, Elf_Scn *section, size_t strings, struct symtab *table)
+/*
+ * A symbol with no size reaches to the next one. Among exported symbols alone, that
+ * would give its name to all the unexported functions between them.
+ */
+static void add_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct symtab *table)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym entry;
 
 	for (int i = 0; gelf_getsym(data, i, &entry); i++)
-		add_symbol(elf, &entry, elf_strptr(elf, strings, entry.st_name), table);
+		if (entry.st_size || header->sh_type == SHT_SYMTAB)
+			add_symbol(elf, &entry, elf_strptr(elf, header->sh_link, entry.st_name),
+				   table);
 }
 
 bool elf_read_symbols(Elf *elf, struct symtab *table)
@@ -169,7 +213,7 @@ bool elf_read_symbols(Elf *elf, struct symtab *table)
 		};
 
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			add_symbols(elf, section, header.sh_link, table);
+			add_symbols(elf, section, &header, table);
 		else if (!strncmp(name, ".plt", strlen(".plt")))
 			symtab_add(table, stubs, "[plt]");
 		full |= header.sh_type == SHT_SYMTAB;

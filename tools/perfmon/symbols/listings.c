@@ -2,6 +2,7 @@
 /* Reads symbols that are listed as text: the kernel's, and those of JIT compilers. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "symtab.h"
 #include "util.h"
@@ -35,19 +36,25 @@ static bool next_line(struct listing *listing)
 	return false;
 }
 
-/* @module is a name in brackets, or NULL for the kernel itself. */
-bool kallsyms_read(const char *path, const char *module, struct symtab *table)
+/*
+ * @module is a name in brackets, whose code begins at @start, or NULL for the kernel
+ * itself. A module's last function ends no later than where another's symbols begin.
+ */
+bool kallsyms_read(const char *path, const char *module, __u64 start, struct symtab *table)
 {
 	struct listing listing = { .file = fopen(path, "re") };
+	__u64 neighbour = ~0ULL;
 
 	if (!listing.file)
 		return false;
 	while (next_line(&listing)) {
 		const char *name = strsep(&listing.rest, "\t");
+		bool ours = !strcmp(listing.rest ?: "", module ?: "");
 		char type = *listing.word;
 
-		if (!type || !strchr("tTwW", type) || *name == '$' ||
-		    strcmp(listing.rest ?: "", module ?: ""))
+		if (module && !ours && listing.address > start)
+			neighbour = MIN(neighbour, listing.address);
+		if (!ours || !type || !strchr("tTwW", type) || *name == '$')
 			continue;
 		symtab_add(table, (struct symbol){
 			.start = listing.address,
@@ -57,6 +64,9 @@ bool kallsyms_read(const char *path, const char *module, struct symtab *table)
 			.open_ended = true,
 		}, name);
 	}
+	for (size_t i = 0; i < table->nr; i++)
+		if (table->symbols[i].start < neighbour)
+			table->symbols[i].end = MIN(table->symbols[i].end, neighbour);
 	return true;
 }
 
@@ -74,16 +84,26 @@ __u64 kallsyms_address(const char *path, const char *name)
 	return 0;
 }
 
+bool modules_next(FILE *list, struct module *module)
+{
+	return fscanf(list, "%63s %llu %*s %*s %*s %llx%*[^\n]", module->name, &module->size,
+		      &module->start) == 3;
+}
+
 bool jit_map_read(const char *path, struct symtab *table)
 {
 	struct listing listing = { .file = fdopen(open_regular(path), "r") };
 
 	if (!listing.file)
 		return false;
-	while (next_line(&listing))
-		symtab_add(table, (struct symbol){
+	while (next_line(&listing)) {
+		struct symbol symbol = {
 			.start = listing.address,
 			.end = listing.address + strtoull(listing.word, NULL, 16),
-		}, listing.rest);
+		};
+
+		if (symbol.end > symbol.start)
+			symtab_add(table, symbol, listing.rest);
+	}
 	return true;
 }

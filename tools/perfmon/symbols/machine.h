@@ -16,7 +16,7 @@ struct frame {
 	bool kernel;
 };
 
-/* All zeros, but for the paths in @objects, is a machine on which nothing has happened. */
+/* It starts as all zeros, but for the paths and the origin in @objects. */
 struct machine {
 	struct objects objects;
 	struct ranges kernel;

@@ -1,43 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Finds the symbols of each object. A wrong name is worse than none, so they
- * are used only if they are for the build that was recorded.
- */
-#include <gelf.h>
+/* Keeps one object for each thing that the recording maps, and looks addresses up in it. */
 #include <search.h>
 #include <stdlib.h>
 
-#include "object.h"
-#include "text.h"
+#include "array.h"
+#include "sources.h"
 #include "util.h"
 
-#define DEBUG_FOLDER	"/usr/lib/debug/.build-id"
 #define DELETED_SUFFIX	" (deleted)"
-#define BUILD_ID_TEXT	(2 * DATA_BUILD_ID_MAX + 1)
+
+static char *(*const loaders[])(struct objects *objects, struct object *object) = {
+	[OBJECT_FILE] = load_file,
+	[OBJECT_VDSO] = load_vdso,
+	[OBJECT_JIT] = load_jit_map,
+	[OBJECT_KERNEL] = load_kernel,
+	[OBJECT_MODULE] = load_module,
+	[OBJECT_OTHER] = NULL,
+};
 
 static bool starts_with(const char *text, const char *start)
 {
 	return !strncmp(text, start, strlen(start));
 }
 
-static bool same_build(const struct build_id *a, const struct build_id *b)
-{
-	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
-}
-
-static const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT])
-{
-	for (size_t i = 0; i < id->size; i++)
-		sprintf(text + 2 * i, "%02x", id->bytes[i]);
-	return id->size ? text : "none";
-}
-
+/* Keys are zeroed with memset(), so their padding is equal too. */
 static int object_compare(const void *a, const void *b)
 {
 	const struct object *x = a, *y = b;
 
-	return (int)x->kind - (int)y->kind ?: strcmp(x->path, y->path) ?:
-	       memcmp(&x->build_id, &y->build_id, sizeof(x->build_id));
+	return (int)x->key.kind - (int)y->key.kind ?:
+	       (x->key.kind == OBJECT_JIT ? 0 : strcmp(x->path, y->path)) ?:
+	       memcmp(&x->key, &y->key, sizeof(x->key));
+}
+
+static struct object *find_or_add(struct objects *objects, const struct object *wanted)
+{
+	struct object **found = must(tsearch(wanted, &objects->tree, object_compare)), *object;
+	enum object_kind kind = wanted->key.kind;
+
+	if (*found != wanted)
+		return *found;
+	object = xcalloc(1, sizeof(*object));
+	memcpy(&object->key, &wanted->key, sizeof(object->key));
+	object->path = kind == OBJECT_JIT ? xasprintf("/tmp/perf-%u.map", wanted->key.pid) :
+					    xstrdup(wanted->path);
+	object->name = kind == OBJECT_JIT ? "[anonymous]" :
+		       kind == OBJECT_KERNEL ? DATA_KERNEL_NAME : basename(object->path);
+	*found = object;
+	return object;
+}
+
+struct object *objects_get_jit(struct objects *objects, __u32 pid)
+{
+	struct object wanted;
+
+	memset(&wanted.key, 0, sizeof(wanted.key));
+	wanted.key.kind = OBJECT_JIT;
+	wanted.key.pid = pid;
+	return find_or_add(objects, &wanted);
+}
+
+void objects_update(struct objects *objects, const struct record *record)
+{
+	if (record->type == DATA_RECORD_FILE_STAMP)
+		objects->last_stamp = record->stamp;
+	else if (record->type == DATA_RECORD_KERNEL_BUILD_ID)
+		objects->origin.kernel = record->build_id;
 }
 
 static enum object_kind kind_of(const struct record *mmap)
@@ -48,221 +76,162 @@ static enum object_kind kind_of(const struct record *mmap)
 		return starts_with(path, DATA_KERNEL_NAME) ? OBJECT_KERNEL : OBJECT_MODULE;
 	if (!strcmp(path, "[vdso]"))
 		return OBJECT_VDSO;
-	if (starts_with(path, "//anon") || starts_with(path, "/memfd:"))
+	if (starts_with(path, "//anon") || starts_with(path, DATA_MEMFD_NAME))
 		return OBJECT_JIT;
 	return *path == '/' ? OBJECT_FILE : OBJECT_OTHER;
 }
 
+static void identify_file(const struct objects *objects, const struct record *mmap,
+			  struct object *wanted)
+{
+	const struct data_file_stamp *stamp = &objects->last_stamp;
+	char *deleted = strstr(wanted->path, DELETED_SUFFIX);
+	struct object_key *key = &wanted->key;
+
+	if (stamp->time == mmap->time && stamp->pid == mmap->pid &&
+	    stamp->start == mmap->mmap.start)
+		key->file = stamp->file;
+	if (!key->build_id.size && key->file.status != DATA_FILE_READ) {
+		if (mmap->mmap.inode)
+			key->inode = *mmap->mmap.inode;
+	} else if (deleted && !strcmp(deleted, DELETED_SUFFIX)) {
+		/* The same build may have been put back. */
+		*deleted = '\0';
+	}
+}
+
 struct object *objects_get(struct objects *objects, const struct record *mmap)
 {
-	struct object *object = xcalloc(1, sizeof(*object)), *known;
-	char *deleted;
+	struct object wanted, *object;
+	struct object_key *key = &wanted.key;
 
-	object->kind = kind_of(mmap);
-	object->path = object->kind == OBJECT_JIT ? xasprintf("/tmp/perf-%u.map", mmap->pid) :
-						    xstrdup(mmap->mmap.path);
-	object->name = object->kind == OBJECT_JIT ? "[anonymous]" :
-		       object->kind == OBJECT_KERNEL ? DATA_KERNEL_NAME : basename(object->path);
-	object->anchor = mmap->mmap.offset;
-	object->build_id.size = mmap->mmap.build_id_size;
-	if (object->build_id.size)
-		memcpy(object->build_id.bytes, mmap->mmap.build_id, object->build_id.size);
-	/* The same build may have been put back. */
-	deleted = strstr(object->path, DELETED_SUFFIX);
-	if (deleted && !strcmp(deleted, DELETED_SUFFIX) && object->build_id.size)
-		*deleted = '\0';
-	if (object->kind == OBJECT_KERNEL)
-		objects->kernel_build_id = object->build_id;
-
-	known = *(struct object **)must(tsearch(object, &objects->tree, object_compare));
-	if (known != object) {
-		free(object->path);
-		free(object);
-	}
-	return known;
-}
-
-static bool read_debug_file(const struct objects *objects, struct build_id id, struct symtab *table)
-{
-	char text[BUILD_ID_TEXT];
-	const char *hex = build_id_text(&id, text);
-	char *path = xasprintf("%s" DEBUG_FOLDER "/%.2s/%s.debug", objects->symfs ?: "",
-			       hex, hex + 2);
-	Elf *elf = elf_open(path);
-	bool full = elf && elf_read_symbols(elf, table);
-
-	elf_end(elf);
-	free(path);
-	return full;
-}
-
-static char *load_elf(const struct objects *objects, struct object *object, Elf *elf)
-{
-	char then[BUILD_ID_TEXT], now[BUILD_ID_TEXT];
-	struct build_id id = elf_build_id(elf);
-
-	if (object->build_id.size && !same_build(&object->build_id, &id))
-		return xasprintf("it has changed since the recording\n"
-				 "Its build ID was %s and is %s.\n"
-				 "Record again, or give the old file under --symfs.",
-				 build_id_text(&object->build_id, then), build_id_text(&id, now));
-	elf_read_segments(elf, &object->symtab);
-	if (elf_read_symbols(elf, &object->symtab) || read_debug_file(objects, id, &object->symtab))
-		return NULL;
-	return xstrdup("it is stripped, and its debug symbols are not installed");
-}
-
-static char *load_file(const struct objects *objects, struct object *object)
-{
-	char *path = xasprintf("%s%s", objects->symfs ?: "", object->path);
-	Elf *elf = elf_open(path);
-	char *trouble = elf ? load_elf(objects, object, elf) :
-			      xasprintf("%m\nGive a copy of the recorded files with --symfs.");
-
-	elf_end(elf);
-	free(path);
-	return trouble;
-}
-
-static bool kernel_is_running(const struct objects *objects)
-{
-	struct build_id running = running_kernel_build_id();
-
-	return !objects->kernel_build_id.size || same_build(&objects->kernel_build_id, &running);
-}
-
-/* Each kind of process has its own vDSO, and only a 64-bit one lies above 4 GiB. */
-static Elf *open_vdso(const struct objects *objects, __u64 ip)
-{
-	bool ours = kernel_is_running(objects) && (ip >> 32 != 0) == (sizeof(long) > 4);
-
-	return ours ? elf_open_vdso() : NULL;
-}
-
-static char *load_vdso(const struct objects *objects, struct object *object, __u64 ip)
-{
-	Elf *elf = open_vdso(objects, ip);
-
-	if (elf)
-		free(load_elf(objects, object, elf));
-	elf_end(elf);
-	return NULL;
-}
-
-static char *load_kernel(const struct objects *objects, struct object *object)
-{
-	const char *path = objects->kallsyms ?: KALLSYMS_PATH;
-	bool module = object->kind == OBJECT_MODULE;
-	__u64 anchor;
-
-	if (!objects->kallsyms && !kernel_is_running(objects))
-		return xstrdup("another kernel was recorded\n"
-			       "Give a copy of its " KALLSYMS_PATH " with --kallsyms.");
-	if (!kallsyms_read(path, module ? object->path : NULL, &object->symtab))
-		return xasprintf("cannot read %s: %m", path);
-	if (module)
-		return xstrdup("the module is not loaded where it was");
-	if (!object->symtab.nr)
-		return xasprintf("%s shows no addresses\n%s", path,
-				 "Run as root, or lower kernel.kptr_restrict.");
-	/* The kernel moves at every boot. */
-	anchor = kallsyms_address(path, object->path + strlen(DATA_KERNEL_NAME));
-	if (anchor && object->anchor)
-		object->relocation = anchor - object->anchor;
-	return NULL;
-}
-
-static char *load(const struct objects *objects, struct object *object, __u64 ip)
-{
-	char *path;
-
-	switch (object->kind) {
-	case OBJECT_FILE:
-		return load_file(objects, object);
-	case OBJECT_VDSO:
-		return load_vdso(objects, object, ip);
-	case OBJECT_KERNEL:
-	case OBJECT_MODULE:
-		return load_kernel(objects, object);
-	case OBJECT_JIT:
-		path = xasprintf("%s%s", objects->symfs ?: "", object->path);
-		jit_map_read(path, &object->symtab);
-		free(path);
-		return NULL;
-	default:
-		return NULL;
-	}
-}
-
-const char *object_resolve(struct objects *objects, struct object *object, __u64 ip, __u64 offset,
-			   __u64 *address)
-{
-	if (!object->loaded) {
-		object->trouble = load(objects, object, ip);
-		symtab_sort(&object->symtab);
-		object->loaded = true;
-	}
-	if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
-		*address = symtab_address(&object->symtab, offset);
+	memset(key, 0, sizeof(*key));
+	key->kind = kind_of(mmap);
+	if (key->kind == OBJECT_JIT)
+		return objects_get_jit(objects, mmap->pid);
+	wanted.path = xstrdup(mmap->mmap.path);
+	key->build_id.size = mmap->mmap.build_id_size;
+	if (key->build_id.size)
+		memcpy(key->build_id.bytes, mmap->mmap.build_id, key->build_id.size);
 	else
-		*address = ip + object->relocation;
-	return symtab_find(&object->symtab, *address);
+		key->build_id = origin_build_id(&objects->origin, wanted.path);
+
+	if (key->kind == OBJECT_FILE) {
+		identify_file(objects, mmap, &wanted);
+	} else if (key->kind == OBJECT_VDSO) {
+		/* Only the vDSO of a 64-bit process lies above 4 GiB. */
+		key->narrow = !(mmap->mmap.start >> 32);
+	} else if (key->kind == OBJECT_KERNEL) {
+		key->start = mmap->mmap.offset;
+	} else if (key->kind == OBJECT_MODULE) {
+		key->start = mmap->mmap.start;
+		key->size = mmap->mmap.size;
+	}
+	object = find_or_add(objects, &wanted);
+	free(wanted.path);
+
+	if (key->kind == OBJECT_KERNEL) {
+		objects->kernel = object;
+		if (key->build_id.size)
+			objects->origin.kernel = key->build_id;
+	}
+	return object;
 }
 
-static Elf *open_code(const struct objects *objects, const struct object *object, __u64 ip)
+char *object_local_path(const struct objects *objects, const struct object *object)
 {
-	char *path = xasprintf("%s%s", objects->symfs ?: "", object->path);
-	Elf *elf = object->kind == OBJECT_FILE ? elf_open(path) :
-		   object->kind == OBJECT_VDSO ? open_vdso(objects, ip) : NULL;
-	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
-	GElf_Ehdr header;
-
-	free(path);
-	/* Only arm64 has trace, and our own vDSO may be that of another machine. */
-	if (gelf_getehdr(elf, &header) &&
-	    (header.e_machine == EM_AARCH64 || header.e_machine == EM_ARM) &&
-	    (!object->build_id.size || same_build(&object->build_id, &id)))
-		return elf;
-	elf_end(elf);
-	return NULL;
+	return xasprintf("%s%s", objects->symfs ?: "", object->path);
 }
 
-struct cursor object_code(const struct objects *objects, struct object *object, __u64 ip)
+bool object_load(struct objects *objects, struct object *object, const void *sample)
 {
+	char *refusal = NULL;
+
+	if (!object->loaded && loaders[object->key.kind])
+		refusal = loaders[object->key.kind](objects, object);
+	object->loaded = true;
+	if (refusal)
+		object->notes[NOTE_REFUSED].reason = refusal;
+	if (!object->symtab)
+		note_hit(&object->notes[NOTE_REFUSED], sample);
+	return object->symtab;
+}
+
+const char *object_resolve(struct objects *objects, struct object *object,
+			   const struct lookup *lookup, __u64 *address)
+{
+	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+	const struct symbol *symbol;
+
+	*address = is_elf ? lookup->offset : lookup->ip;
+	if (object->key.kind == OBJECT_JIT)
+		return resolve_generated(objects, object->key.pid, lookup);
+	if (!object_load(objects, object, lookup->sample))
+		return NULL;
+	*address = symtab_address(object->symtab, *address) + object->relocation;
+	symbol = symtab_find(object->symtab, *address);
+	/* Nearly every stack starts in a stripped C library, which is not worth a warning. */
+	if (symbol || !lookup->caller)
+		note_hit(&object->notes[symbol ? NOTE_UNSURE : NOTE_STRIPPED], lookup->sample);
+	return symbol ? symbol->name : NULL;
+}
+
+struct cursor object_code(struct objects *objects, struct object *object)
+{
+	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 	struct cursor file = { .at = "" };
 
+	if (!is_elf || !object_load(objects, object, NULL))
+		return file;
 	if (!object->code_sought)
-		object->code = open_code(objects, object, ip);
+		object->code = open_code(objects, object);
 	object->code_sought = true;
 	if (object->code)
 		file.at = elf_rawfile(object->code, &file.left) ?: "";
 	return file;
 }
 
-static void warn_of_object(const void *node, VISIT visit, int depth)
+struct note_list {
+	struct note *notes;
+	size_t nr;
+};
+
+static void list_notes(const void *node, VISIT visit, void *arg)
 {
 	const struct object *object = *(struct object *const *)node;
-	char *path;
+	struct note_list *list = arg;
 
-	if ((visit != postorder && visit != leaf) || !object->missed || !object->trouble)
+	if (visit != postorder && visit != leaf)
 		return;
-	path = text_printable(object->kind == OBJECT_KERNEL ? "the kernel" : object->path);
-	warning("unnamed functions in %s: %s", path, object->trouble);
-	free(path);
+	for (enum note_kind kind = 0; kind < NR_NOTE_KINDS; kind++) {
+		struct note note = object->notes[kind];
+
+		if (!note.hits)
+			continue;
+		note.kind = kind;
+		note.path = object->key.kind == OBJECT_KERNEL ? "the kernel" : object->path;
+		list->notes = must(array_grow(list->notes, list->nr, sizeof(note)));
+		list->notes[list->nr++] = note;
+	}
 }
 
-void objects_warn(const struct objects *objects)
+struct note *objects_notes(const struct objects *objects, size_t *nr)
 {
-	twalk(objects->tree, warn_of_object);
+	struct note_list list = {};
+
+	twalk_r(objects->tree, list_notes, &list);
+	*nr = list.nr;
+	return list.notes;
 }
 
 static void object_free(void *item)
 {
 	struct object *object = item;
 
-	symtab_free(&object->symtab);
+	for (enum note_kind kind = 0; kind < NR_NOTE_KINDS; kind++)
+		free(object->notes[kind].reason);
+	symtab_free(&object->own);
 	elf_end(object->code);
-	free(object->trouble);
 	free(object->path);
 	free(object);
 }
@@ -270,4 +239,6 @@ static void object_free(void *item)
 void objects_free(struct objects *objects)
 {
 	tdestroy(objects->tree, object_free);
+	free_file_symbols(objects);
+	origin_free(&objects->origin);
 }

@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The things that hold code: programs, libraries, the kernel and its modules. */
+/*
+ * The things that hold code: programs, libraries, the kernel and its modules.
+ * A wrong name is worse than none, so an object gets symbols only if they are
+ * known to be those of the code that was recorded.
+ */
 #ifndef PFM_SYMBOLS_OBJECT_H
 #define PFM_SYMBOLS_OBJECT_H
 
-#include "data/decode.h"
+#include "notes.h"
+#include "origin.h"
 #include "symtab.h"
+#include "tasks.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -15,47 +21,76 @@ enum object_kind {
 	OBJECT_OTHER,
 };
 
-struct object {
+/* All that the recording has to identify an object by, apart from its path. The rest is 0. */
+struct object_key {
 	enum object_kind kind;
-	char *path;
+	/* For generated code: the process. */
+	__u32 pid;
+	/* For a module: where it lay. For the kernel: where the symbol that ends its path did. */
+	__u64 start;
+	__u64 size;
 	struct build_id build_id;
-	/* For the kernel: the recorded address of the symbol that its path ends with. */
-	__u64 anchor;
+	/* For a vDSO: that of a 32-bit process. */
+	bool narrow;
+	/* For a file with no build ID. */
+	struct data_inode inode;
+	struct data_file_state file;
+};
+
+struct object {
+	struct object_key key;
+	char *path;
 	/* What reports call it. */
 	const char *name;
 
-	/* Symbols are read when the first address falls in the object. */
+	/* Symbols are read when the first address falls in the object. NULL if they are refused. */
 	bool loaded;
-	struct symtab symtab;
+	struct symtab *symtab;
+	/* Where @symtab points, unless the objects of one file share theirs. */
+	struct symtab own;
 	__u64 relocation;
 	/* Its file, once code has been asked for; NULL if that is not the recorded build. */
 	bool code_sought;
 	Elf *code;
-	/* Why functions may go unnamed, and whether any has. */
-	char *trouble;
-	bool missed;
+	struct note notes[NR_NOTE_KINDS];
 };
 
 struct objects {
 	/* A folder that stands in for the root, and a copy of kallsyms. Either may be NULL. */
 	const char *symfs;
 	const char *kallsyms;
+	struct origin origin;
+
+	/* The rest is private. */
 	void *tree;
-	struct build_id kernel_build_id;
+	void *file_symbols;
+	const struct object *kernel;
+	struct data_file_stamp last_stamp;
 };
 
+/* An address to be named. */
+struct lookup {
+	/* The sample that it comes from, so that each counts once in a note. NULL for trace. */
+	const void *sample;
+	/* NULL in the kernel. */
+	const struct process *process;
+	__u64 ip;
+	/* Where that is in the object's file. */
+	__u64 offset;
+	bool caller;
+};
+
+/* Takes every record, for those that identify objects. */
+void objects_update(struct objects *objects, const struct record *record);
 /* The object that an mmap record names. */
 struct object *objects_get(struct objects *objects, const struct record *mmap);
-/*
- * Names the function at @ip, which is at @offset in the object's file, or returns
- * NULL. Sets @address to where the object's own symbols would place @ip.
- */
-const char *object_resolve(struct objects *objects, struct object *object, __u64 ip, __u64 offset,
-			   __u64 *address);
+/* Names a function, or returns NULL. Sets @address to where the object's symbols place it. */
+const char *object_resolve(struct objects *objects, struct object *object,
+			   const struct lookup *lookup, __u64 *address);
 /* The bytes of the object's file. There are none if it cannot be had as recorded. */
-struct cursor object_code(const struct objects *objects, struct object *object, __u64 ip);
-/* Tells the user why functions went unnamed. */
-void objects_warn(const struct objects *objects);
+struct cursor object_code(struct objects *objects, struct object *object);
+/* Lists why functions went unnamed or are in doubt. Free the array. */
+struct note *objects_notes(const struct objects *objects, size_t *nr);
 void objects_free(struct objects *objects);
 
 #endif /* PFM_SYMBOLS_OBJECT_H */

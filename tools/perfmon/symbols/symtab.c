@@ -53,6 +53,31 @@ void symtab_sort(struct symtab *table)
 	table->nr = kept;
 }
 
+static bool reuses_addresses(const struct symtab *table, const struct symbol *symbol)
+{
+	const struct range *range = ranges_from(&table->overlay, symbol->start);
+
+	while (range && range->start < symbol->end) {
+		const struct symbol *earlier = range->owner;
+
+		if (earlier->reuses || strcmp(earlier->name, symbol->name))
+			return true;
+		range = ranges_from(&table->overlay, range->end);
+	}
+	return false;
+}
+
+void symtab_overlay(struct symtab *table)
+{
+	for (size_t i = 0; i < table->nr; i++) {
+		struct symbol *symbol = &table->symbols[i];
+		struct range range = { symbol->start, symbol->end, 0, symbol };
+
+		symbol->reuses = reuses_addresses(table, symbol);
+		ranges_add(&table->overlay, range);
+	}
+}
+
 __u64 symtab_address(const struct symtab *table, __u64 offset)
 {
 	for (size_t i = 0; i < table->nr_segments; i++) {
@@ -86,16 +111,17 @@ static void demangle(struct symbol *symbol)
 	symbol->demangled = true;
 }
 
-const char *symtab_find(struct symtab *table, __u64 address)
+const struct symbol *symtab_find(struct symtab *table, __u64 address)
 {
-	struct symbol *symbol;
+	const struct range *range = ranges_find(&table->overlay, address);
+	struct symbol *symbol = range ? range->owner : NULL;
 
-	if (!table->nr)
-		return NULL;
-	symbol = bsearch(&address, table->symbols, table->nr, sizeof(*symbol), address_compare);
+	if (table->nr && !table->overlay.root)
+		symbol = bsearch(&address, table->symbols, table->nr, sizeof(*symbol),
+				 address_compare);
 	if (symbol && !symbol->demangled)
 		demangle(symbol);
-	return symbol ? symbol->name : NULL;
+	return symbol;
 }
 
 void symtab_free(struct symtab *table)
@@ -104,4 +130,5 @@ void symtab_free(struct symtab *table)
 		free(table->symbols[i].name);
 	free(table->symbols);
 	free(table->segments);
+	ranges_clear(&table->overlay);
 }

@@ -5,10 +5,13 @@
 
 #include <libelf.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "data/format.h"
+#include "ranges.h"
 
 #define KALLSYMS_PATH	"/proc/kallsyms"
+#define MODULES_PATH	"/proc/modules"
 
 /* Of several names for one address, the one with the highest binding is kept. */
 enum symbol_binding {
@@ -26,6 +29,8 @@ struct symbol {
 	/* Its size is unknown: it reaches to the next symbol, and at most to @end. */
 	bool open_ended;
 	bool demangled;
+	/* From symtab_overlay(): an earlier symbol of another name had some of its addresses. */
+	bool reuses;
 };
 
 /* Loaded bytes of a file, and the address at which they were linked. */
@@ -41,38 +46,51 @@ struct symtab {
 	size_t nr;
 	struct segment *segments;
 	size_t nr_segments;
+	/* From symtab_overlay(). The owners are in @symbols. */
+	struct ranges overlay;
 };
 
-/* A size of 0 means that there is none. */
-struct build_id {
-	__u8 size;
-	__u8 bytes[DATA_BUILD_ID_MAX];
+/* A line of /proc/modules. */
+struct module {
+	char name[64];
+	/* Where its code starts, or 0 if that is hidden. The size includes its data. */
+	__u64 start;
+	__u64 size;
 };
 
 void symtab_add(struct symtab *table, struct symbol symbol, const char *name);
-/* Call it between the last addition and the first lookup. */
+/* Call one of these two between the last addition and the first lookup. */
 void symtab_sort(struct symtab *table);
+/* Where symbols overlap, the one that was added last has the addresses. */
+void symtab_overlay(struct symtab *table);
 /* The address that a file offset was linked at; the offset itself if that is unknown. */
 __u64 symtab_address(const struct symtab *table, __u64 offset);
-/* The function at an address, demangled, or NULL. The pointer identifies it. */
-const char *symtab_find(struct symtab *table, __u64 address);
+/* The function at an address, demangled, or NULL. The pointer to its name identifies it. */
+const struct symbol *symtab_find(struct symtab *table, __u64 address);
 void symtab_free(struct symtab *table);
 
-/* Returns NULL with errno set. Release the result with elf_end(). */
+/* These return NULL with errno set. Release the result with elf_end(). */
 Elf *elf_open(const char *path);
+/* It needs @fd no longer than the call. A negative one leaves errno as it is. */
+Elf *elf_open_fd(int fd);
 /* The vDSO of this process, or NULL. */
 Elf *elf_open_vdso(void);
 struct build_id elf_build_id(Elf *elf);
+/* The same by way of the sections, for a debug file, whose segments have no content. */
+struct build_id elf_note_build_id(Elf *elf);
 void elf_read_segments(Elf *elf, struct symtab *table);
 /* Returns false if the file has no full symbol table, as after strip. */
 bool elf_read_symbols(Elf *elf, struct symtab *table);
-struct build_id file_build_id(const char *path);
+struct build_id file_build_id(int fd);
 struct build_id running_kernel_build_id(void);
+struct build_id running_module_build_id(const char *name);
 
 /* These return false, with errno set, if the file cannot be opened. */
-bool kallsyms_read(const char *path, const char *module, struct symtab *table);
+bool kallsyms_read(const char *path, const char *module, __u64 start, struct symtab *table);
 bool jit_map_read(const char *path, struct symtab *table);
 /* The address of one symbol of the kernel's. It is 0 if that is absent or hidden. */
 __u64 kallsyms_address(const char *path, const char *name);
+/* Reads a line of MODULES_PATH. Returns false at its end. */
+bool modules_next(FILE *list, struct module *module);
 
 #endif /* PFM_SYMBOLS_SYMTAB_H */

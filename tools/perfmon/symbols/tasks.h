@@ -15,6 +15,8 @@ struct process {
 	unsigned int nr_threads;
 	/* Their owners are struct object. */
 	struct ranges mappings;
+	/* Its parent, the parent's parent and so on, or 0. */
+	__u32 ancestors[8];
 };
 
 struct thread {

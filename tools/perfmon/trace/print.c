@@ -52,7 +52,9 @@ static int rank_compare(const void *a, const void *b)
 		return x->from.ip < y->from.ip ? -1 : 1;
 	if (x->from.address != y->from.address)
 		return x->from.address < y->from.address ? -1 : 1;
-	return (x->to.address > y->to.address) - (x->to.address < y->to.address);
+	if (x->to.address != y->to.address)
+		return x->to.address < y->to.address ? -1 : 1;
+	return strcmp(x->from.function ?: "", y->from.function ?: "");
 }
 
 static void add_row(struct table *table, const struct layout *layout, const struct trace_row *row,

@@ -40,6 +40,9 @@ static int row_compare(const void *a, const void *b)
 		{ x->from.address, y->from.address }, { x->to.address, y->to.address },
 		{ (uintptr_t)x->from.object, (uintptr_t)y->from.object },
 		{ (uintptr_t)x->to.object, (uintptr_t)y->to.object }, { x->pid, y->pid },
+		/* Two processes, or two files of one name, may have other code at one address. */
+		{ (uintptr_t)x->from.function, (uintptr_t)y->from.function },
+		{ (uintptr_t)x->to.function, (uintptr_t)y->to.function },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

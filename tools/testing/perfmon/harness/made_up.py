@@ -15,7 +15,8 @@ CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 IP, TID, TIME, CALLCHAIN, CPU, SAMPLE_PERIOD, IDENTIFIER = 1, 2, 4, 0x20, 0x80, 0x100, 0x10000
 SAMPLE_ID_ALL = 1 << 18
 BUILD_IDS, HOSTNAME, OSRELEASE, ARCH = 2, 3, 4, 6
-USER_EVENT, REGION_BEGIN, REGION_END = 0x1001, 2, 3
+USER_EVENT, FILE_STAMP = 0x1001, 0x2003
+REGION_BEGIN, REGION_END = 2, 3
 SOFTWARE, SPE = 1, 4
 
 KERNEL_PID = NO_CPU = 2**32 - 1
@@ -70,6 +71,11 @@ class Recording:
                 struct.pack("<IIQQ", os.major(device), os.minor(device), number, generation))
         self.add(MMAP2, (KERNEL if pid == KERNEL_PID else USER) | HAS_BUILD_ID * bool(build_id),
                  struct.pack("<IIQQQ24sII", pid, pid, start, size, offset, file, 5, 2) + _padded(path), pid)
+
+    def stamp(self, pid: int, start: int, checksum: int) -> None:
+        """Identifies the file of the mapping that is added next."""
+        self.data += _record(ENVELOPE, 0, struct.pack("<4sIQQI12xII", b"pfm", FILE_STAMP, self.time + STEP,
+                                                      start, pid, checksum, 1))
 
     def kernel(self, build_id: bytes = b"", start: int = KERNEL_TEXT) -> None:
         self.mmap(KERNEL_PID, start, 1 << 24, "[kernel.kallsyms]_stext", start, build_id=build_id)

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
-from . import cache, perf_data
+from . import cache, made_up, perf_data
 from .cases import Ran
 from .results import Result, check
 
@@ -95,18 +95,37 @@ def _damaged(read: Reader, data: bytes) -> Iterator[Result]:
                     ran.status == 1 and re.search(message, ran.err) and _samples(ran) == left, repr(ran))
 
 
-def _mutated(read: Reader, data: bytes) -> Iterator[Result]:
+def _mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS) -> Iterator[Result]:
     """Output that is not UTF-8 raises an error, and the sanitizers exit with 99."""
     chance = random.Random(0)
     faults = []
-    for number in range(MUTANTS):
+    for number in range(mutants):
         mutant = bytearray(data)
         for _ in range(chance.choice((1, 10, 300))):
             mutant[chance.randrange(8, len(data))] = chance.choice((0, 1, 0xff, chance.randrange(256)))
         ran = read(bytes(mutant), *VIEWS[number % len(VIEWS)])
         if ran.status not in (0, 1):
             faults.append(f"mutant {number}: {ran.err}")
-    yield check(f"{MUTANTS} mutated files", not faults, "\n".join(faults[:3]))
+    yield check(f"{mutants} mutated {kind}", not faults, "\n".join(faults[:3]))
+
+
+def _with_identities(path: Path) -> bytes:
+    """A file with what the fixture lacks: every way to say which code ran, and where."""
+    recording = made_up.Recording(chains=True)
+    recording.made_on()
+    recording.kernel()
+    recording.list_build_id("[kernel.kallsyms]", bytes(range(20)), made_up.KERNEL)
+    recording.mmap(made_up.KERNEL_PID, 0x1000, 0x1000, "[module]")
+    for pid, name in enumerate(("/listed", "/stamped", "//anon", "[vdso]"), 7):
+        recording.fork(pid - 1, pid)
+        recording.stamp(pid, pid << 12, 1)
+        recording.mmap(pid, pid << 12, 0x1000, name, inode=(1, 1, 1))
+        recording.sample(pid, pid << 12, [made_up.CONTEXT_KERNEL, 0x1000, made_up.KERNEL_TEXT + 1,
+                                          made_up.CONTEXT_USER, pid << 12, (pid << 12) - 8])
+        recording.exit(pid - 1)
+    recording.list_build_id("/listed", bytes(range(16)))
+    recording.write(path)
+    return path.read_bytes()
 
 
 def _misused(read: Reader, data: bytes) -> Iterator[Result]:
@@ -135,5 +154,7 @@ def run() -> list[Result]:
             options = [w.replace("RECORDING", str(path)) for w in words]
             return perf_data.capture([pfm, *options, "-i", path, "--symfs", tmp])
 
-        return [result for group in (_old, _later, _damaged, _mutated, _misused)
-                for result in group(read, FIXTURE.read_bytes())]
+        fixture = FIXTURE.read_bytes()
+        return [*_old(read, fixture), *_later(read, fixture), *_damaged(read, fixture),
+                *_mutated(read, fixture), *_misused(read, fixture),
+                *_mutated(read, _with_identities(path), "files with build IDs and stamps", MUTANTS // 2)]
