@@ -70,6 +70,20 @@ static inline int pfm_getinfo_sets(int fd, int flags, void *vector, size_t size)
 #define must(call)	must_succeed(call, #call, __FILE__, __LINE__)
 long must_succeed(long result, const char *what, const char *file, int line);
 
+/*
+ * For the condition of a loop that waits for perfmon: true, but it fails the
+ * test once that loop has had @turns turns in all. A fault then has a message,
+ * where it would otherwise hang until the test's time is up.
+ */
+#define within(turns) ({							\
+	static long __taken;							\
+										\
+	must_succeed(++__taken <= (turns) ? 1 : -ETIMEDOUT, "a loop of " #turns " turns", \
+		     __FILE__, __LINE__);					\
+})
+/* Enough turns for a loop that sleeps a millisecond or more in each. */
+#define MANY		60000
+
 enum event { INSTRUCTIONS, CYCLES };
 enum mode { USER = 1, KERNEL = 2 };
 

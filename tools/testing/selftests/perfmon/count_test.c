@@ -390,7 +390,7 @@ TEST(a_snapshot_has_what_the_target_published_at_its_last_switch)
 	do {
 		usleep(50000);
 		snapshot = read_timed(fd, PFM_READ_SNAPSHOT, 0, PFM_PMD_TASK_CLOCK);
-	} while (snapshot.reg_flags & (PFM_REGFL_STALE | PFM_REGFL_NOT_COUNTED));
+	} while (snapshot.reg_flags & (PFM_REGFL_STALE | PFM_REGFL_NOT_COUNTED) && within(500));
 
 	EXPECT_GT(snapshot.reg_value, 0);
 	EXPECT_BETWEEN(began, snapshot.reg_timestamp, now_ns());

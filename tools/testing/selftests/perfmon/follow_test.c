@@ -159,7 +159,7 @@ TEST_F(source, each_cpu_has_a_ring_of_its_own_samples_in_time_order)
 	struct record record;
 
 	ASSERT_GE(ring.page->nr_rings, nr_cpus());
-	while (samples[0] < 20 || samples[1] < 20) {
+	while ((samples[0] < 20 || samples[1] < 20) && within(MANY)) {
 		usleep(1000);
 		for (unsigned int cpu = 0; cpu < ring.page->nr_rings; cpu++) {
 			struct pfm_ring_page *page = ring_page(&ring, cpu);

@@ -439,14 +439,14 @@ TEST(attaching_loses_no_signal_and_a_killed_profiler_leaves_no_trace)
 		if (!(sent % 10))
 			usleep(300);
 	}
-	while (__atomic_load_n(&waiter->received, __ATOMIC_RELAXED) < SIGNALS)
+	while (__atomic_load_n(&waiter->received, __ATOMIC_RELAXED) < SIGNALS && within(MANY))
 		usleep(1000);
 	kill(profiler, SIGKILL);
 	EXPECT_EQ(SIGKILL, reap(profiler));
 
 	/* It runs, and a debugger can have it. */
 	ASSERT_EQ(0, sigqueue(target, SIGRTMIN, (union sigval) {}));
-	while (__atomic_load_n(&waiter->received, __ATOMIC_RELAXED) < SIGNALS + 1)
+	while (__atomic_load_n(&waiter->received, __ATOMIC_RELAXED) < SIGNALS + 1 && within(MANY))
 		usleep(1000);
 	EXPECT_EQ(0, ptrace(PTRACE_SEIZE, target, NULL, NULL));
 	kill_and_reap(target);

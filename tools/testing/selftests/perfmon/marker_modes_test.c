@@ -460,7 +460,7 @@ TEST_F_TIMEOUT(mode, modules_unload_while_their_markers_and_probes_fire, 300)
 
 	for (int round = 0; round < 4; round++) {
 		must(listen_to("test_noprint", TYPED_FORMAT));
-		while (!probe_calls() || !count_marker(&ring, "test_attached"))
+		while ((!probe_calls() || !count_marker(&ring, "test_attached")) && within(MANY))
 			usleep(1000);
 		ASSERT_EQ(0, unload(round % 2 ? LISTENER : variant->module));
 		ASSERT_EQ(0, unload(round % 2 ? variant->module : LISTENER));

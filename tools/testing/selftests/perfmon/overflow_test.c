@@ -202,7 +202,7 @@ TEST_F(source, end_follows_a_full_queue)
 	struct pfarg_msg msg, end = { .type = PFM_MSG_END };
 	pid_t child = launch(fd, spin_forever, NULL);
 
-	while (!read_status(fd).lost) {
+	while (!read_status(fd).lost && within(100)) {
 		sleep_until(is_masked(fd));
 		/* Its thread runs, and nobody traces it. */
 		EXPECT_EQ(-PERIOD, read_attr(fd, 0, variant->pmd).reg_last_value);

@@ -214,7 +214,7 @@ static void expect_recall(struct __test_metadata *_metadata, int (*take)(int *fd
 		close(fds[count]);
 	do {
 		after = run_hog(&hog, 20 * MSEC);
-	} while (after.reg_value == during.reg_value);
+	} while (after.reg_value == during.reg_value && within(500));
 	EXPECT_EQ(after.reg_time_missed, run_hog(&hog, 20 * MSEC).reg_time_missed);
 	kill_and_reap(hog.target);
 }

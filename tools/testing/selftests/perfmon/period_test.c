@@ -56,7 +56,7 @@ TEST_F(exact, overflow_in_a_switch_stays_with_its_thread)
 	pin(0, 0);
 	rival = spawn(yield_forever, &rival_fd);
 	start_on_self(arm_event(ring.fd, every(0, period), INSTRUCTIONS, USER | KERNEL));
-	for (int i = 0; ring_head(ring.page) < 300 * 56; i++) {
+	for (int i = 0; ring_head(ring.page) < 300 * 56 && within(MILLION); i++) {
 		loop(2 + i % 97 * 2);
 		sched_yield();
 	}
@@ -122,7 +122,7 @@ TEST_F(source, period_of_one_is_slowed_down_and_not_refused)
 
 	start_on_self(arm(ring.fd, every(variant->pmd, 1)));
 	/* It reads no sample meanwhile, as reading one would cause the next. */
-	for (int i = 0; i < 3 || ring_head(ring.page) < 200 * 56; i++)
+	for (int i = 0; (i < 3 || ring_head(ring.page) < 200 * 56) && within(MILLION); i++)
 		loop(10000);
 	stop(ring.fd);
 	add_up(&ring, gettid(), &tally);

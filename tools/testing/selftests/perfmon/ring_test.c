@@ -233,7 +233,7 @@ static int kernel_addresses(struct ring *ring, struct record *in_kernel)
 	struct record sample;
 
 	for (int samples = 0; samples < 30; samples++) {
-		while (!ring_find(ring, PERF_RECORD_SAMPLE, &sample))
+		while (!ring_find(ring, PERF_RECORD_SAMPLE, &sample) && within(MANY))
 			must(read(zero, sink, sizeof(sink)));
 		found += is_kernel_address(sample.ip);
 		for (size_t i = 0; i < sample.depth; i++)
@@ -330,7 +330,7 @@ TEST_F(source, sleeping_reader_is_woken_and_misses_nothing)
 	uint64_t received = 0, lost = 0, time = 0;
 	struct record record;
 
-	while (received < 150) {
+	while (received < 150 && within(MANY)) {
 		ASSERT_TRUE(is_readable(ring.fd, PATIENCE_MS));
 		for (; ring_next(&ring, &record); time = record.time) {
 			ASSERT_EQ(child, record.tid);

@@ -171,7 +171,7 @@ TEST_F_TIMEOUT(pmu, rises_through_wraps_under_preemption_and_set_switches, 120)
 		reader = reader_of(fd);
 		calls = 0;
 		/* The 64-bit wrap is an overflow, which masks the context. */
-		while (last < run_up + (wraps[i] ? run_up : 0)) {
+		while (last < run_up + (wraps[i] ? run_up : 0) && within(MANY)) {
 			for (int burst = 0; burst < 50; burst++, reads++) {
 				uint64_t value = user_read(&reader, 0) - from;
 
@@ -237,7 +237,7 @@ TEST_F(pmu, gives_the_status_that_the_system_call_gives)
 	do {
 		calls = 0;
 		ASSERT_EQ(PFM_REGFL_MULTIPLEXED, perfmon_reader_read(&reader, 0, 0, 1, &value));
-	} while (calls);
+	} while (calls && within(MILLION));
 }
 
 TEST_F(pmu, what_is_not_on_the_hardware_takes_a_call)
@@ -315,7 +315,7 @@ TEST_F(pmu, a_tracer_reads_by_system_call)
 		leave_cpu();
 		EXPECT_EQ(-EBUSY, perfmon_reader_read(&reader, 0, 0, 1, &value));
 		interrupt(tracee);
-	} while (!read_pmd(fd, 0));
+	} while (!read_pmd(fd, 0) && within(MANY));
 	EXPECT_EQ(read_pmd(fd, 0), user_read(&reader, 0));
 	kill_and_reap(tracee);
 }
@@ -437,7 +437,7 @@ static bool sees_no_count(const int *rounds)
 		indexes[num] = reader.page->pmds[num].index;
 	must(stop(reader.fd));
 
-	for (int until = *rounds + 5; *rounds < until;) {
+	for (int until = *rounds + 5; *rounds < until && within(MANY);) {
 		usleep(1000);
 		for (int num = 0; num < 3; num++)
 			if (perfmon_read_hardware(indexes[num]))

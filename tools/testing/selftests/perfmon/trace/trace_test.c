@@ -202,8 +202,8 @@ TEST_F(trace, follows_its_thread_between_cpus)
 
 static void fill(struct tracer *tracer)
 {
-	while (!(read_status(tracer->ring.fd).flags & PFM_STATUS_TRACE_GAP) ||
-	       aux_head(tracer) < SMALL - 1)
+	while ((!(read_status(tracer->ring.fd).flags & PFM_STATUS_TRACE_GAP) ||
+		aux_head(tracer) < SMALL - 1) && within(MANY))
 		run_laps(10);
 }
 
