@@ -6,5 +6,5 @@ obj-$(CONFIG_PERFMON_ARM_PMUV3) += pmuv3.o
 obj-$(CONFIG_PERFMON_ARM_TRACE) += etm.o spe.o trace.o
 
 ifdef CONFIG_PERFMON_ARM_PMUV3
-obj-$(CONFIG_PERFMON_KUNIT_TEST) += pmuv3_test.o
+obj-$(CONFIG_PERFMON_KUNIT_TEST) += foreign_pmu_test.o pmuv3_test.o
 endif

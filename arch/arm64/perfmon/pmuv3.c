@@ -300,22 +300,37 @@ static void __init describe_registers(unsigned int count)
 	pmuv3.nr_counters = count;
 }
 
-/* Event numbers differ between types of core, so only the first type is served. */
+/*
+ * Event numbers differ between types of core, so only the first type is served.
+ * Apple's PMUs have an arm_pmu too, but none of the registers that we use.
+ */
+static struct arm_pmu * __init find_pmuv3(const char **reason)
+{
+	unsigned int cpu;
+
+	*reason = "the firmware or hypervisor describes no PMU";
+	for_each_online_cpu(cpu) {
+		struct arm_pmu *pmu = armpmu_of_cpu(cpu);
+
+		if (!pmu)
+			continue;
+		if (!pmuv3_implemented(pmu->pmuver))
+			*reason = "the PMU is the vendor's own design, and not Arm's PMUv3";
+		else if (bitmap_empty(pmu->cntr_mask, MAX_COUNTERS))
+			*reason = "the PMU has no event counters";
+		else
+			return pmu;
+	}
+	return NULL;
+}
+
 const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 {
-	unsigned int cpu, count = 0;
-
-	for_each_online_cpu(cpu)
-		armpmu = armpmu ?: armpmu_of_cpu(cpu);
-	if (armpmu)
-		count = bitmap_weight(armpmu->cntr_mask, MAX_COUNTERS);
-	if (!count) {
-		*reason = armpmu ? "the PMU has no event counters" :
-			  "the firmware or hypervisor describes no PMU";
+	armpmu = find_pmuv3(reason);
+	if (!armpmu)
 		return NULL;
-	}
 
-	describe_registers(count);
+	describe_registers(bitmap_weight(armpmu->cntr_mask, MAX_COUNTERS));
 	pmuv3.model = armpmu->name;
 	pmuv3.cpus = &armpmu->supported_cpus;
 	pmuv3.lender = &armpmu->pmu;

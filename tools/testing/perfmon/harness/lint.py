@@ -36,8 +36,8 @@ EXCUSED = {
     # User space has no short names for these attributes.
     "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
                                        "tools/testing/selftests/perfmon/marker_test.c"),
-    # A patch documents it.
-    "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c",),
+    # A patch documents the first, and the second is for one test.
+    "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c", "arch/arm64/perfmon/foreign_pmu_test.c"),
 }
 
 

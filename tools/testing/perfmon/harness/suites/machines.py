@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+"""awkward arm64 machines, and what only a distribution's kernel has"""
+
+import dataclasses
+
+from .. import cases, device_tree, guests, kselftest
+from ..cases import Case, Ran
+from ..guest import Guest
+from ..results import Job, Result
+from .stat import JSON, case, exact
+
+# QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.
+PMU_ON_ONE_CPU = "&{/pmu} { interrupts = <0 100 4>; interrupt-affinity = <&{/cpus/cpu@0}>; };"
+
+FOREIGN = dataclasses.replace(guests.A57, name="foreign-pmu", cpu="cortex-a57,pmu=off",
+                              kernel_arguments="perfmon_foreign_pmu")
+ON_FOREIGN: list[Case] = []
+
+
+@case(ON_FOREIGN, f"ls /sys/bus/event_source/devices; pfm stat -e r11 true; {JSON} true")
+def only_software_counts_beside_a_pmu_that_is_no_pmuv3(ran: Ran) -> None:
+    assert "foreign_pmu" in ran.out and "not Arm's PMUv3" in ran.err
+    assert len(exact(ran)) == 4 and exact(ran)[0] > 0
+
+
+def _selftests(name: str, guest: Guest, tree: str, *programs: str) -> Job:
+    def run() -> list[Result]:
+        with device_tree.amended(guest, tree) as amended:
+            return kselftest.job(amended, programs).run()
+    return Job(name, run)
+
+
+def jobs() -> list[Job]:
+    return [
+        _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
+        Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
+    ]
