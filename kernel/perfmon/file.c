@@ -3,6 +3,7 @@
 
 #include <linux/anon_inodes.h>
 #include <linux/mm.h>
+#include <linux/personality.h>
 #include <linux/poll.h>
 #include <linux/seq_file.h>
 
@@ -40,6 +41,11 @@ static int pfm_file_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pfm_monitor *mon = file->private_data;
 
+	/* That personality adds PROT_EXEC to every mapping. Ours hold no code. */
+	if (current->personality & READ_IMPLIES_EXEC) {
+		vm_flags_clear(vma, VM_EXEC);
+		vma->vm_page_prot = vm_get_page_prot(vma->vm_flags);
+	}
 	if (vma->vm_pgoff == PFM_USER_PAGE_OFFSET >> PAGE_SHIFT)
 		return pfm_allow_read(mon) ?: pfm_user_page_map(mon, vma);
 	if (!mon->buffer || vma->vm_pgoff)

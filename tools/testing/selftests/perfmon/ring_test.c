@@ -2,6 +2,7 @@
 /* The "ring" format: its records, its reader's side, and its memory. */
 
 #include <elf.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -577,6 +578,23 @@ TEST(fork_exec_and_exit_are_recorded_in_order)
 	ASSERT_EQ(PERF_RECORD_EXIT, record.type);
 	EXPECT_TRUE(record.task.tid == child && record.task.ppid == getpid());
 	EXPECT_FALSE(ring_next(&ring, &record));
+}
+
+TEST(buffers_can_be_mapped_where_reading_implies_executing)
+{
+	struct pfm_dfl_smpl_arg arg = { .buf_size = getpagesize() };
+	int fd = must(pfm_create(PFM_FL_SMPL_FMT, NULL, PFM_DFL_SMPL_NAME, &arg, sizeof(arg)));
+	struct pfm_dfl_smpl_hdr *header;
+	struct ring ring;
+	char line[64];
+
+	must(personality(READ_IMPLIES_EXEC));
+	header = map_context(fd, getpagesize(), PROT_READ, MAP_PRIVATE);
+	EXPECT_EQ(PFM_DFL_SMPL_VERSION, header->hdr_version);
+	ring = roomy_ring(0, 0);
+	EXPECT_EQ(RING_SIZE, ring.page->data_size);
+	snprintf(line, sizeof(line), "%08lx rw-s", (unsigned long)ring.page + ring.mapped);
+	EXPECT_NE(NULL, strstr(read_text("/proc/self/maps"), line));
 }
 
 TEST_HARNESS_MAIN

@@ -5,6 +5,7 @@
 #include <perfmon/user_read.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -593,6 +594,12 @@ TEST_F(no_pmu, the_reader_works_by_system_call)
 	EXPECT_EQ(-EOPNOTSUPP, perfmon_reader_open(&reader, fd));
 	EXPECT_EQ(0, perfmon_reader_read(&reader, 0, PFM_PMD_TASK_CLOCK, 1, &value));
 	EXPECT_BETWEEN(1, value, read_pmd(fd, PFM_PMD_TASK_CLOCK));
+}
+
+TEST_F(pmu, the_page_can_be_mapped_where_reading_implies_executing)
+{
+	must(personality(READ_IMPLIES_EXEC));
+	EXPECT_NE(0, own_reader(1, CYCLES).page->live_set);
 }
 
 TEST_HARNESS_MAIN
