@@ -160,10 +160,8 @@ static int attach_tid(struct pfm_monitor *mon, pid_t tid, bool add)
 static int attach_cpu(struct pfm_context *ctx, unsigned int number)
 {
 	struct pfm_cpu *cpu;
-	int err = pfm_allow(PFM_ACCESS_CPU);
+	int err;
 
-	if (err)
-		return err;
 	if (number >= nr_cpu_ids || !cpu_possible(number))
 		return -EINVAL;
 	cpu = per_cpu_ptr(&pfm_cpu, array_index_nospec(number, nr_cpu_ids));
@@ -181,17 +179,16 @@ static int attach_cpu(struct pfm_context *ctx, unsigned int number)
 /* Whoever picks the target must have the rights that programming it needed. */
 static int may_attach(struct pfm_monitor *mon)
 {
-	int err = pfm_allow(PFM_ACCESS_THREAD);
 	struct pfm_set *set;
 	bool kernel = false;
 	unsigned int slot;
+	int err;
 
 	pfm_for_each_set(set, &mon->root) {
 		pfm_for_each_slot(slot, set->counting)
 			kernel |= set->pmds[slot]->counter.kernel;
 	}
-	if (!err && kernel)
-		err = pfm_allow(PFM_ACCESS_KERNEL);
+	err = pfm_allow_observing(mon, kernel);
 	if (!err && !bitmap_empty(mon->markers, PFM_MAX_MARKERS))
 		err = pfm_allow(PFM_ACCESS_TRACE);
 	return err;

@@ -42,7 +42,7 @@ int pfm_write_markers(struct pfm_context *ctx, void *vector, unsigned int count)
 	if (!stream || !pfm_stamps_events(stream->sample_type))
 		return -EINVAL;
 
-	err = pfm_allow(PFM_ACCESS_TRACE);
+	err = pfm_allow(PFM_ACCESS_TRACE) ?: pfm_allow_observing(ctx->monitor, false);
 	for (unsigned int i = 0; i < count && !err; i++)
 		err = subscribe(ctx->monitor, &wanted[i]);
 	return err;

@@ -25,6 +25,14 @@ enum pfm_access {
 
 int pfm_allow(enum pfm_access access);
 
+/* Return: 0 if the caller may make @mon observe more, which may be in @kernel mode. */
+static inline int pfm_allow_observing(const struct pfm_monitor *mon, bool kernel)
+{
+	return pfm_allow(PFM_ACCESS_THREAD) ?:
+	       (mon->flags & PFM_FL_SYSTEM_WIDE ? pfm_allow(PFM_ACCESS_CPU) : 0) ?:
+	       (kernel ? pfm_allow(PFM_ACCESS_KERNEL) : 0);
+}
+
 /* As perfmon_capable(), but a "no" refuses nothing and so is not audited. */
 static inline bool pfm_privileged(void)
 {

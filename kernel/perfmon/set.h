@@ -52,6 +52,7 @@ struct pfm_sampling {
  * @sampling: its attributes
  * @since: the times when it was written
  * @inherited: the counts of copies that have ended
+ * @overflows: it was written with a period, and not just as a count
  */
 struct pfm_pmd {
 	struct pfm_counter counter;
@@ -63,6 +64,7 @@ struct pfm_pmd {
 	struct pfm_sampling sampling;
 	struct pfm_times since;
 	u64 inherited;
+	bool overflows;
 };
 
 /**

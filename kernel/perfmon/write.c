@@ -31,6 +31,7 @@ struct pmd_change {
 	u64 value;
 	unsigned int slot;
 	bool notify;
+	bool overflows;
 };
 
 /* Return: 1 if the PMD in @slot counts under @pmc_value, 0 if not, or -errno. */
@@ -61,7 +62,7 @@ static int encode_pmds(struct pfm_context *ctx, struct pmc_change *change, u16 p
 		counts = encode(ctx, slot, change->value, counter);
 		if (counts < 0)
 			return counts;
-		err = counts && counter->kernel ? pfm_allow(PFM_ACCESS_KERNEL) : 0;
+		err = counts ? pfm_allow_observing(ctx->monitor, counter->kernel) : 0;
 		if (err)
 			return err;
 
@@ -160,6 +161,7 @@ static int apply_pmd(struct pfm_context *ctx, void *arg)
 	set->awaiting &= ~pmd->bit;
 	set->gaps &= ~pmd->bit;
 	set->notify = change->notify ? set->notify | pmd->bit : set->notify & ~pmd->bit;
+	pmd->overflows = change->overflows;
 	if (software & ~set->counting) {
 		set->counting |= software;
 		pfm_set_link(ctx->regs, set);
@@ -185,6 +187,30 @@ static int prepare_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 slots)
 	return 0;
 }
 
+/* No thread counts far enough to take a value from below 2^63 to its wrap. */
+static __always_inline bool can_overflow(u64 value, const struct pfm_sampling *sampling)
+{
+	return (s64)(value | sampling->short_reset | sampling->long_reset) < 0 ||
+	       sampling->random_mask;
+}
+
+/*
+ * The PMDs in @slots become readable, or begin to sample. That shows more than
+ * before, so this caller needs the rights for it, whoever wrote their PMCs.
+ */
+static noinline int widen(struct pfm_context *ctx, const struct pmd_change *change, u64 slots)
+{
+	int err = prepare_pmds(ctx, change->set, slots);
+	bool kernel = false;
+	unsigned int slot;
+
+	if (err)
+		return err;
+	pfm_for_each_slot(slot, slots & (change->set->counting | BIT_ULL(ctx->regs->nr_hardware)))
+		kernel |= change->set->pmds[slot]->counter.kernel;
+	return pfm_allow_observing(ctx->monitor, kernel);
+}
+
 static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
 				     const struct pfm_sampling *sampling)
 {
@@ -195,8 +221,9 @@ static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg
 		.value = pmr->reg_value,
 		.notify = pmr->reg_flags & PFM_REGFL_OVFL_NOTIFY,
 		.sampling = sampling,
+		.overflows = can_overflow(pmr->reg_value, sampling),
 	};
-	u64 fresh;
+	u64 wider;
 
 	if (slot < 0)
 		return pfm_no_such_register(ctx->regs, pmr->reg_num);
@@ -208,9 +235,10 @@ static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg
 	    (ctx->monitor->flags & PFM_FL_FOLLOW || slot > ctx->regs->nr_hardware))
 		return -EINVAL;
 
-	/* An earlier write has prepared those that are readable. */
-	fresh = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) & ~change.set->readable;
-	return (fresh ? prepare_pmds(ctx, change.set, fresh) : 0) ?:
+	wider = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) & ~change.set->readable;
+	if (change.overflows && (wider || !change.set->pmds[slot]->overflows))
+		wider |= BIT_ULL(slot);
+	return (wider ? widen(ctx, &change, wider) : 0) ?:
 	       pfm_context_change(ctx, apply_pmd, &change);
 }
 

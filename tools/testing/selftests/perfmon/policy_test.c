@@ -144,6 +144,56 @@ TEST_F(paranoid, a_user_cannot_point_roots_kernel_counter_at_a_thread)
 	EXPECT_EQ(variant->rights.kernel, pfm_attach(fd, 0, gettid()));
 }
 
+static struct pfarg_pmd_attr sampler(int num)
+{
+	return (struct pfarg_pmd_attr) { .reg_num = num, .reg_short_reset = -MILLION };
+}
+
+TEST_F(paranoid, a_user_cannot_make_roots_cpu_context_see_more)
+{
+	struct pfarg_pmd_attr attr = sampler(PFM_PMD_TASK_CLOCK);
+	int fd = clock_context(PFM_FL_SYSTEM_WIDE), cpu = variant->rights.cpu;
+
+	must(pfm_attach(fd, 0, 0));
+	become_nobody();
+	EXPECT_EQ(cpu, pfm_write(fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+	EXPECT_EQ(cpu, write_pmd(fd, 0, PFM_PMD_TASK_CLOCK, -MILLION));
+	EXPECT_EQ(cpu, write_pmd(fd, 0, PFM_PMD_PAGE_FAULTS, 0));
+	if (have_pmu())
+		EXPECT_EQ(cpu, write_pmc(fd, 0, 0, event_code(CYCLES, USER)));
+
+	/* What root has set up stays of use, as the descriptor of a perf event does. */
+	EXPECT_EQ(0, write_pmd(fd, 0, PFM_PMD_TASK_CLOCK, 0));
+	EXPECT_EQ(0, start(fd));
+	leave_cpu();
+	EXPECT_GT(read_pmd(fd, PFM_PMD_TASK_CLOCK), 0);
+}
+
+TEST_F(paranoid, kernel_mode_needs_the_right_whichever_register_is_written_last)
+{
+	int unwritten = must(pfm_create(0, NULL, NULL, NULL, 0)), counting = clock_context(0);
+	struct pfarg_pmd_attr attr = sampler(PFM_PMD_TASK_CLOCK);
+	struct pfarg_pmd_attr naming = { .reg_num = PFM_PMD_PAGE_FAULTS };
+	int kernel = variant->rights.kernel;
+
+	must(write_pmc(unwritten, 0, PFM_PMC_TASK_CLOCK, PFM_TASK_CLOCK_KERNEL));
+	must(write_pmc(counting, 0, PFM_PMC_TASK_CLOCK, PFM_TASK_CLOCK_KERNEL));
+	if (have_pmu()) {
+		must(write_pmd(counting, 0, 0, 0));
+		must(write_pmc(counting, 0, 0, event_code(CYCLES, KERNEL)));
+	}
+	must(pfm_attach(counting, 0, gettid()));
+	become_nobody();
+
+	EXPECT_EQ(variant->rights.thread, pfm_attach(unwritten, 0, gettid()));
+	naming.reg_reset_pmds[PFM_PMD_TASK_CLOCK / 64] = 1;
+	EXPECT_EQ(kernel, pfm_write(unwritten, 0, PFM_RW_PMD_ATTR, &naming, sizeof(naming)));
+	EXPECT_EQ(kernel, pfm_write(unwritten, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+	EXPECT_EQ(kernel, pfm_write(counting, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+	if (have_pmu())
+		EXPECT_EQ(kernel, write_pmd(counting, 0, 0, -MILLION));
+}
+
 TEST(only_root_sets_the_limits)
 {
 	EXPECT_EQ(-EINVAL, write_text(SYSFS "max_sample_rate", "0"));
