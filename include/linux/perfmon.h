@@ -17,6 +17,7 @@ struct vm_area_struct;
 
 DECLARE_STATIC_KEY_FALSE(perfmon_in_use);
 DECLARE_PER_CPU(unsigned int, perfmon_watchers);
+DECLARE_PER_CPU(u64, perfmon_faults);
 
 #define perfmon_active()	static_branch_unlikely(&perfmon_in_use)
 #define perfmon_watches_cpu()	__this_cpu_read(perfmon_watchers)
@@ -41,6 +42,12 @@ static inline bool perfmon_has_user_work(void)
 	return current->pfm_target || current->pfm_event_word;
 }
 
+static __always_inline void perfmon_page_fault(void)
+{
+	if (perfmon_active())
+		this_cpu_inc(perfmon_faults);
+}
+
 #else
 
 #define perfmon_active()	false
@@ -50,6 +57,7 @@ static inline bool perfmon_has_user_work(void)
 static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags) { }
 static inline void perfmon_reset_task(bool secure) { }
 static inline bool perfmon_has_user_work(void) { return false; }
+static inline void perfmon_page_fault(void) { }
 
 #endif /* CONFIG_PERFMON */
 

@@ -107,7 +107,7 @@ int pfm_attach_thread(struct pfm_context *ctx, struct task_struct *task, bool in
 
 	if (!fresh)
 		return -ENOMEM;
-	pfm_target_init(fresh, task, task_cpu(task));
+	pfm_target_init(fresh, task, -1);
 
 	guard(mutex)(&pfm_attach_lock);
 

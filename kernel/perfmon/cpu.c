@@ -35,8 +35,9 @@ static __always_inline void load_thread(struct pfm_cpu *cpu, struct pfm_target *
 	pfm_for_each_context(ctx, target)
 		pfm_context_load(ctx, now);
 
-	if (unlikely(target->last_cpu != here)) {
-		target->last_cpu = here;
+	/* As in perf, a new thread's first CPU is no move, and two moves in a row are one. */
+	if (unlikely(target->moves != current->se.nr_migrations)) {
+		target->moves = current->se.nr_migrations;
 		cpu->migrations++;
 	}
 }
@@ -85,10 +86,6 @@ void __perfmon_switch_out(void)
 	cpu->switches++;
 	if (cpu->thread)
 		unload_thread(cpu);
-	if (!list_empty(&cpu->target.contexts)) {
-		cpu->faults += pfm_current_faults();
-		cpu->switching = true;
-	}
 	pfm_cpu_leave(cpu);
 }
 
@@ -98,10 +95,6 @@ void __perfmon_switch_in(void)
 	struct pfm_target *target = READ_ONCE(current->pfm_target);
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
-	if (cpu->switching) {
-		cpu->faults -= pfm_current_faults();
-		cpu->switching = false;
-	}
 	if (target)
 		load_thread(cpu, target);
 	pfm_cpu_leave(cpu);

@@ -32,13 +32,11 @@ struct pfm_loan {
  * @target: the CPU as a target
  * @busy: its contexts are being worked on
  * @deferred: an NMI came while they were
- * @switching: it is between two threads
  * @online: it takes contexts and loans; under pfm_attach_lock
  * @loan: its counters
  * @switches: source of a software counter, kept while it has contexts
- * @migrations: another: loads of a thread that was last elsewhere
+ * @migrations: another: loads of a thread that has been moved since its last
  * @arrivals: another: tasks that the scheduler has moved here
- * @faults: another: page faults, less those of the current thread
  * @deadline: when @timer is to fire, or U64_MAX
  * @timer: serves the deadlines of all its running contexts
  * @timer_work: sets @timer for an NMI
@@ -49,13 +47,11 @@ struct pfm_cpu {
 	struct pfm_target target;
 	bool busy;
 	bool deferred;
-	bool switching;
 	bool online;
 	struct pfm_loan loan;
 	u64 switches;
 	u64 migrations;
 	atomic64_t arrivals;
-	u64 faults;
 	u64 deadline;
 	struct hrtimer timer;
 	struct irq_work timer_work;
@@ -100,11 +96,6 @@ static __always_inline void pfm_cpu_leave(struct pfm_cpu *cpu)
 	WRITE_ONCE(cpu->busy, false);
 	if (unlikely(READ_ONCE(cpu->deferred)))
 		pfm_cpu_catch_up(cpu);
-}
-
-static inline u64 pfm_current_faults(void)
-{
-	return (u64)current->min_flt + current->maj_flt;
 }
 
 void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The software counters. Each is a difference of something that the kernel
- * counts anyway, so none needs a hook of its own in a hot path.
+ * The software counters. Each is a difference of a number that runs freely on
+ * this CPU, and counts what perf's event of the same name does.
  */
+
+#include <linux/perfmon.h>
 
 #include "cpu.h"
 
@@ -10,10 +12,11 @@ enum source {
 	CLOCK,
 	SWITCHES,
 	THREAD_MIGRATIONS,
-	THREAD_FAULTS,
 	CPU_MIGRATIONS,
-	CPU_FAULTS,
+	FAULTS,
 };
+
+DEFINE_PER_CPU(u64, perfmon_faults);
 
 static const struct pfm_reg_desc software_pmcs[] = {
 	{ "task-clock-control", PFM_PMC_TASK_CLOCK, .rsvd_msk = ~(u64)PFM_TASK_CLOCK_KERNEL },
@@ -33,7 +36,7 @@ static int software_encode(const struct pfm_reg_desc *pmd, u64 pmc_value,
 		{ CLOCK, CLOCK },
 		{ SWITCHES, SWITCHES },
 		{ THREAD_MIGRATIONS, CPU_MIGRATIONS },
-		{ THREAD_FAULTS, CPU_FAULTS },
+		{ FAULTS, FAULTS },
 	};
 
 	counter->config = sources[pmd - software_pmds][system_wide];
@@ -52,12 +55,10 @@ static u64 read_source(enum source source, u64 now)
 		return cpu->switches;
 	case THREAD_MIGRATIONS:
 		return cpu->migrations;
-	case THREAD_FAULTS:
-		return pfm_current_faults();
 	case CPU_MIGRATIONS:
 		return atomic64_read(&cpu->arrivals);
-	case CPU_FAULTS:
-		return cpu->faults + (cpu->switching ? 0 : pfm_current_faults());
+	case FAULTS:
+		return this_cpu_read(perfmon_faults);
 	}
 	return now;
 }

@@ -280,13 +280,14 @@ void pfm_target_drop_reader(struct pfm_target *target)
 		pfm_target_retire(target);
 }
 
+/* @cpu is the target if there is no @task. */
 void pfm_target_init(struct pfm_target *target, struct task_struct *task, int cpu)
 {
 	INIT_LIST_HEAD(&target->contexts);
 	raw_spin_lock_init(&target->lock);
 	target->task = task;
 	target->cpu = task ? -1 : cpu;
-	target->last_cpu = cpu;
+	target->moves = task ? task->se.nr_migrations : 0;
 }
 
 /**

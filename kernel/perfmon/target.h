@@ -23,11 +23,11 @@ struct pfm_need {
  * @contexts: privileged ones first, as they get counters first
  * @lock: keeps a thread from being loaded
  * @cpu: where it is loaded, or -1
- * @last_cpu: where it last was
  * @free: the counters that its contexts may take, while it is loaded
  * @paused: the thread stays unloaded even while it runs
  * @exposed: the thread is loaded, and can read counters in user mode
  * @nr_readers: mappings that ask for that; they keep the target as contexts do
+ * @moves: the scheduler's count of the thread's migrations, at its last load
  * @paid_until: see pfm_overflow_throttled()
  * @last_cost: likewise
  * @task: the thread, or NULL
@@ -42,11 +42,11 @@ struct pfm_target {
 	struct list_head contexts;
 	raw_spinlock_t lock;
 	int cpu;
-	int last_cpu;
 	u32 free;
 	bool paused;
 	bool exposed;
 	unsigned int nr_readers;
+	u64 moves;
 	u64 paid_until;
 	s64 last_cost;
 	struct task_struct *task;

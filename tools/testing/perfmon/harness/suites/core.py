@@ -7,7 +7,7 @@ from ..results import Job
 LONG = f"-T {kselftest.LONGEST}"
 # The programs that suit any backend.
 NEUTRAL = ("abi_test", f"count_test {LONG}", "gate_test", "life_test", "perf_test",
-           "policy_test")
+           "policy_test", "software_test")
 WITHOUT_PMU = tuple(p for p in NEUTRAL if p != "perf_test")
 
 
