@@ -44,12 +44,8 @@ static int admit(struct pfm_target *target, struct pfm_context *ctx, bool inheri
 static void rewind(struct pfm_monitor *mon, struct task_struct *task)
 {
 	struct pfm_context *ctx = &mon->root;
-	struct pfm_set *set;
 
-	if (atomic_read(&mon->status)) {
-		pfm_for_each_set(set, ctx)
-			pfm_remember_gaps(set);
-	}
+	pfm_settle_losses(mon);
 	if (mon->format && mon->format->full && mon->format->full(mon))
 		mon->format->restart(mon);
 	ctx->active->awaiting = 0;
@@ -287,7 +283,7 @@ int pfm_cpu_offline(unsigned int number)
 	guard(mutex)(&pfm_attach_lock);
 
 	list_for_each_entry_safe(ctx, next, &cpu->target.contexts, node) {
-		atomic_or(PFM_STATUS_CPU_OFFLINE, &ctx->monitor->status);
+		pfm_note_loss(ctx, PFM_STATUS_CPU_OFFLINE);
 		unlink(ctx);
 		pfm_notify_end(ctx->monitor);
 	}

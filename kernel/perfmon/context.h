@@ -127,6 +127,7 @@ int pfm_write_pmd_attrs(struct pfm_context *ctx, void *vector, unsigned int coun
 /* read.c */
 u32 pfm_running_flags(struct pfm_context *ctx, unsigned int slot);
 void pfm_remember_gaps(struct pfm_set *set);
+void pfm_settle_losses(struct pfm_monitor *mon);
 int pfm_read_own(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count);
 int pfm_read_pmcs(struct pfm_context *ctx, void *vector, unsigned int count);
 int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count);

@@ -82,21 +82,24 @@ int pfm_follow_add(struct pfm_monitor *mon, struct task_struct *task)
 void pfm_follow_child(struct pfm_context *parent, struct task_struct *child)
 {
 	if (attach_copy(parent, child, true))
-		atomic_or(PFM_STATUS_LOST_THREAD, &parent->monitor->status);
+		pfm_note_loss(parent, PFM_STATUS_LOST_THREAD);
 }
 
 /*
  * The root has been started. Copies that were made while it was stopped stay so,
- * as their threads are not in a ptrace stop, and the sum will lack them.
+ * as their threads are not in a ptrace stop, and the sum will lack them. So
+ * it will the threads that were lost meanwhile.
  */
 void pfm_follow_started(struct pfm_monitor *mon)
 {
 	bool on_exec = mon->root.start_on_exec;
 	struct pfm_context *copy;
 
+	if (atomic_read(&mon->status) & (PFM_STATUS_LOST_THREAD | PFM_STATUS_SECURE_EXEC))
+		atomic_or(PFM_SHORT, &mon->status);
 	pfm_for_each_copy(copy, mon)
 		if (!READ_ONCE(copy->started) && !(on_exec && READ_ONCE(copy->start_on_exec)))
-			atomic_or(PFM_STATUS_LOST_THREAD, &mon->status);
+			atomic_or(PFM_STATUS_LOST_THREAD | PFM_SHORT, &mon->status);
 }
 
 /* Adds a detached copy to the root's sums, and frees it. */

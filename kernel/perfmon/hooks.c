@@ -81,7 +81,7 @@ static void exec_context(struct pfm_context *ctx, void *secure)
 		pfm_notify_no_signals(ctx->monitor);
 
 	if (*(bool *)secure) {
-		atomic_or(PFM_STATUS_SECURE_EXEC, &ctx->monitor->status);
+		pfm_note_loss(ctx, PFM_STATUS_SECURE_EXEC);
 		end(ctx, true);
 	} else if (ctx->start_on_exec) {
 		pfm_set_own_state(ctx, PFM_ST_START);

@@ -15,6 +15,9 @@ struct pfm_buffer;
 struct pfm_format;
 union pfm_format_arg;
 
+/* In a monitor's status, and never shown: what it has missed was to be counted. */
+#define PFM_SHORT	BIT(30)
+
 /**
  * struct pfm_messages - what read() has not returned yet
  * @head: overflow messages posted, by whoever has the right to the context
@@ -66,7 +69,7 @@ struct pfm_messages {
  * @next_turn: spreads the copies' first turns over the sets
  * @inherited_time: the enabled time of copies that have ended
  * @inherited_stamp: the latest stamp among them
- * @status: the PFM_STATUS_* bits that tell of something missed
+ * @status: the PFM_STATUS_* bits that tell of something missed, and PFM_SHORT
  * @throttles: times that sampling was slowed down
  * @messages: its notifications
  * @markers: those that it subscribes to, by slot
@@ -107,6 +110,14 @@ static inline struct pfm_monitor *pfm_monitor_get(struct pfm_monitor *mon)
 static inline bool pfm_monitor_attached(const struct pfm_monitor *mon)
 {
 	return READ_ONCE(mon->root.target) || mon->nr_copies;
+}
+
+/* The thread or CPU of @ctx, or a child of it, is not monitored, for a PFM_STATUS_* @reason. */
+static inline void pfm_note_loss(struct pfm_context *ctx, u32 reason)
+{
+	bool counting = READ_ONCE(ctx->started) || READ_ONCE(ctx->start_on_exec);
+
+	atomic_or(reason | (counting ? PFM_SHORT : 0), &ctx->monitor->status);
 }
 
 /* The times of @set so far, with those of ended copies if @ctx is a root. */

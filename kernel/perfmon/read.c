@@ -12,8 +12,6 @@
 #include "format.h"
 #include "monitor.h"
 
-#define STATUS_GAPS	(PFM_STATUS_LOST_THREAD | PFM_STATUS_SECURE_EXEC | PFM_STATUS_CPU_OFFLINE)
-
 /**
  * struct reading - a PMD in one context, or summed over a monitor's
  * @value: its value
@@ -111,7 +109,7 @@ static __always_inline u32 flags_of(struct pfm_monitor *mon, const struct readin
 	flags &= ~PFM_REGFL_STATUS;
 	if ((!counting || times->active == times->missed) && !reading->count)
 		flags |= PFM_REGFL_NOT_COUNTED;
-	if (times->missed || reading->gap || atomic_read(&mon->status) & STATUS_GAPS)
+	if (times->missed || reading->gap || atomic_read(&mon->status) & PFM_SHORT)
 		flags |= PFM_REGFL_INCOMPLETE;
 	if (times->active != times->enabled)
 		flags |= PFM_REGFL_MULTIPLEXED;
@@ -132,6 +130,20 @@ void pfm_remember_gaps(struct pfm_set *set)
 		    (PFM_REGFL_INCOMPLETE | PFM_REGFL_MULTIPLEXED))
 			set->gaps |= BIT_ULL(slot);
 	}
+}
+
+/*
+ * Nothing is attached to @mon, so it can miss no more. What it has missed is
+ * noted on the PMDs that counted then, where writing one clears it.
+ */
+void pfm_settle_losses(struct pfm_monitor *mon)
+{
+	struct pfm_set *set;
+
+	if (!(atomic_fetch_andnot(PFM_SHORT, &mon->status) & PFM_SHORT))
+		return;
+	pfm_for_each_set(set, &mon->root)
+		set->gaps |= set->readable;
 }
 
 /* The status of a PMD that is counting, which holds until its context stops. */
@@ -159,7 +171,7 @@ static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_
 static __always_inline bool is_whole(struct pfm_context *ctx, struct pfm_set *set)
 {
 	return set->duration == ctx->time_enabled && !set->missed &&
-	       !(atomic_read(&ctx->monitor->status) & STATUS_GAPS);
+	       !(atomic_read(&ctx->monitor->status) & PFM_SHORT);
 }
 
 /*
@@ -380,7 +392,7 @@ int pfm_read_status(struct pfm_context *ctx, void *vector, unsigned int count)
 
 	refresh(mon);
 	*status = (struct pfarg_status) {
-		.flags = atomic_read(&mon->status),
+		.flags = atomic_read(&mon->status) & ~PFM_SHORT,
 		.nr_threads = mon->nr_copies + !!ctx->task,
 		.throttles = atomic64_read(&mon->throttles),
 		.lost = READ_ONCE(mon->messages.lost) + (mon->format ? mon->format->lost(mon) : 0),

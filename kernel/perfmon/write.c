@@ -235,6 +235,9 @@ static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg
 	    (ctx->monitor->flags & PFM_FL_FOLLOW || slot > ctx->regs->nr_hardware))
 		return -EINVAL;
 
+	if (unlikely(!READ_ONCE(ctx->target)))
+		pfm_settle_losses(ctx->monitor);
+
 	wider = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) & ~change.set->readable;
 	if (change.overflows && (wider || !change.set->pmds[slot]->overflows))
 		wider |= BIT_ULL(slot);

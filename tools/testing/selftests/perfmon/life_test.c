@@ -393,6 +393,39 @@ TEST(counts_endure_suspend)
 	expect_counts_to_endure(_metadata, suspend_machine, 3);
 }
 
+#define SECOND_ONLINE	"/sys/devices/system/cpu/cpu1/online"
+
+static void unplug_and_plug(void)
+{
+	must(write_text(SECOND_ONLINE, "0"));
+	must(write_text(SECOND_ONLINE, "1"));
+}
+
+static uint32_t clock_flags(int fd)
+{
+	return read_timed(fd, 0, 0, PFM_PMD_TASK_CLOCK).reg_flags;
+}
+
+TEST_F(smp, only_a_count_that_lost_its_cpu_is_incomplete)
+{
+	int stopped = clock_context(PFM_FL_SYSTEM_WIDE), cut = clock_context(PFM_FL_SYSTEM_WIDE);
+
+	must(pfm_attach(stopped, 0, 1) ?: start(stopped));
+	must(pfm_attach(cut, 0, 1) ?: start(cut));
+	leave_cpu();
+	must(stop(stopped));
+	unplug_and_plug();
+	EXPECT_EQ(PFM_STATUS_CPU_OFFLINE, read_status(stopped).flags);
+	EXPECT_EQ(0, clock_flags(stopped));
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, clock_flags(cut));
+
+	/* A count that begins afresh has missed nothing. */
+	must(write_pmd(cut, 0, PFM_PMD_TASK_CLOCK, 0));
+	must(pfm_attach(cut, 0, 1) ?: start(cut));
+	leave_cpu();
+	EXPECT_EQ(0, clock_flags(cut));
+}
+
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[0], "work")) {
