@@ -30,6 +30,15 @@ static struct pfm_set *first_set(struct pfm_context *copy)
 	return set;
 }
 
+static int take_state(struct pfm_context *copy, void *arg)
+{
+	struct pfm_context *model = arg;
+
+	copy->started = READ_ONCE(model->started);
+	copy->start_on_exec = READ_ONCE(model->start_on_exec);
+	return 0;
+}
+
 static int attach_copy(struct pfm_context *model, struct task_struct *task, bool inherited)
 {
 	struct pfm_context *copy = kzalloc(sizeof(*copy), GFP_KERNEL_ACCOUNT);
@@ -40,8 +49,7 @@ static int attach_copy(struct pfm_context *model, struct task_struct *task, bool
 		return -ENOMEM;
 
 	pfm_context_init(copy, mon, model->regs);
-	copy->started = READ_ONCE(model->started);
-	copy->start_on_exec = READ_ONCE(model->start_on_exec);
+	take_state(copy, model);
 
 	err = pfm_sets_clone(copy, model);
 	if (!err) {
@@ -55,7 +63,8 @@ static int attach_copy(struct pfm_context *model, struct task_struct *task, bool
 
 	list_add_tail(&copy->sibling, &mon->copies);
 	mon->nr_copies++;
-	return 0;
+	/* The model's thread starts and stops it without a lock, and may just have. */
+	return inherited ? 0 : pfm_context_change(copy, take_state, model);
 }
 
 static bool carries(struct task_struct *task, struct pfm_monitor *mon)

@@ -11,6 +11,7 @@
 
 #include "attach.h"
 #include "file.h"
+#include "follow.h"
 #include "format.h"
 #include "gate.h"
 #include "marker.h"
@@ -322,6 +323,14 @@ static noinline int set_state_gated(struct pfm_monitor *mon, int state)
 	return err;
 }
 
+/* A thread that is being added has seen our start by the time that we get the lock. */
+static noinline void check_copies(struct pfm_monitor *mon)
+{
+	guard(mutex)(&mon->lock);
+
+	pfm_follow_started(mon);
+}
+
 /**
  * sys_pfm_set_state - start, stop or restart a context
  * @fd: the context
@@ -344,9 +353,11 @@ SYSCALL_DEFINE3(pfm_set_state, int, fd, int, flags, int, state)
 	if (err)
 		return err;
 
-	if (state > PFM_ST_STOP || !pfm_is_mine(&mon->root) || READ_ONCE(mon->nr_copies))
+	if (state > PFM_ST_STOP || !pfm_is_mine(&mon->root))
 		return set_state_gated(mon, state);
 	pfm_set_own_state(&mon->root, state);
+	if (unlikely(mon->flags & PFM_FL_FOLLOW) && state == PFM_ST_START)
+		check_copies(mon);
 	return 0;
 }
 

@@ -561,4 +561,69 @@ TEST_F(source, thousand_threads_have_a_ring_each_within_default_limits)
 	EXPECT_EQ(1, use_up_limits(fds, ARRAY_SIZE(fds), &error));
 }
 
+struct addition {
+	int fd;
+	pid_t added;
+	int begun;
+};
+
+static void *add_a_process(void *arg)
+{
+	struct addition *addition = arg;
+
+	pin(0, 1);
+	addition->added = spawn_stopped(sleep_forever, NULL);
+	sleep_until(peek(addition->fd));
+	poke(addition->begun, 1);
+	must(pfm_attach(addition->fd, PFM_ATTACH_ADD, addition->added));
+	let_go(addition->added);
+	sleep_until(read_timed(addition->fd, PFM_READ_SNAPSHOT, 0, PFM_PMD_CONTEXT_SWITCHES)
+		    .reg_time_enabled);
+	kill_and_reap(addition->added);
+	return NULL;
+}
+
+/* It has so many sets that copying it takes a while. */
+static int large_context(int fd)
+{
+	for (int id = 0; id < 128; id++) {
+		struct pfarg_set_desc set = { .set_id = id };
+
+		must(pfm_create_sets(fd, 0, &set, sizeof(set)));
+		must(write_pmd(fd, id, CLOCK, 0));
+		must(write_pmd(fd, id, PFM_PMD_CONTEXT_SWITCHES, 0));
+	}
+	return fd;
+}
+
+TEST_F(smp, a_thread_that_is_added_during_a_start_is_counted)
+{
+	int counted = 0;
+
+	pin(0, 0);
+	for (int round = 0; round < 30; round++) {
+		struct ring ring = roomy_ring(FOLLOW, PFM_RING_EXIT_COUNTS);
+		struct addition addition = {};
+		pthread_t adder = new_thread(add_a_process, &addition);
+		struct record record;
+
+		must(pfm_attach(large_context(ring.fd), 0, gettid()));
+		poke(addition.fd, ring.fd);
+		while (!peek(addition.begun) && within(1000 * MILLION))
+			;
+		loop(2 + round * 10000);
+		must(start(ring.fd));
+		leave_cpu();
+		must(-pthread_join(adder, NULL));
+
+		/* A start that comes after the whole addition leaves it behind, and says so. */
+		ASSERT_TRUE(ring_find(&ring, PERF_RECORD_READ, &record));
+		counted += !!exit_count(&record);
+		EXPECT_EQ(!exit_count(&record),
+			  !!(read_status(ring.fd).flags & PFM_STATUS_LOST_THREAD));
+		ring_close(&ring);
+	}
+	EXPECT_GT(counted, 0);
+}
+
 TEST_HARNESS_MAIN
