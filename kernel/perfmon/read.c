@@ -20,6 +20,7 @@
  * @times: what it covers
  * @stamp: when it held
  * @stale: a thread has run on since
+ * @growing: it has been stopped, but a followed thread counts on
  * @gap: it is short, whatever @times say
  */
 struct reading {
@@ -29,6 +30,7 @@ struct reading {
 	struct pfm_times times;
 	u64 stamp;
 	bool stale;
+	bool growing;
 	bool gap;
 };
 
@@ -61,6 +63,7 @@ static __always_inline void read_pmd(struct pfm_context *ctx, struct pfm_set *se
 	reading->times.missed = slot < ctx->regs->nr_hardware ? now.missed - pmd->since.missed : 0;
 	reading->stamp = ctx->stamp;
 	reading->stale = ctx->running && !can_refresh(ctx);
+	reading->growing = false;
 	reading->gap = set->gaps & pmd->bit;
 }
 
@@ -73,6 +76,15 @@ static void read_published(struct pfm_set *set, unsigned int slot, struct readin
 		seq = raw_read_seqcount_begin(&ctx->seq);
 		read_pmd(ctx, set, slot, reading);
 	} while (read_seqcount_retry(&ctx->seq, seq));
+}
+
+/* A stop reaches only the root's thread, as the others are in no ptrace stop. */
+static bool outlives_stop(const struct pfm_context *copy)
+{
+	const struct pfm_context *root = &copy->monitor->root;
+
+	return READ_ONCE(copy->started) && !READ_ONCE(root->started) &&
+	       !READ_ONCE(root->start_on_exec);
 }
 
 static void read_with_copies(struct pfm_set *set, unsigned int slot, struct reading *sum)
@@ -97,6 +109,7 @@ static void read_with_copies(struct pfm_set *set, unsigned int slot, struct read
 		else if (!sum->stale)
 			sum->stamp = max(sum->stamp, part.stamp);
 		sum->stale |= part.stale;
+		sum->growing |= outlives_stop(twin->ctx);
 		cond_resched();
 	}
 }
@@ -113,7 +126,7 @@ static __always_inline u32 flags_of(struct pfm_monitor *mon, const struct readin
 		flags |= PFM_REGFL_INCOMPLETE;
 	if (times->active != times->enabled)
 		flags |= PFM_REGFL_MULTIPLEXED;
-	if (reading->stale)
+	if (reading->stale || reading->growing)
 		flags |= PFM_REGFL_STALE;
 	return flags;
 }
@@ -406,6 +419,8 @@ int pfm_read_status(struct pfm_context *ctx, void *vector, unsigned int count)
 	add_times(ctx, status);
 	pfm_for_each_copy(copy, mon) {
 		add_times(copy, status);
+		if (outlives_stop(copy))
+			status->flags |= PFM_STATUS_STILL_COUNTING;
 		cond_resched();
 	}
 	return 0;

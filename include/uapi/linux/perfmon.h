@@ -65,7 +65,7 @@
 #define PFM_REGFL_NOT_COUNTED	0x10000 /* it never ran: not a count of zero */
 #define PFM_REGFL_INCOMPLETE	0x20000 /* some time or thread was not covered */
 #define PFM_REGFL_MULTIPLEXED	0x40000 /* another set had part of the time */
-#define PFM_REGFL_STALE		0x80000 /* a thread has run since it published */
+#define PFM_REGFL_STALE		0x80000 /* a thread has counted on, or still does */
 #define PFM_REGFL_STATUS	0xf0000
 
 /* Event set flags. */
@@ -189,6 +189,7 @@ struct pfarg_pmd_timed {
 #define PFM_STATUS_SECURE_EXEC	0x10 /* a privileged exec ended a thread's part */
 #define PFM_STATUS_CPU_OFFLINE	0x20 /* the monitored CPU went offline */
 #define PFM_STATUS_TRACE_GAP	0x40 /* trace was truncated, or had a collision */
+#define PFM_STATUS_STILL_COUNTING 0x80 /* it is stopped, but followed threads are not */
 
 /**
  * struct pfarg_status - the state of a context, and what it has missed

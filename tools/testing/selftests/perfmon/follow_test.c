@@ -626,4 +626,22 @@ TEST_F(smp, a_thread_that_is_added_during_a_start_is_counted)
 	EXPECT_GT(counted, 0);
 }
 
+TEST_F(source, a_read_after_a_stop_says_that_other_threads_count_on)
+{
+	int fd = arm(new_context(FOLLOW), every(variant->pmd, 0));
+	pid_t child;
+
+	start_on_self(fd);
+	child = spawn(sleep_forever, NULL);
+	sleep_until(!read_timed(fd, 0, 0, variant->pmd).reg_flags);
+	must(stop(fd));
+	leave_cpu();
+	EXPECT_EQ(PFM_REGFL_STALE, read_timed(fd, 0, 0, variant->pmd).reg_flags);
+	EXPECT_TRUE(read_status(fd).flags & PFM_STATUS_STILL_COUNTING);
+
+	kill_and_reap(child);
+	EXPECT_EQ(0, read_timed(fd, 0, 0, variant->pmd).reg_flags);
+	EXPECT_FALSE(read_status(fd).flags & PFM_STATUS_STILL_COUNTING);
+}
+
 TEST_HARNESS_MAIN
