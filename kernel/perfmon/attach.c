@@ -52,6 +52,7 @@ static void rewind(struct pfm_monitor *mon, struct task_struct *task)
 	ctx->started = false;
 	ctx->start_on_exec = false;
 	ctx->masked = false;
+	ctx->ended = false;
 	ctx->blocks = false;
 	ctx->signal_due = false;
 	ctx->self = task == current;

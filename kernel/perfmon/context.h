@@ -32,6 +32,8 @@ struct pfm_trace;
  * @started: by its owner
  * @masked: by an overflow
  * @running: it is started, not masked, and on its CPU
+ * @missing: it would be running, were it not masked; since @stamp
+ * @ended: it is masked for good, as its thread is done with it
  * @publish: it publishes by timer as well as at switch-out
  * @start_on_exec: the next exec starts it
  * @switch_due: the next set takes over as soon as it is not masked
@@ -40,6 +42,7 @@ struct pfm_trace;
  * @blocks: its thread may not return to user mode until it is restarted
  * @stamp: the time up to which its counts are complete
  * @time_enabled: ns for which it has been running
+ * @time_masked: ns for which it has been @missing
  * @deadline: when it next needs the timer, while running
  * @throttled_until: overflows wait for this time; 0 if they do not
  * @reader: the mapping through which its thread reads it, or NULL
@@ -61,6 +64,8 @@ struct pfm_context {
 	bool started;
 	bool masked;
 	bool running;
+	bool missing;
+	bool ended;
 	bool publish;
 	bool start_on_exec;
 	bool switch_due;
@@ -69,6 +74,7 @@ struct pfm_context {
 	bool blocks;
 	u64 stamp;
 	u64 time_enabled;
+	u64 time_masked;
 	u64 deadline;
 	u64 throttled_until;
 	struct pfm_reader *reader;

@@ -57,6 +57,7 @@ static int write_last_records(struct pfm_context *ctx, void *unused)
 {
 	/* Nothing is counted or recorded after these records. */
 	ctx->masked = true;
+	ctx->ended = true;
 	pfm_sideband_exit(ctx);
 	return 0;
 }

@@ -129,6 +129,7 @@ static inline struct pfm_times pfm_own_times(struct pfm_context *ctx, struct pfm
 		.enabled = ctx->time_enabled + (ctx == &mon->root ? mon->inherited_time : 0),
 		.active = set->duration + set->inherited.duration,
 		.missed = set->missed + set->inherited.missed,
+		.masked = ctx->time_masked,
 	};
 }
 

@@ -49,18 +49,27 @@ static void refresh(struct pfm_monitor *mon)
 		pfm_context_refresh(ctx);
 }
 
+/* A masked context has no counter to ask, so its time is known without its CPU. */
+static u64 unpublished_masked_time(const struct pfm_context *ctx)
+{
+	return unlikely(ctx->missing) ? max(pfm_now(), ctx->stamp) - ctx->stamp : 0;
+}
+
 static __always_inline void read_pmd(struct pfm_context *ctx, struct pfm_set *set,
 				     unsigned int slot, struct reading *reading)
 {
 	const struct pfm_pmd *pmd = set->pmds[slot];
 	struct pfm_times now = pfm_own_times(ctx, set);
+	u64 masked = now.masked + unpublished_masked_time(ctx) - pmd->since.masked;
 
 	reading->value = pmd->value + pmd->inherited;
 	reading->count = pfm_pmd_count(pmd) + pmd->inherited;
 	reading->last_reset = pmd->last_reset;
-	reading->times.enabled = now.enabled - pmd->since.enabled;
-	reading->times.active = now.active - pmd->since.active;
-	reading->times.missed = slot < ctx->regs->nr_hardware ? now.missed - pmd->since.missed : 0;
+	reading->times.enabled = masked + now.enabled - pmd->since.enabled;
+	reading->times.active = masked + now.active - pmd->since.active;
+	reading->times.missed = masked;
+	if (slot < ctx->regs->nr_hardware)
+		reading->times.missed += now.missed - pmd->since.missed;
 	reading->stamp = ctx->stamp;
 	reading->stale = ctx->running && !can_refresh(ctx);
 	reading->growing = false;
@@ -183,7 +192,7 @@ static __always_inline int find_pmd(struct pfm_context *ctx, const struct pfarg_
 /* Whether @set has had the hardware for all the time that @ctx has run. */
 static __always_inline bool is_whole(struct pfm_context *ctx, struct pfm_set *set)
 {
-	return set->duration == ctx->time_enabled && !set->missed &&
+	return set->duration == ctx->time_enabled && !(set->missed | ctx->time_masked) &&
 	       !(atomic_read(&ctx->monitor->status) & PFM_SHORT);
 }
 
@@ -318,7 +327,8 @@ int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 	struct pfm_set *set = READ_ONCE(ctx->active);
 
 	/* As at a ptrace stop. A snapshot may still find that the thread has run. */
-	if (!ctx->running && !(ctx->monitor->flags & PFM_FL_FOLLOW) && is_whole(ctx, set) &&
+	if (!ctx->running && !ctx->missing && !(ctx->monitor->flags & PFM_FL_FOLLOW) &&
+	    is_whole(ctx, set) &&
 	    read_whole(ctx, set, false, vector, count) && !read_seqcount_retry(&ctx->seq, seq))
 		return 0;
 	return read_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
@@ -379,18 +389,19 @@ static void add_times(struct pfm_context *ctx, struct pfarg_status *status)
 	struct pfm_times times;
 	struct pfm_set *set;
 	unsigned int seq;
-	u64 missed;
+	u64 masked, missed;
 
 	do {
 		seq = raw_read_seqcount_begin(&ctx->seq);
-		missed = 0;
+		masked = ctx->time_masked + unpublished_masked_time(ctx);
+		missed = masked;
 		pfm_for_each_set(set, ctx) {
 			times = pfm_own_times(ctx, set);
 			missed += times.missed;
 		}
 	} while (read_seqcount_retry(&ctx->seq, seq));
 
-	status->time_enabled += times.enabled;
+	status->time_enabled += times.enabled + masked;
 	status->time_missed += missed;
 }
 

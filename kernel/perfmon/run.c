@@ -194,6 +194,53 @@ static __always_inline void start(struct pfm_context *ctx, u64 now)
 		start_hardware(ctx, now);
 }
 
+static bool counts_user_mode_only(const struct pfm_set *set)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, set->hardware)
+		if (counter->kernel)
+			return false;
+	return !set->software;
+}
+
+/*
+ * A masked context is on its CPU, so its counts fall short from here on. They
+ * do not if the thread is kept out of user mode and they are of nothing else.
+ */
+static noinline void begin_missing(struct pfm_context *ctx, u64 now)
+{
+	if (ctx->ended || (ctx->blocks && counts_user_mode_only(ctx->active)))
+		return;
+	ctx->stamp = max(now, ctx->stamp);
+	ctx->missing = true;
+}
+
+static noinline void end_missing(struct pfm_context *ctx, u64 now)
+{
+	now = max(now, ctx->stamp);
+	ctx->time_masked += now - ctx->stamp;
+	ctx->stamp = now;
+	ctx->missing = false;
+}
+
+/* @ctx is started, and its target is on this CPU. */
+static __always_inline void put_on(struct pfm_context *ctx, u64 now)
+{
+	if (likely(!ctx->masked))
+		start(ctx, now);
+	else
+		begin_missing(ctx, now);
+}
+
+static __always_inline void take_off(struct pfm_context *ctx, u64 now)
+{
+	if (likely(ctx->running))
+		stop(ctx, now, false, NULL);
+	else if (ctx->missing)
+		end_missing(ctx, now);
+}
+
 /**
  * pfm_context_hold - stop a context so that it can be changed
  * @ctx: the context, to which the caller has the right
@@ -202,8 +249,7 @@ static __always_inline void start(struct pfm_context *ctx, u64 now)
 void pfm_context_hold(struct pfm_context *ctx, u64 now)
 {
 	raw_write_seqcount_begin(&ctx->seq);
-	if (ctx->running)
-		stop(ctx, now, false, NULL);
+	take_off(ctx, now);
 }
 
 /**
@@ -213,8 +259,8 @@ void pfm_context_hold(struct pfm_context *ctx, u64 now)
  */
 void pfm_context_release(struct pfm_context *ctx, u64 now)
 {
-	if (ctx->started && !ctx->masked && ctx->target && ctx->target->cpu >= 0)
-		start(ctx, now);
+	if (ctx->started && ctx->target && ctx->target->cpu >= 0)
+		put_on(ctx, now);
 	raw_write_seqcount_end(&ctx->seq);
 }
 
@@ -223,9 +269,9 @@ void pfm_context_load(struct pfm_context *ctx, u64 now)
 {
 	if (pfm_has_trace(ctx))
 		pfm_trace_update(ctx);
-	if (ctx->started && !ctx->masked) {
+	if (ctx->started) {
 		raw_write_seqcount_begin(&ctx->seq);
-		start(ctx, now);
+		put_on(ctx, now);
 		raw_write_seqcount_end(&ctx->seq);
 	}
 }
@@ -233,9 +279,9 @@ void pfm_context_load(struct pfm_context *ctx, u64 now)
 /* The target of @ctx is leaving this CPU. */
 void pfm_context_unload(struct pfm_context *ctx, u64 now)
 {
-	if (ctx->running) {
+	if (ctx->running || ctx->missing) {
 		raw_write_seqcount_begin(&ctx->seq);
-		stop(ctx, now, false, NULL);
+		take_off(ctx, now);
 		raw_write_seqcount_end(&ctx->seq);
 	}
 	if (pfm_has_trace(ctx))
@@ -263,7 +309,6 @@ void pfm_context_interrupt(struct pfm_context *ctx, u64 now, struct pt_regs *reg
 {
 	raw_write_seqcount_begin(&ctx->seq);
 	stop(ctx, now, true, regs);
-	if (!ctx->masked)
-		start(ctx, now);
+	put_on(ctx, now);
 	raw_write_seqcount_end(&ctx->seq);
 }

@@ -14,11 +14,13 @@ struct pfm_context;
  * @enabled: the context was started and its target ran
  * @active: and the set had its turn
  * @missed: but had no hardware
+ * @masked: besides those, its target ran while it was started but masked
  */
 struct pfm_times {
 	u64 enabled;
 	u64 active;
 	u64 missed;
+	u64 masked;
 };
 
 /**

@@ -163,7 +163,7 @@ struct pfarg_pmd_attr {
  * @reg_count: events since it was written, whatever resets it has taken
  * @reg_time_enabled: ns for which the context was started and its target ran
  * @reg_time_counted: the part of that time in which this register counted
- * @reg_time_missed: the part in which its set was active but had no hardware
+ * @reg_time_missed: the part in which its set had no hardware, or it was masked
  * @reg_timestamp: CLOCK_MONOTONIC ns at which the value held
  *
  * A following context gives sums over all its threads. The timestamp is then
@@ -196,7 +196,7 @@ struct pfarg_pmd_timed {
  * @flags: ``PFM_STATUS_*``
  * @nr_threads: threads that carry the context now
  * @time_enabled: ns for which the context was started and its target ran
- * @time_missed: the part of that time without hardware counters
+ * @time_missed: the part of that time without hardware counters, or masked
  * @throttles: times that sampling was slowed down
  * @lost: ring records and overflow messages that found no room
  * @reserved: zeroed

@@ -384,6 +384,49 @@ TEST_F(source, blocked_thread_runs_nothing_until_restart)
 	kill_and_reap(child);
 }
 
+TEST_F(source, time_that_is_spent_masked_is_missed)
+{
+	int fd = arm(new_context(0), once(variant->pmd, PERIOD));
+	struct pfarg_pmr plain = { .reg_num = variant->pmd };
+	struct pfarg_pmd_timed masked, after;
+
+	must(write_pmd(fd, 0, PFM_PMD_PAGE_FAULTS, 0));
+	start_on_self(fd);
+	spin_until(is_masked(fd));
+	spin_for(10 * MSEC);
+	masked = read_timed(fd, 0, 0, variant->pmd);
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, masked.reg_flags);
+	EXPECT_GE(masked.reg_time_missed, 9 * MSEC);
+
+	/* Time asleep is nobody's. */
+	usleep(500000);
+	must(restart(fd));
+	spin_for(MSEC);
+	must(stop(fd));
+	after = read_timed(fd, 0, 0, variant->pmd);
+	EXPECT_BETWEEN(masked.reg_time_missed, after.reg_time_missed,
+		       masked.reg_time_missed + 400 * MSEC);
+	EXPECT_EQ(after.reg_time_enabled, after.reg_time_counted + after.reg_time_missed);
+	EXPECT_EQ(after.reg_time_missed, read_status(fd).time_missed);
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, read_timed(fd, 0, 0, PFM_PMD_PAGE_FAULTS).reg_flags);
+	must(pfm_read(fd, 0, PFM_RW_PMD, &plain, sizeof(plain)));
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, plain.reg_flags);
+
+	must(write_pmd(fd, 0, variant->pmd, 0));
+	must(start(fd));
+	spin_for(MSEC);
+	EXPECT_EQ(0, read_timed(fd, 0, 0, variant->pmd).reg_flags);
+}
+
+TEST_F(pmu, blocked_thread_misses_nothing_in_user_mode)
+{
+	int fd;
+	pid_t child = blocked_child(0, &fd);
+
+	EXPECT_EQ(0, read_timed(fd, 0, 0, 0).reg_flags);
+	kill_and_reap(child);
+}
+
 TEST_F(source, close_releases_a_blocked_thread)
 {
 	int fd;
