@@ -3,8 +3,9 @@
  * Reading registers, sets and status.
  *
  * Every read returns what the contexts last published. That is the present
- * value if the context is not running, or if it is the caller's or a CPU's and
- * so could be asked to publish just now. Otherwise the value is flagged stale.
+ * value if the context is not running, or if it could be asked to publish just
+ * now: it is the caller's or a CPU's, or was created to be asked. Otherwise the
+ * value is flagged stale.
  * Only a thread's read of its own hardware counters goes straight to them.
  */
 
@@ -36,17 +37,25 @@ struct reading {
 
 static bool can_refresh(struct pfm_context *ctx)
 {
-	return pfm_is_mine(ctx) || ctx->monitor->flags & PFM_FL_SYSTEM_WIDE;
+	return pfm_is_mine(ctx) ||
+	       ctx->monitor->flags & (PFM_FL_SYSTEM_WIDE | PFM_FL_PUBLISH_ON_READ);
 }
 
 static void refresh(struct pfm_monitor *mon)
 {
-	struct pfm_context *ctx = &mon->root;
+	struct pfm_context *ctx;
 
-	if (!can_refresh(ctx))
-		ctx = mon->nr_copies ? pfm_own_context(mon) : NULL;
-	if (ctx)
-		pfm_context_refresh(ctx);
+	if (can_refresh(&mon->root))
+		pfm_context_refresh(&mon->root);
+	if (mon->flags & PFM_FL_PUBLISH_ON_READ) {
+		pfm_for_each_copy(ctx, mon)
+			if (READ_ONCE(ctx->running))
+				pfm_context_refresh(ctx);
+	} else if (mon->nr_copies && !pfm_is_mine(&mon->root)) {
+		ctx = pfm_own_context(mon);
+		if (ctx)
+			pfm_context_refresh(ctx);
+	}
 }
 
 /* A masked context has no counter to ask, so its time is known without its CPU. */
@@ -326,9 +335,12 @@ int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 	unsigned int seq = raw_read_seqcount_begin(&ctx->seq);
 	struct pfm_set *set = READ_ONCE(ctx->active);
 
-	/* As at a ptrace stop. A snapshot may still find that the thread has run. */
-	if (!ctx->running && !ctx->missing && !(ctx->monitor->flags & PFM_FL_FOLLOW) &&
-	    is_whole(ctx, set) &&
+	/*
+	 * As at a ptrace stop. A snapshot may still find that the thread has run.
+	 * A CPU's context does not run in deep idle either, but its clock goes on.
+	 */
+	if (!ctx->running && !ctx->missing && is_whole(ctx, set) &&
+	    !(ctx->monitor->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE)) &&
 	    read_whole(ctx, set, false, vector, count) && !read_seqcount_retry(&ctx->seq, seq))
 		return 0;
 	return read_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
@@ -463,10 +475,14 @@ static u64 add_set(struct pfm_set *set, u64 now, struct pfarg_set_info *info)
 int pfm_read_sets(struct pfm_context *ctx, void *vector, unsigned int count)
 {
 	struct pfarg_set_info *info = vector;
-	u64 now = pfm_now();
+	u64 now;
 
 	if (ctx->monitor->nr_copies && count > ctx->nr_sets)
 		return -E2BIG;
+	/* A CPU in deep idle adds that time to its contexts only when it wakes. */
+	if (ctx->monitor->flags & PFM_FL_SYSTEM_WIDE)
+		pfm_context_refresh(ctx);
+	now = pfm_now();
 
 	for (; count && !fatal_signal_pending(current); count--, info++) {
 		struct pfm_set *set = pfm_set_find(ctx, info->set_id);

@@ -37,7 +37,7 @@ static_assert(offsetof(struct pfm_ring_page, data_tail) == 128);
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_SMPL_FMT | \
 			 PFM_FL_OVFL_NO_MSG | PFM_FL_FOLLOW | PFM_FL_PUBLISH | \
-			 PFM_FL_USER_EVENTS | PFM_FL_CLOEXEC)
+			 PFM_FL_USER_EVENTS | PFM_FL_CLOEXEC | PFM_FL_PUBLISH_ON_READ)
 
 /* Vectors up to this size need no allocation. */
 #define SMALL_VECTOR	256

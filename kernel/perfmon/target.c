@@ -166,7 +166,7 @@ static void refresh(struct call *call)
 	pfm_context_sync(call->ctx, pfm_now());
 }
 
-/* Has the calling thread's or a CPU's context publish its present values. */
+/* Has a context publish its present values, on whichever CPU it runs. */
 void pfm_context_refresh(struct pfm_context *ctx)
 {
 	struct call call = { .ctx = ctx, .fn = refresh };

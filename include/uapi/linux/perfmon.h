@@ -31,6 +31,7 @@
 #define PFM_FL_PUBLISH		0x0200 /* publish at least every 10 ms */
 #define PFM_FL_USER_EVENTS	0x0400 /* receive pfm_event(); needs "ring" */
 #define PFM_FL_CLOEXEC		0x0800 /* close the descriptor on exec */
+#define PFM_FL_PUBLISH_ON_READ	0x1000 /* publish whenever it is read */
 
 /* Vector types of pfm_write() and pfm_read(). */
 #define PFM_RW_PMD		1 /* struct pfarg_pmr */

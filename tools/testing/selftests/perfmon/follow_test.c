@@ -644,4 +644,31 @@ TEST_F(source, a_read_after_a_stop_says_that_other_threads_count_on)
 	EXPECT_FALSE(read_status(fd).flags & PFM_STATUS_STILL_COUNTING);
 }
 
+static void spin_twice_on_last_cpu(void *unused)
+{
+	pin(0, nr_cpus() - 1);
+	spawn(spin_forever, NULL);
+	spin_forever(NULL);
+}
+
+TEST_F(smp, threads_that_publish_on_a_read_are_never_stale)
+{
+	int fd = clock_context(FOLLOW | PFM_FL_PUBLISH_ON_READ);
+	pid_t child = launch(fd, spin_twice_on_last_cpu, NULL);
+	uint64_t current = 0;
+
+	pin(0, 0);
+	sleep_until(nr_threads(fd) == 2);
+	for (int i = 0; i < 200; i++) {
+		uint64_t began = now_ns();
+		struct pfarg_pmd_timed clock = read_timed(fd, PFM_READ_SNAPSHOT, 0, CLOCK);
+
+		ASSERT_EQ(0, clock.reg_flags);
+		current += clock.reg_timestamp >= began;
+	}
+	/* Now and then a read comes between one thread's turn and the other's. */
+	EXPECT_GE(current, 150);
+	kill_and_reap(child);
+}
+
 TEST_HARNESS_MAIN

@@ -11,6 +11,13 @@ from .stat import JSON, case, exact
 
 # QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.
 PMU_ON_ONE_CPU = "&{/pmu} { interrupts = <0 100 4>; interrupt-affinity = <&{/cpus/cpu@0}>; };"
+DEEP_IDLE = """
+&{/cpus} { idle-states { entry-method = "psci"; deep: deep {
+    compatible = "arm,idle-state"; arm,psci-suspend-param = <0>;
+    entry-latency-us = <10>; exit-latency-us = <10>; min-residency-us = <100>; }; }; };
+&{/cpus/cpu@0} { cpu-idle-states = <&deep>; };
+&{/cpus/cpu@1} { cpu-idle-states = <&deep>; };
+"""
 
 FOREIGN = dataclasses.replace(guests.A57, name="foreign-pmu", cpu="cortex-a57,pmu=off",
                               kernel_arguments="perfmon_foreign_pmu")
@@ -33,5 +40,6 @@ def _selftests(name: str, guest: Guest, tree: str, *programs: str) -> Job:
 def jobs() -> list[Job]:
     return [
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
+        _selftests("deep-idle", guests.DEBUG_SMP, DEEP_IDLE, "idle_test"),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
     ]
