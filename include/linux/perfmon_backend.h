@@ -74,6 +74,7 @@ struct pfm_counter {
  *	less than @width
  * @min_period: the shortest period that is safe to repeat
  * @indivisible: a context that needs any counter takes them all
+ * @no_interrupt: a wrap raises none, so the core polls, and refuses sampling
  * @cpus: the CPUs that have these counters
  * @lender: the perf PMU that they are borrowed from, if any
  * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
@@ -115,6 +116,7 @@ struct pfm_backend {
 	unsigned int period_bits;
 	u64 min_period;
 	bool indivisible;
+	bool no_interrupt;
 	const struct cpumask *cpus;
 	struct pmu *lender;
 

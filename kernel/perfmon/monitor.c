@@ -48,7 +48,8 @@ void pfm_context_init(struct pfm_context *ctx, struct pfm_monitor *mon,
 {
 	ctx->monitor = mon;
 	ctx->regs = regs;
-	ctx->publish = mon->flags & PFM_FL_PUBLISH;
+	/* No counter wraps in the 10 ms between two such readings. */
+	ctx->publish = mon->flags & PFM_FL_PUBLISH || pfm_is_polled(regs);
 	seqcount_init(&ctx->seq);
 	INIT_LIST_HEAD(&ctx->sets);
 }

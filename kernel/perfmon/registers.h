@@ -65,6 +65,11 @@ pfm_pmd_backend(const struct pfm_registers *regs, unsigned int slot)
 	return slot < regs->nr_hardware ? regs->pmu : &pfm_software;
 }
 
+static inline bool pfm_is_polled(const struct pfm_registers *regs)
+{
+	return regs->pmu && regs->pmu->no_interrupt;
+}
+
 static inline u64 pfm_all_slots(const struct pfm_reg_table *table)
 {
 	return GENMASK_ULL(table->count - 1, 0);

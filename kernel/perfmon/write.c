@@ -200,10 +200,13 @@ static __always_inline bool can_overflow(u64 value, const struct pfm_sampling *s
  */
 static noinline int widen(struct pfm_context *ctx, const struct pmd_change *change, u64 slots)
 {
-	int err = prepare_pmds(ctx, change->set, slots);
 	bool kernel = false;
 	unsigned int slot;
+	int err;
 
+	if (change->overflows && change->slot < ctx->regs->nr_hardware && pfm_is_polled(ctx->regs))
+		return -EOPNOTSUPP;
+	err = prepare_pmds(ctx, change->set, slots);
 	if (err)
 		return err;
 	pfm_for_each_slot(slot, slots & (change->set->counting | BIT_ULL(ctx->regs->nr_hardware)))

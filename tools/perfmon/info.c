@@ -52,6 +52,8 @@ static void explain_taken(void)
 
 static void print_pmu(void)
 {
+	char why[256];
+
 	sysfs_item("PMU:", "pmu_desc/model", "");
 	if (!perfmon_has_pmu()) {
 		sysfs_item("Why:", "pmu_desc/unavailable", "");
@@ -63,6 +65,8 @@ static void print_pmu(void)
 	sysfs_item("Free counters:", "pmu_desc/counters_free", "");
 	explain_taken();
 	sysfs_item("Counter width:", "pmu_desc/counter_width", " bits, extended to 64");
+	if (!perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/no_sampling") && *why)
+		item("Sampling:", "no: ", why);
 	sysfs_item("Shortest period:", "pmu_desc/min_period", " events");
 }
 

@@ -324,6 +324,17 @@ static struct arm_pmu * __init find_pmuv3(const char **reason)
 	return NULL;
 }
 
+/* Under ACPI, the driver does not set PERF_PMU_CAP_NO_INTERRUPT. */
+static bool __init lacks_interrupt(void)
+{
+	unsigned int cpu;
+
+	for_each_cpu_and(cpu, &armpmu->supported_cpus, cpu_online_mask)
+		if (!per_cpu_ptr(armpmu->hw_events, cpu)->irq)
+			return true;
+	return false;
+}
+
 const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 {
 	armpmu = find_pmuv3(reason);
@@ -333,6 +344,7 @@ const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 	describe_registers(bitmap_weight(armpmu->cntr_mask, MAX_COUNTERS));
 	pmuv3.model = armpmu->name;
 	pmuv3.cpus = &armpmu->supported_cpus;
+	pmuv3.no_interrupt = lacks_interrupt();
 	pmuv3.lender = &armpmu->pmu;
 	/* The driver sets PMCR.LP wherever it exists. */
 	pmuv3.width = is_pmuv3p5(armpmu->pmuver) ? 64 : 32;

@@ -117,6 +117,15 @@ static int create_sets(int fd, unsigned int nr, struct perfmon_error *err)
 	return 0;
 }
 
+static int fail_sampling(const struct perfmon_event *event, struct perfmon_error *err)
+{
+	char why[256];
+
+	perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/no_sampling");
+	return perfmon_fail(err, EOPNOTSUPP, "cannot sample '%s': %s\n"
+			    "It can be counted, and task-clock can be sampled.", event->name, why);
+}
+
 static int write_event(int fd, const struct perfmon_event *event, unsigned int set,
 		       struct perfmon_error *err)
 {
@@ -127,6 +136,8 @@ static int write_event(int fd, const struct perfmon_event *event, unsigned int s
 		return ret;
 	pmd.reg_set = set;
 	ret = perfmon_sys_write(fd, 0, PFM_RW_PMD_ATTR, &pmd, sizeof(pmd));
+	if (ret == -EOPNOTSUPP)
+		return fail_sampling(event, err);
 	return ret ? fail_write(-ret, event, err) : 0;
 }
 

@@ -41,9 +41,10 @@ static bool try_event(struct plan *plan, const char *name, struct perfmon_error 
 
 static void add_default_event(struct plan *plan)
 {
-	struct perfmon_error err;
+	struct perfmon_error err = {};
 
-	if (try_event(plan, "cycles", &err))
+	perfmon_read_line(err.cause, sizeof(err.cause), PERFMON_SYSFS "/pmu_desc/no_sampling");
+	if (!*err.cause && try_event(plan, "cycles", &err))
 		return;
 	plan_add_events(plan, "task-clock");
 	warning("sampling task-clock, not cycles: %s",

@@ -2,6 +2,7 @@
 """awkward arm64 machines, and what only a distribution's kernel has"""
 
 import dataclasses
+import re
 
 from .. import cases, device_tree, guests, kselftest
 from ..cases import Case, Ran
@@ -11,6 +12,7 @@ from .stat import JSON, case, exact
 
 # QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.
 PMU_ON_ONE_CPU = "&{/pmu} { interrupts = <0 100 4>; interrupt-affinity = <&{/cpus/cpu@0}>; };"
+NO_INTERRUPT = "&{/pmu} { /delete-property/ interrupts; };"
 DEEP_IDLE = """
 &{/cpus} { idle-states { entry-method = "psci"; deep: deep {
     compatible = "arm,idle-state"; arm,psci-suspend-param = <0>;
@@ -22,12 +24,33 @@ DEEP_IDLE = """
 FOREIGN = dataclasses.replace(guests.A57, name="foreign-pmu", cpu="cortex-a57,pmu=off",
                               kernel_arguments="perfmon_foreign_pmu")
 ON_FOREIGN: list[Case] = []
+WITHOUT_INTERRUPT: list[Case] = []
 
 
 @case(ON_FOREIGN, f"ls /sys/bus/event_source/devices; pfm stat -e r11 true; {JSON} true")
 def only_software_counts_beside_a_pmu_that_is_no_pmuv3(ran: Ran) -> None:
     assert "foreign_pmu" in ran.out and "not Arm's PMUv3" in ran.err
     assert len(exact(ran)) == 4 and exact(ran)[0] > 0
+
+
+# A cycle is a nanosecond here, even in idle, so the counter's 32 bits wrap twice.
+@case(WITHOUT_INTERRUPT, f"{JSON} -a -e cycles,task-clock sleep 10")
+def a_pmu_without_an_interrupt_counts_past_its_wraps(ran: Ran) -> None:
+    cycles, nanoseconds = exact(ran)
+    assert nanoseconds > 10 ** 10 and abs(cycles / nanoseconds - 1) < 0.001
+
+
+@case(WITHOUT_INTERRUPT, "pfm record -e cycles echo ran; echo $?; pfm record seq 100000 >/dev/null; "
+      "pfm report; pfm info")
+def a_pmu_without_an_interrupt_does_not_sample(ran: Ran) -> None:
+    assert ran.out.startswith("1\n") and re.search("cannot sample 'cycles': .*no interrupt", ran.err)
+    assert re.search(r"# [1-9][\d,]* samples of task-clock", ran.out)
+    assert re.search("Sampling: +no: .*no interrupt", ran.out)
+
+
+def _without_interrupt() -> list[Result]:
+    with device_tree.amended(guests.A57, NO_INTERRUPT) as guest:
+        return cases.run(guest, WITHOUT_INTERRUPT, {})
 
 
 def _selftests(name: str, guest: Guest, tree: str, *programs: str) -> Job:
@@ -41,5 +64,6 @@ def jobs() -> list[Job]:
     return [
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
         _selftests("deep-idle", guests.DEBUG_SMP, DEEP_IDLE, "idle_test"),
+        Job("no-interrupt", _without_interrupt),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
     ]
