@@ -33,6 +33,8 @@
 #define PFM_SAMPLE_TIME_SHARE	4
 /* An overflow is late once it overshoots by one part in this many of its period. */
 #define PFM_OVERSHOOT_SHARE	8
+/* Handling late overflows takes at most one part in this many of the time. */
+#define PFM_LATE_TIME_SHARE	32
 
 /* How often a CPU that is short of counters asks perf again. */
 #define PFM_LOAN_RETRY_MS	50

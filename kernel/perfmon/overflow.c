@@ -89,43 +89,33 @@ static __always_inline bool is_late(const struct pfm_pmd *pmd)
 	return pmd->value > -pmd->last_reset / PFM_OVERSHOOT_SHARE;
 }
 
-/*
- * A counter counts part of its own interrupt, even one of user mode. If the way
- * in took a fair part of the period, the way out may take all of the next, and
- * so on for ever. price() sees neither, so a late overflow costs half a burst
- * besides, unless it is late for having @waited.
- */
-static noinline void charge_lateness(struct pfm_context *ctx, unsigned int slot, u64 waited)
-{
-	u64 paid_until = max(ctx->target->paid_until, ctx->stamp);
-
-	if (waited || slot >= ctx->regs->nr_hardware)
-		return;
-	/* A switch handles an overflow that should wait, and must not add to the debt. */
-	if (paid_until <= ctx->stamp + PFM_SAMPLE_BURST)
-		ctx->target->paid_until = paid_until + PFM_SAMPLE_BURST / 2;
-}
-
-static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *regs)
+/* Return: what the time spent here is multiplied by, to give the overflow's price. */
+static __always_inline unsigned int overflow(struct pfm_context *ctx, struct pt_regs *regs)
 {
 	struct pfm_monitor *mon = ctx->monitor;
 	struct pfm_set *set = ctx->active;
 	u64 overflowed = set->overflowed, resets = overflowed;
 	bool notify = overflowed & set->notify;
 	bool full = false, switching = true;
-	u64 waited = ctx->throttled_until;
 	struct pfm_sample sample __uninitialized;
-	unsigned int slot;
+	unsigned int slot, share = PFM_SAMPLE_TIME_SHARE;
 
-	if (unlikely(waited))
+	if (unlikely(ctx->throttled_until))
 		set_throttle(ctx, 0);
 	set->overflowed = 0;
 
 	pfm_for_each_slot(sample.slot, overflowed) {
 		sample.pmd = set->pmds[sample.slot];
 		sample.regs = visible_regs(sample.pmd, regs);
-		if (unlikely(is_late(sample.pmd)))
-			charge_lateness(ctx, sample.slot, waited);
+		/*
+		 * A counter counts part of its own interrupt, even one of user
+		 * mode. If the way in took a fair part of the period, the way out
+		 * may take all of the next, and so on for ever. We time neither, so
+		 * a late overflow is priced as if they were several times our part.
+		 * Skid is late too, but leaves far more time between overflows.
+		 */
+		if (unlikely(is_late(sample.pmd)) && sample.slot < ctx->regs->nr_hardware)
+			share = PFM_LATE_TIME_SHARE;
 		if (mon->format)
 			full = mon->format->sample(ctx, &sample);
 		switching &= count_towards_switch(ctx, sample.pmd);
@@ -143,6 +133,7 @@ static __always_inline void overflow(struct pfm_context *ctx, struct pt_regs *re
 			reload(ctx, slot, false);
 		switch_if_due(ctx);
 	}
+	return share;
 }
 
 /**
@@ -155,10 +146,10 @@ noinline void pfm_overflow(struct pfm_context *ctx, struct pt_regs *regs)
 	overflow(ctx, regs);
 }
 
-/* Return: the time by which an overflow that took @spent ns is paid for. */
-static __always_inline u64 price(struct pfm_target *target, s64 spent)
+/* Return: the time by which an overflow that seems to @cost that many ns is paid for. */
+static __always_inline u64 price(struct pfm_target *target, s64 cost)
 {
-	s64 cost = spent * PFM_SAMPLE_TIME_SHARE, least = READ_ONCE(pfm_sample_interval);
+	s64 least = READ_ONCE(pfm_sample_interval);
 	s64 believed = least;
 
 	/* One very slow overflow may be a hypervisor's doing; two in a row are ours. */
@@ -178,6 +169,9 @@ static __always_inline u64 price(struct pfm_target *target, s64 spent)
  * whole burst ahead of the clock, overflows wait until the clock catches up.
  * The PMDs count on past zero meanwhile and raise no interrupt, so no event is
  * lost: the next sample has a longer period.
+ *
+ * A context that has waited goes ahead whatever the others have spent since.
+ * The one that is first in its target's list would otherwise take every turn.
  */
 void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 {
@@ -189,11 +183,13 @@ void pfm_overflow_throttled(struct pfm_context *ctx, struct pt_regs *regs)
 	if (set->overflowed & set->notify && !(format && format->fills)) {
 		/* A one-shot overflow cannot repeat by itself, and must not be late. */
 		pfm_overflow(ctx, regs);
-	} else if (now < ctx->throttled_until || target->paid_until > now + PFM_SAMPLE_BURST) {
-		set_throttle(ctx, max(ctx->throttled_until, target->paid_until));
-	} else {
-		overflow(ctx, regs);
-		target->paid_until = max(target->paid_until, now) + price(target, pfm_now() - now);
+	} else if (likely(!ctx->throttled_until) && target->paid_until > now + PFM_SAMPLE_BURST) {
+		set_throttle(ctx, target->paid_until);
+	} else if (now >= ctx->throttled_until) {
+		unsigned int share = overflow(ctx, regs);
+
+		target->paid_until = max(target->paid_until, now) +
+				     price(target, share * (pfm_now() - now));
 	}
 }
 

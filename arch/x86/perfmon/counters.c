@@ -41,6 +41,8 @@ struct x86_counters {
 };
 
 static DEFINE_PER_CPU(struct x86_counters, x86_counters);
+/* The raw value from which a counter wraps after the least period. */
+static u64 latest_start __ro_after_init;
 
 /* Every counter is armed with its top bit set. */
 static bool has_wrapped(u64 raw)
@@ -61,6 +63,12 @@ static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
 	pfm_for_each_counter(counter, list) {
 		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
 
+		/*
+		 * A counter that was stopped just short of its wrap would come back
+		 * with less than the least period. Its interrupt comes a few events
+		 * late instead, and the core still finds the overflow in its value.
+		 */
+		counter->start = min(counter->start, latest_start);
 		if (cpu->values[counter->index] != counter->start)
 			wrmsrl(addr->value, counter->start);
 		if (!(lingering & BIT(counter->index)) ||
@@ -237,6 +245,7 @@ static void x86_repay(u32 mask)
 /* Fills in the part of @backend that is the same for both vendors. */
 void __init pfm_x86_counters_init(struct pfm_backend *backend)
 {
+	latest_start = BIT_ULL(x86_lender.width) - X86_LOAN_MIN_PERIOD;
 	backend->width = x86_lender.width;
 	backend->period_bits = x86_lender.period_bits;
 	backend->min_period = X86_LOAN_MIN_PERIOD;

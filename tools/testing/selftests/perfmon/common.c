@@ -217,6 +217,15 @@ uint64_t slack(uint64_t expected)
 	return noise < expected ? noise : expected;
 }
 
+uint64_t lateness(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+	return read_number(SYSFS "pmu_desc/min_period");
+#else
+	return 0;
+#endif
+}
+
 pid_t spawn(void (*fn)(void *arg), void *arg)
 {
 	pid_t child = must(fork());

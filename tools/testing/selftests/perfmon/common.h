@@ -120,6 +120,8 @@ uint64_t now_ns(void);
  * set, as it is under emulation; silicon has skid, and counts some interrupts.
  */
 uint64_t slack(uint64_t expected);
+/* How late an overflow can be besides. x86 is never armed for less than its least period. */
+uint64_t lateness(void);
 
 #define EXPECT_BETWEEN(low, value, high) do {					\
 	uint64_t __value = (value);						\

@@ -109,7 +109,7 @@ TEST_F(exact, period_that_is_shortened_at_a_stop_holds_at_once)
 	run_to_stop(tracee);
 	ASSERT_TRUE(ring_next(&ring, &sample));
 	EXPECT_EQ(100 + sample.weight, sample.period);
-	EXPECT_LE(sample.weight, slack(10000));
+	EXPECT_LE(sample.weight, lateness() + slack(10000));
 	EXPECT_EQ(sample.period, read_pmd(fd, 1));
 	EXPECT_FALSE(ring_next(&ring, &sample));
 	kill_and_reap(tracee);
@@ -192,6 +192,45 @@ TEST_F(limited, throttling_bounds_the_rate_and_is_recorded)
 	EXPECT_EQ(tally.throttles, tally.unthrottles);
 	EXPECT_EQ(tally.throttles, read_status(ring.fd).throttles);
 	EXPECT_EQ(0, missing(ring.fd, variant->pmd, &tally));
+}
+
+TEST_F(limited, two_contexts_on_a_thread_take_turns)
+{
+	struct ring first = roomy_ring(0, 0), second = roomy_ring(0, 0);
+	struct tally tallies[2] = {};
+
+	start_on_self(arm(first.fd, every(variant->pmd, PERIOD / 10)));
+	start_on_self(arm(second.fd, every(variant->pmd, PERIOD / 10)));
+	spin_for(200 * MSEC);
+	stop(first.fd);
+	stop(second.fd);
+	add_up(&first, gettid(), &tallies[0]);
+	add_up(&second, gettid(), &tallies[1]);
+
+	for (int i = 0; i < 2; i++) {
+		EXPECT_GE(tallies[i].samples, tallies[!i].samples * 2 / 3);
+		EXPECT_GE(tallies[i].throttles, 10);
+		EXPECT_EQ(tallies[i].throttles, tallies[i].unthrottles);
+	}
+}
+
+/* The way into the interrupt is kernel instructions too, so each overflow is late. */
+TEST_F(exact, skid_throttles_nothing)
+{
+	struct ring ring = roomy_ring(0, 0);
+	struct tally tally = {};
+
+	start_on_self(arm_event(ring.fd, every(0, 1500), INSTRUCTIONS, KERNEL));
+	for (int i = 0; i < 1000; i++) {
+		getppid();
+		loop(30000);
+	}
+	stop(ring.fd);
+	add_up(&ring, gettid(), &tally);
+
+	ASSERT_GE(tally.events / tally.samples, 1500 + 1500 / 8);
+	EXPECT_GE(tally.samples, 100);
+	EXPECT_EQ(0, tally.throttles);
 }
 
 TEST_F(source, cpu_context_samples_whichever_thread_runs)

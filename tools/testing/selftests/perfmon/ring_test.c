@@ -153,7 +153,7 @@ TEST_F(source, samples_carry_running_totals_of_the_chosen_counters)
 TEST_F(exact, two_hundred_million_instructions_give_two_thousand_samples)
 {
 	struct ring ring = roomy_ring(0, 0);
-	uint64_t samples = 0, in_loop = 0;
+	uint64_t samples = 0, in_loop = 0, late = lateness();
 	struct record record;
 
 	start_on_self(arm_event(ring.fd, every(0, 100000), INSTRUCTIONS, USER));
@@ -162,12 +162,13 @@ TEST_F(exact, two_hundred_million_instructions_give_two_thousand_samples)
 
 	while (ring_next(&ring, &record)) {
 		ASSERT_EQ(PERF_RECORD_SAMPLE, record.type);
-		EXPECT_COUNT(100000, record.period);
+		EXPECT_BETWEEN(100000, record.period, 100000 + late + slack(100000));
 		samples++;
 		in_loop += is_in_loop(record.ip);
 	}
-	EXPECT_COUNT(2000, samples);
-	EXPECT_COUNT(2000, in_loop);
+	/* Late overflows put all later ones back, and the last may then miss the loop. */
+	EXPECT_BETWEEN(2000 - slack(2000) - !!late, in_loop, samples);
+	EXPECT_LE(samples, 2000 + slack(2000));
 	EXPECT_EQ(0, read_status(ring.fd).lost);
 	EXPECT_EQ(0, read_status(ring.fd).throttles);
 }

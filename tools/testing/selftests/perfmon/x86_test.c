@@ -141,7 +141,7 @@ TEST_F(x86, reserved_bits_never_reach_the_hardware)
 	count_loop(fd, 20 * MILLION);
 	EXPECT_EQ(PFM_MSG_OVFL, next_message(fd, 0, NULL));
 	/* Only an interrupt can have masked it so soon. */
-	EXPECT_LE(read_pmd(fd, 0), slack(MILLION));
+	EXPECT_LE(read_pmd(fd, 0), lateness() + slack(MILLION));
 }
 
 TEST_F(x86, a_select_without_enable_or_a_mode_takes_no_counter)
@@ -472,6 +472,20 @@ TEST_F_TIMEOUT(watchdog, perf_and_perfmon_sample_together_and_no_nmi_is_unknown,
 		ring_close(&ring);
 	}
 	EXPECT_FALSE(logged_unknown_nmi());
+}
+
+/* Some parts lose an interrupt, or raise a needless one, if they are armed for less. */
+TEST_F(x86, a_counter_is_never_armed_for_less_than_the_least_period)
+{
+	struct pfarg_pmr near = { .reg_value = -5, .reg_flags = PFM_REGFL_OVFL_NOTIFY };
+	int fd = counting_context(0, 1, INSTRUCTIONS);
+
+	must(pfm_write(fd, 0, PFM_RW_PMD, &near, sizeof(near)));
+	start_on_self(fd);
+	loop(10000);
+	EXPECT_EQ(PFM_MSG_OVFL, next_message(fd, 0, NULL));
+	EXPECT_BETWEEN(read_number(SYSFS "pmu_desc/min_period"), read_timed(fd, 0, 0, 0).reg_count,
+		       1000);
 }
 
 TEST_HARNESS_MAIN

@@ -16,9 +16,9 @@ from ..stock import StockKernel
 from . import core, sampling
 
 # These need time to keep step with instructions, as it does only under icount.
-STEADY = {"sets_test": "estimates_of_steady_work_are_within_two_percent",
-          "period_test": "period_of_one_is_slowed_down_and_not_refused"}
-NEUTRAL = [" -T ".join([program, *STEADY.values()])
+STEADY = {"sets_test": ["estimates_of_steady_work_are_within_two_percent"],
+          "period_test": ["period_of_one_is_slowed_down_and_not_refused", "skid_throttles_nothing"]}
+NEUTRAL = [" -T ".join([program, *STEADY.get(program, [])])
            for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
 # The watchdog's shortest period is a billion cycles, so few guests wait for it.
 FIRES = "keeps_its_counter_and_fires_while_all_others_are_taken"
@@ -86,7 +86,8 @@ def jobs() -> list[Job]:
         _selftests(AMD_SMP, NEUTRAL).requested(),
         _selftests(INTEL_LEGACY, NEUTRAL, compat=True).requested(),
         _selftests(AMD_LEGACY, NEUTRAL, compat=True),
-        *(kselftest.job(replace(guest, icount=True), [f"{p} -t {t}" for p, t in STEADY.items()],
+        *(kselftest.job(replace(guest, icount=True),
+                        [" -t ".join([program, *tests]) for program, tests in STEADY.items()],
                         label="-icount") for guest in (INTEL, AMD)),
         # One has events that need certain counters, and the other has reference cycles.
         _selftests(_intel("skylake", 94)),
