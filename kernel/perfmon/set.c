@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event sets: making, copying and finding them. */
 
+#include <linux/math64.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "context.h"
@@ -167,8 +169,27 @@ int pfm_sets_create(struct pfm_context *ctx, void *vector, unsigned int count)
 }
 
 /*
+ * A thread that lives for a fraction of a period must have that chance of a
+ * sample, or short threads would vanish from a profile. So a copy begins at a
+ * random point of its first period, as if it had been counting before. Its
+ * first sample then stands for a whole period, as every other does.
+ */
+static void begin_period(struct pfm_pmd *pmd, u64 min_period)
+{
+	u64 into = 0;
+
+	pmd->last_reset = pmd->sampling.short_reset;
+	if ((s64)pmd->last_reset < 0) {
+		pmd->last_reset = min(pmd->last_reset, -min_period);
+		div64_u64_rem(get_random_u64(), -pmd->last_reset, &into);
+	}
+	pmd->value = pmd->last_reset + into;
+	pmd->offset = -pmd->value;
+}
+
+/*
  * Only the configuration is read, which the monitor's lock keeps still while
- * the original runs. A copy counts from zero, and samples from a full period.
+ * the original runs. A copy counts from zero.
  */
 static int clone_set(struct pfm_context *copy, struct pfm_set *from)
 {
@@ -193,9 +214,7 @@ static int clone_set(struct pfm_context *copy, struct pfm_set *from)
 		pmd->counter.allowed = model->counter.allowed;
 		pmd->counter.kernel = model->counter.kernel;
 		pmd->sampling = model->sampling;
-		pmd->value = model->sampling.short_reset;
-		pmd->last_reset = pmd->value;
-		pmd->offset = -pmd->value;
+		begin_period(pmd, pfm_pmd_backend(copy->regs, slot)->min_period);
 	}
 	pfm_set_link(copy->regs, set);
 	return 0;

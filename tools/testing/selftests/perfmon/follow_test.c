@@ -671,4 +671,32 @@ TEST_F(smp, threads_that_publish_on_a_read_are_never_stale)
 	kill_and_reap(child);
 }
 
+static void *quarter_of_a_period(void *unused)
+{
+	loop(100000);
+	return NULL;
+}
+
+TEST_F(exact, threads_shorter_than_a_period_get_their_share_of_samples)
+{
+	struct ring ring = roomy_ring(FOLLOW, 0);
+	uint64_t samples = 0, events = 0;
+	struct record record;
+
+	start_on_self(arm_event(ring.fd, every(0, 400000), INSTRUCTIONS, USER));
+	for (int i = 0; i < 400; i++)
+		pthread_join(new_thread(quarter_of_a_period, NULL), NULL);
+	must(stop(ring.fd));
+	while (ring_find(&ring, PERF_RECORD_SAMPLE, &record)) {
+		samples += record.tid != gettid();
+		events += record.tid != gettid() ? record.period : 0;
+	}
+
+	/* Five standard deviations on either side of 100. */
+	EXPECT_BETWEEN(56, samples, 144);
+	EXPECT_BETWEEN(400000, events / (samples ?: 1), 400000 + 100 + slack(400000));
+	EXPECT_BETWEEN(40 * MILLION, read_timed(ring.fd, 0, 0, 0).reg_count,
+		       40 * MILLION + 400 * 2 * THREAD_OVERHEAD + slack(40 * MILLION));
+}
+
 TEST_HARNESS_MAIN
