@@ -46,6 +46,7 @@ struct pfm_reg_desc {
  * @allowed: the hardware counters that can count it
  * @index: the hardware counter that it has while it runs
  * @kernel: it counts kernel mode, which needs privilege
+ * @user_only: it counts both modes, but only overflows in user mode matter
  */
 struct pfm_counter {
 	struct pfm_counter *next;
@@ -55,6 +56,7 @@ struct pfm_counter {
 	u32 allowed;
 	u8 index;
 	bool kernel;
+	bool user_only;
 };
 
 #define pfm_for_each_counter(counter, list) \

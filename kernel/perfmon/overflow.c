@@ -48,9 +48,9 @@ static void switch_if_due(struct pfm_context *ctx)
 }
 
 /* An interrupt can land in the kernel though its counter excludes the kernel. */
-static inline struct pt_regs *visible_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
+static inline bool is_visible(const struct pfm_pmd *pmd, struct pt_regs *regs)
 {
-	return regs && (pmd->counter.kernel || user_mode(regs)) ? regs : pfm_user_regs();
+	return regs && (pmd->counter.kernel || user_mode(regs));
 }
 
 static void set_throttle(struct pfm_context *ctx, u64 until)
@@ -95,7 +95,7 @@ static __always_inline unsigned int overflow(struct pfm_context *ctx, struct pt_
 	struct pfm_monitor *mon = ctx->monitor;
 	struct pfm_set *set = ctx->active;
 	u64 overflowed = set->overflowed, resets = overflowed;
-	bool notify = overflowed & set->notify;
+	u64 notifying = overflowed & set->notify;
 	bool full = false, switching = true;
 	struct pfm_sample sample __uninitialized;
 	unsigned int slot, share = PFM_SAMPLE_TIME_SHARE;
@@ -106,7 +106,15 @@ static __always_inline unsigned int overflow(struct pfm_context *ctx, struct pt_
 
 	pfm_for_each_slot(sample.slot, overflowed) {
 		sample.pmd = set->pmds[sample.slot];
-		sample.regs = visible_regs(sample.pmd, regs);
+		sample.regs = regs;
+		if (unlikely(!is_visible(sample.pmd, regs))) {
+			sample.regs = pfm_user_regs();
+			/* It is only reset, and begins its next period. */
+			if (sample.pmd->counter.user_only) {
+				notifying &= ~sample.pmd->bit;
+				continue;
+			}
+		}
 		/*
 		 * A counter counts part of its own interrupt, even one of user
 		 * mode. If the way in took a fair part of the period, the way out
@@ -122,11 +130,11 @@ static __always_inline unsigned int overflow(struct pfm_context *ctx, struct pt_
 		resets |= sample.pmd->sampling.reset_too;
 	}
 
-	if (must_mask(mon, full, notify, switching)) {
+	if (must_mask(mon, full, notifying, switching)) {
 		pfm_mark_state(perfmon_mask, ctx);
 		ctx->masked = true;
 		set->awaiting = overflowed;
-		if (notify)
+		if (notifying)
 			pfm_notify_overflow(ctx, overflowed, pfm_sample_ip(&sample));
 	} else {
 		pfm_for_each_slot(slot, resets)

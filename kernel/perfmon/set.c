@@ -116,8 +116,10 @@ static void renew(struct pfm_context *ctx, struct pfm_set *set)
 	reset_pmcs(regs, set);
 	set->counting &= ~(BIT_ULL(regs->nr_hardware) - 1);
 	pfm_set_link(regs, set);
-	if (set->clock)
+	if (set->clock) {
 		set->clock->counter.kernel = false;
+		set->clock->counter.user_only = false;
+	}
 
 	set->runs = 0;
 	set->duration = 0;
@@ -213,6 +215,7 @@ static int clone_set(struct pfm_context *copy, struct pfm_set *from)
 		pmd->counter.config = model->counter.config;
 		pmd->counter.allowed = model->counter.allowed;
 		pmd->counter.kernel = model->counter.kernel;
+		pmd->counter.user_only = model->counter.user_only;
 		pmd->sampling = model->sampling;
 		begin_period(pmd, pfm_pmd_backend(copy->regs, slot)->min_period);
 	}

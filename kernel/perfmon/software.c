@@ -18,8 +18,10 @@ enum source {
 
 DEFINE_PER_CPU(u64, perfmon_faults);
 
+#define CLOCK_BITS	(PFM_TASK_CLOCK_KERNEL | PFM_TASK_CLOCK_USER_ONLY)
+
 static const struct pfm_reg_desc software_pmcs[] = {
-	{ "task-clock-control", PFM_PMC_TASK_CLOCK, .rsvd_msk = ~(u64)PFM_TASK_CLOCK_KERNEL },
+	{ "task-clock-control", PFM_PMC_TASK_CLOCK, .rsvd_msk = ~(u64)CLOCK_BITS },
 };
 
 static const struct pfm_reg_desc software_pmds[] = {
@@ -41,7 +43,8 @@ static int software_encode(const struct pfm_reg_desc *pmd, u64 pmc_value,
 
 	counter->config = sources[pmd - software_pmds][system_wide];
 	counter->kernel = pmc_value & PFM_TASK_CLOCK_KERNEL;
-	return 1;
+	counter->user_only = pmc_value & PFM_TASK_CLOCK_USER_ONLY;
+	return pmc_value == CLOCK_BITS ? -EINVAL : 1;
 }
 
 static u64 read_source(enum source source, u64 now)

@@ -82,9 +82,10 @@
 #define PFM_PMD_CONTEXT_SWITCHES 257
 #define PFM_PMD_MIGRATIONS	258
 #define PFM_PMD_PAGE_FAULTS	259
-/* The task clock's optional PMC, and its one bit: sample kernel addresses. */
+/* The task clock's optional PMC, and its bits, which exclude each other. */
 #define PFM_PMC_TASK_CLOCK	256
-#define PFM_TASK_CLOCK_KERNEL	0x1
+#define PFM_TASK_CLOCK_KERNEL	0x1 /* sample kernel addresses */
+#define PFM_TASK_CLOCK_USER_ONLY 0x2 /* ignore overflows outside user mode */
 
 /*
  * PMCs from here up belong to trace units; <linux/perfmon_arm.h> has arm64's. A

@@ -113,6 +113,8 @@ static int encode_software(struct parser *parser, const char *name, unsigned int
 		event->kernel = true;
 	else if (event->kernel)
 		event->pmc = PFM_TASK_CLOCK_KERNEL;
+	else if (modes == MODE_USER)
+		event->pmc = PFM_TASK_CLOCK_USER_ONLY;
 	return 0;
 }
 

@@ -260,6 +260,28 @@ TEST_F(source, user_only_counter_reveals_no_kernel_address)
 	EXPECT_EQ(0, in_kernel.type);
 }
 
+TEST(a_clock_of_user_mode_takes_no_sample_in_the_kernel)
+{
+	int zero = must(open("/dev/zero", O_RDONLY));
+	struct ring ring = roomy_ring(0, 0);
+	static char sink[1 << 20];
+	uint64_t periods;
+
+	EXPECT_EQ(-EINVAL, write_pmc(ring.fd, 0, CLOCK,
+				     PFM_TASK_CLOCK_USER_ONLY | PFM_TASK_CLOCK_KERNEL));
+	must(write_pmc(ring.fd, 0, CLOCK, PFM_TASK_CLOCK_USER_ONLY));
+	must(write_attr(ring.fd, every(CLOCK, MSEC)));
+	start_on_self(ring.fd);
+	do {
+		must(read(zero, sink, sizeof(sink)));
+		periods = read_timed(ring.fd, 0, 0, CLOCK).reg_count / MSEC;
+	} while (periods < 50 && within(MILLION));
+	EXPECT_LE(ring_count(&ring, PERF_RECORD_SAMPLE), periods / 5);
+
+	spin_for(50 * MSEC);
+	EXPECT_GE(ring_count(&ring, PERF_RECORD_SAMPLE), 5);
+}
+
 TEST_F(source, kernel_samples_have_both_chains)
 {
 	struct ring ring = chain_ring(variant->pmd, USER | KERNEL);
