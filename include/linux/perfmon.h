@@ -68,6 +68,7 @@ void __perfmon_pause(void);
 void __perfmon_unpause(void);
 void __perfmon_return_to_user(void);
 void __perfmon_fork(struct task_struct *child);
+void __perfmon_exec_begins(void);
 void __perfmon_exec(bool secure);
 void __perfmon_exit(void);
 void __perfmon_comm(struct task_struct *task, bool exec);
@@ -142,10 +143,14 @@ static __always_inline void perfmon_exit(void)
 		__perfmon_exit();
 }
 
+/* For an @exec, @task is the caller, and this may sleep. */
 static __always_inline void perfmon_comm(struct task_struct *task, bool exec)
 {
-	if (perfmon_active())
-		__perfmon_comm(task, exec);
+	if (!perfmon_active())
+		return;
+	if (exec)
+		__perfmon_exec_begins();
+	__perfmon_comm(task, exec);
 }
 
 static __always_inline void perfmon_mmap(struct vm_area_struct *vma)

@@ -12,6 +12,8 @@
 #include <linux/syscore_ops.h>
 
 #define fd_file(fd)			((fd).file)
+#define file_f_owner(file)		(&(file)->f_owner)
+#define file_user_inode			file_inode
 #define file_user_path(file)		(&(file)->f_path)
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags)	((vma)->vm_flags &= ~(vm_flags_t)(flags))

@@ -2,6 +2,7 @@
 /* What fork, exec, exit and ptrace stops do to the calling thread's contexts. */
 
 #include <linux/perfmon.h>
+#include <linux/sched/signal.h>
 
 #include "attach.h"
 #include "cpu.h"
@@ -75,12 +76,19 @@ static void end(struct pfm_context *ctx, bool tell_self)
 		pfm_notify_end(mon);
 }
 
+static void silence(struct pfm_context *ctx, void *unused)
+{
+	pfm_notify_exec(ctx->monitor, ctx->self);
+}
+
+/* The old program's handlers are about to go, and from then on a signal would be fatal. */
+void __perfmon_exec_begins(void)
+{
+	for_own_contexts(NULL, silence, NULL);
+}
+
 static void exec_context(struct pfm_context *ctx, void *secure)
 {
-	/* The new program has no handler for the signal that the old one asked for. */
-	if (ctx->self)
-		pfm_notify_no_signals(ctx->monitor);
-
 	if (*(bool *)secure) {
 		pfm_note_loss(ctx, PFM_STATUS_SECURE_EXEC);
 		end(ctx, true);
@@ -96,6 +104,9 @@ void __perfmon_exec(bool secure)
 
 static void exit_context(struct pfm_context *ctx, void *unused)
 {
+	/* Another thread's exec may be why this one exits. */
+	if (READ_ONCE(current->signal->group_exec_task))
+		pfm_notify_exec(ctx->monitor, false);
 	end(ctx, follows(ctx));
 }
 

@@ -9,6 +9,8 @@
 
 #include <linux/fs.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
 #include <linux/uaccess.h>
 #include <linux/wait_bit.h>
 
@@ -156,10 +158,71 @@ ssize_t pfm_message_read(struct pfm_monitor *mon, void __user *to, bool nonblock
 	}
 }
 
-/* Clears O_ASYNC. A context is attached, so the file has not been released. */
-void pfm_notify_no_signals(struct pfm_monitor *mon)
+/* Return: the signal that @file sends to the caller's process or to a thread of it, or 0. */
+static int signal_to_own_process(struct file *file)
 {
-	fasync_helper(-1, mon->file, 0, &mon->messages.fasync);
+	struct fown_struct *owner = file_f_owner(file);
+	struct task_struct *task = NULL;
+
+	if (!owner)
+		return 0;
+
+	guard(rcu)();
+
+	read_lock_irq(&owner->lock);
+	if (owner->pid_type <= PIDTYPE_TGID)
+		task = pid_task(owner->pid, PIDTYPE_PID);
+	read_unlock_irq(&owner->lock);
+	return task && same_thread_group(task, current) ? owner->signum ?: SIGIO : 0;
+}
+
+struct discard {
+	struct callback_head work;
+	int signal;
+};
+
+/*
+ * Runs in the new program's only thread, before it takes any signal. To ignore
+ * one for a moment is to throw away what is pending.
+ */
+static void discard_signal(struct callback_head *work)
+{
+	struct discard *discard = container_of(work, struct discard, work);
+
+	if (!(current->flags & PF_EXITING) && !sig_kernel_only(discard->signal) &&
+	    current->sighand->action[discard->signal - 1].sa.sa_handler == SIG_DFL) {
+		kernel_sigaction(discard->signal, SIG_IGN);
+		kernel_sigaction(discard->signal, SIG_DFL);
+	}
+	kfree(discard);
+}
+
+/**
+ * pfm_notify_exec - the caller's process is becoming another program
+ * @mon: has a context on the caller, so its file has not been released
+ * @self: the caller is the thread that execs, and attached that context itself
+ *
+ * The new program has no handler for the signal that the old one asked for, so
+ * O_ASYNC is cleared. Another thread may have raised it since the exec began.
+ */
+void pfm_notify_exec(struct pfm_monitor *mon, bool self)
+{
+	int signal = signal_to_own_process(mon->file);
+	struct discard *discard;
+
+	if (!signal && !self)
+		return;
+	if (!fasync_helper(-1, mon->file, 0, &mon->messages.fasync) || !signal)
+		return;
+
+	discard = kmalloc(sizeof(*discard), GFP_KERNEL | __GFP_NOFAIL);
+	discard->signal = signal;
+	init_task_work(&discard->work, discard_signal);
+
+	guard(rcu)();
+	if (task_work_add(READ_ONCE(current->signal->group_exec_task) ?: current, &discard->work,
+			  TWA_RESUME))
+		kfree(discard);
 }
 
 static bool take_signal(struct pfm_context *ctx)

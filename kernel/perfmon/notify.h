@@ -15,7 +15,7 @@ void pfm_notify(struct pfm_context *ctx);
 void pfm_notify_overflow(struct pfm_context *ctx, u64 slots, u64 ip);
 
 void pfm_notify_end(struct pfm_monitor *mon);
-void pfm_notify_no_signals(struct pfm_monitor *mon);
+void pfm_notify_exec(struct pfm_monitor *mon, bool self);
 void pfm_notify_return_to_user(void);
 void pfm_unblock(struct task_struct *task);
 

@@ -699,4 +699,49 @@ TEST_F(exact, threads_shorter_than_a_period_get_their_share_of_samples)
 		       40 * MILLION + 400 * 2 * THREAD_OVERHEAD + slack(40 * MILLION));
 }
 
+static pid_t execing;
+
+static void *exec_busy_shell(void *go)
+{
+	poke(execing, gettid());
+	sleep_until(peek(*(int *)go));
+	must(execl("/bin/sh", "sh", "-c", "i=0; while [ $i != 300 ]; do i=$((i + 1)); done", NULL));
+	return NULL;
+}
+
+static void take_signal(int number)
+{
+}
+
+/* By turns, the thread that execs has a copy or not, and is the signal's owner or not. */
+static void sample_while_a_thread_execs(void *round)
+{
+	bool followed = (uintptr_t)round & 1, owner = (uintptr_t)round & 2;
+	struct ring ring = ring_open(FOLLOW, (struct pfm_ring_arg) {
+		.data_size = RING_SIZE, .sample_type = PERF_SAMPLE_IP, .watermark = 1,
+	});
+	int go = 0;
+
+	if (!followed)
+		new_thread(exec_busy_shell, &go);
+	signal(SIGIO, take_signal);
+	ask_for_signals(ring.fd);
+	start_on_self(arm(ring.fd, every(CLOCK, PERIOD)));
+	if (followed)
+		new_thread(exec_busy_shell, &go);
+	sleep_until(peek(execing));
+	if (owner)
+		must(fcntl(ring.fd, F_SETOWN_EX, &(struct f_owner_ex) { F_OWNER_TID, execing }));
+	poke(go, 1);
+	/* The reader is signalled once for each position of its tail. */
+	for (;; loop(1000))
+		poke(ring.page->data_tail, ring_head(ring.page));
+}
+
+TEST(no_signal_reaches_the_program_that_another_thread_execs)
+{
+	for (uintptr_t round = 0; round < 12; round++)
+		EXPECT_EQ(0, reap(spawn(sample_while_a_thread_execs, (void *)round)));
+}
+
 TEST_HARNESS_MAIN
