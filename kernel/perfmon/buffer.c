@@ -10,6 +10,31 @@
 
 #include "buffer.h"
 #include "limits.h"
+#include "policy.h"
+
+static size_t locked_size(const struct pfm_buffer *buffer)
+{
+	return buffer->size - (buffer->allowed << PAGE_SHIFT);
+}
+
+static bool charge(struct pfm_buffer *buffer)
+{
+	buffer->user = get_current_user();
+	buffer->allowed = pfm_allowance_take(buffer->user, buffer->size >> PAGE_SHIFT);
+	if (!locked_size(buffer))
+		return true;
+	if (user_shm_lock(locked_size(buffer), current_ucounts()))
+		buffer->charged = current_ucounts();
+	return buffer->charged;
+}
+
+static void uncharge(struct pfm_buffer *buffer)
+{
+	if (buffer->charged)
+		user_shm_unlock(locked_size(buffer), buffer->charged);
+	pfm_allowance_return(buffer->user, buffer->allowed);
+	free_uid(buffer->user);
+}
 
 /* Return: the buffer, or -E2BIG past our limit, or -ENOMEM past RLIMIT_MEMLOCK. */
 struct pfm_buffer *pfm_buffer_create(u64 size)
@@ -25,11 +50,9 @@ struct pfm_buffer *pfm_buffer_create(u64 size)
 
 	refcount_set(&buffer->refs, 1);
 	buffer->size = PAGE_ALIGN(size);
-	if (user_shm_lock(buffer->size, current_ucounts())) {
-		buffer->charged = current_ucounts();
+	if (charge(buffer))
 		buffer->base = __vmalloc(buffer->size,
 					 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
-	}
 	if (!buffer->base) {
 		pfm_buffer_put(buffer);
 		return ERR_PTR(-ENOMEM);
@@ -43,8 +66,7 @@ void pfm_buffer_put(struct pfm_buffer *buffer)
 		return;
 
 	vfree(buffer->base);
-	if (buffer->charged)
-		user_shm_unlock(buffer->size, buffer->charged);
+	uncharge(buffer);
 	kfree(buffer);
 }
 

@@ -12,12 +12,16 @@ struct vm_area_struct;
  * @base: where the kernel sees them
  * @size: in bytes, a whole number of pages
  * @refs: one for the monitor, and one for each mapping
- * @charged: whose locked memory they are
+ * @user: its creator
+ * @allowed: the pages that their allowance covers
+ * @charged: whose locked memory the others are, or NULL
  */
 struct pfm_buffer {
 	void *base;
 	size_t size;
 	refcount_t refs;
+	struct user_struct *user;
+	long allowed;
 	struct ucounts *charged;
 };
 

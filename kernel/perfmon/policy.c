@@ -3,6 +3,7 @@
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
+#include <linux/sched/user.h>
 #include <linux/slab.h>
 
 #include "policy.h"
@@ -27,6 +28,29 @@ int pfm_allow(enum pfm_access access)
 		       security_locked_down(LOCKDOWN_PERF);
 	}
 	return -EINVAL;
+}
+
+/**
+ * pfm_allowance_take - draw on the memory that perf_event_mlock_kb grants a user
+ * @user: whose allowance, which their perf buffers share
+ * @pages: how much is wanted
+ *
+ * Return: the part of @pages that it covers. The rest is for RLIMIT_MEMLOCK.
+ */
+long pfm_allowance_take(struct user_struct *user, long pages)
+{
+	long limit = (long)(sysctl_perf_event_mlock >> (PAGE_SHIFT - 10)) * num_online_cpus();
+	long used = atomic_long_read(&user->perf_mlock), taken;
+
+	do {
+		taken = clamp(limit - used, 0L, pages);
+	} while (!atomic_long_try_cmpxchg(&user->perf_mlock, &used, used + taken));
+	return taken;
+}
+
+void pfm_allowance_return(struct user_struct *user, long pages)
+{
+	atomic_long_sub(pages, &user->perf_mlock);
 }
 
 #ifdef CONFIG_SECURITY

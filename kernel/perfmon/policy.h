@@ -42,8 +42,12 @@ static inline bool pfm_privileged(void)
 
 #ifdef CONFIG_PERF_EVENTS
 static inline int pfm_policy_init(void) { return 0; }
+long pfm_allowance_take(struct user_struct *user, long pages);
+void pfm_allowance_return(struct user_struct *user, long pages);
 #else
 int pfm_policy_init(void);
+static inline long pfm_allowance_take(struct user_struct *user, long pages) { return 0; }
+static inline void pfm_allowance_return(struct user_struct *user, long pages) { }
 #endif
 
 #if defined(CONFIG_SECURITY) && defined(CONFIG_PERF_EVENTS)

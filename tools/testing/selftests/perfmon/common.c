@@ -22,13 +22,15 @@
 
 static long syscall_base;
 static bool exact;
-static char usual_level[24];
+static char usual_level[24], usual_allowance[24];
 static pid_t runner;
 
-static void restore_level(void)
+static void restore_settings(void)
 {
-	if (getpid() == runner)
-		write_text(PARANOID, usual_level);
+	if (getpid() != runner)
+		return;
+	write_text(PARANOID, usual_level);
+	write_text(ALLOWANCE, usual_allowance);
 }
 
 /* Some distributions shut ordinary users out, and many tests act as one. */
@@ -36,11 +38,12 @@ static void admit_users(void)
 {
 	long level = read_number(PARANOID);
 
-	if (level > 2 && !write_text(PARANOID, "2")) {
-		snprintf(usual_level, sizeof(usual_level), "%ld", level);
-		runner = getpid();
-		atexit(restore_level);
-	}
+	snprintf(usual_level, sizeof(usual_level), "%ld", level);
+	snprintf(usual_allowance, sizeof(usual_allowance), "%ld", read_number(ALLOWANCE));
+	runner = getpid();
+	atexit(restore_settings);
+	if (level > 2)
+		write_text(PARANOID, "2");
 }
 
 static void __attribute__((constructor)) find_perfmon(void)
@@ -360,6 +363,13 @@ void become_nobody(void)
 	must(setresuid(NOBODY, NOBODY, NOBODY));
 	must(prctl(PR_SET_DUMPABLE, 1));
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+}
+
+void limit_locked_memory(size_t bytes)
+{
+	/* A kernel without perf_event has no allowance, and no such file. */
+	write_text(ALLOWANCE, "0");
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit) { bytes, bytes }));
 }
 
 const char *read_text(const char *path)

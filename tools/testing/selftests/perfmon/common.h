@@ -15,6 +15,7 @@
 /* perfmon has a setting of its own in a kernel without perf_event. */
 #define PARANOID	(!access(SYSFS "paranoid", F_OK) ? SYSFS "paranoid" : \
 			 "/proc/sys/kernel/perf_event_paranoid")
+#define ALLOWANCE	"/proc/sys/kernel/perf_event_mlock_kb"
 #define NOBODY		65534
 #define MILLION		1000000ULL
 #define MSEC		1000000ULL
@@ -161,6 +162,8 @@ void *shared_memory(size_t size);
 /* Moves a thread, or the caller for 0, to one CPU. */
 void pin(pid_t tid, int cpu);
 void become_nobody(void);
+/* Leaves an ordinary user's buffers @bytes in all, with no allowance from perf. Needs root. */
+void limit_locked_memory(size_t bytes);
 
 /* The file's contents without the last newline, until the next call; or "". */
 const char *read_text(const char *path);

@@ -90,12 +90,11 @@ TEST_F(fault, create_and_map)
 {
 	struct pfm_ring_arg ring = { .data_size = getpagesize() };
 	struct pfm_dfl_smpl_arg dfl = { .buf_size = 2 * getpagesize() };
-	struct rlimit one = { dfl.buf_size, dfl.buf_size };
 	int lowest = must(dup(0)), fd;
 	struct pfarg_sinfo sinfo;
 
 	close(lowest);
-	must(setrlimit(RLIMIT_MEMLOCK, &one));
+	limit_locked_memory(dfl.buf_size);
 	become_nobody();
 
 	fd = FAIL_EACH(pfm_create(PFM_FL_SMPL_FMT, &sinfo, "default", &dfl, sizeof(dfl)),

@@ -459,7 +459,7 @@ static pthread_barrier_t everyone;
 static void become_limited(void)
 {
 	must(setrlimit(RLIMIT_NOFILE, &(struct rlimit) { 1024, 1024 }));
-	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit) { MEMLOCK, MEMLOCK }));
+	limit_locked_memory(MEMLOCK);
 	become_nobody();
 	pthread_barrier_init(&everyone, NULL, CROWD + 1);
 }

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "fixtures.h"
+#include "ring_reader.h"
 
 #define FREE	SYSFS "pmu_desc/counters_free"
 #define TOTAL	SYSFS "pmu_desc/counters"
@@ -347,6 +348,39 @@ TEST_F(pmu, the_administrator_caps_the_loan)
 	EXPECT_GT(missed, 0);
 	loop(MILLION);
 	EXPECT_EQ(missed, read_status(fd).time_missed);
+}
+
+static bool perf_can_map(size_t pages)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1,
+	};
+	int event = must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+	void *ring = mmap(NULL, pages * getpagesize(), PROT_READ, MAP_SHARED, event, 0);
+
+	close(event);
+	return ring != MAP_FAILED && !munmap(ring, pages * getpagesize());
+}
+
+/* It grows with the CPUs, as the rings of a following context do. */
+TEST(rings_draw_on_perfs_allowance_of_locked_memory)
+{
+	struct pfm_ring_arg arg = { .data_size = 128 * getpagesize() };
+	char kib[16];
+	int fd;
+
+	limit_locked_memory(0);
+	snprintf(kib, sizeof(kib), "%d", 129 * getpagesize() / 1024);
+	must(write_text(ALLOWANCE, kib));
+	become_nobody();
+
+	fd = create_ring(PFM_FL_FOLLOW, &arg);
+	ASSERT_GE(fd, 0);
+	EXPECT_EQ(-ENOMEM, create_ring(0, &arg));
+	EXPECT_FALSE(perf_can_map(2));
+	close(fd);
+	EXPECT_TRUE(perf_can_map(129));
+	EXPECT_GE(create_ring(PFM_FL_FOLLOW, &arg), 0);
 }
 
 TEST_HARNESS_MAIN

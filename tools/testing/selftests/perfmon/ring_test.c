@@ -494,11 +494,10 @@ TEST(nonsense_in_the_shared_page_harms_only_its_writer)
 
 TEST(locked_memory_is_charged_until_close_and_unmap)
 {
-	struct rlimit limit = { RING_SIZE + getpagesize(), RING_SIZE + getpagesize() };
 	struct record record;
 	struct ring ring;
 
-	must(setrlimit(RLIMIT_MEMLOCK, &limit));
+	limit_locked_memory(RING_SIZE + getpagesize());
 	become_nobody();
 	EXPECT_EQ(-ENOMEM, try_ring(2 * RING_SIZE));
 

@@ -570,13 +570,12 @@ TEST_F(pmu, bad_mappings_are_refused)
 
 TEST_F(pmu, the_page_is_locked_memory)
 {
-	struct rlimit one_page = { getpagesize(), getpagesize() };
 	struct perfmon_reader first, second;
 	int fd = counting_context(0, 1, CYCLES);
 
 	must(write_text(POLICY, "1"));
 	start_on_self(fd);
-	must(setrlimit(RLIMIT_MEMLOCK, &one_page));
+	limit_locked_memory(getpagesize());
 	become_nobody();
 	EXPECT_EQ(0, perfmon_reader_open(&first, fd));
 	EXPECT_EQ(-ENOMEM, perfmon_reader_open(&second, fd));

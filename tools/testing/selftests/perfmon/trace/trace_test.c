@@ -517,11 +517,10 @@ TEST_F(trace, needs_privilege_for_the_kernel_only)
 
 TEST_F(trace, is_locked_memory)
 {
-	const struct rlimit limit = { LARGE + LARGE / 2, LARGE + LARGE / 2 };
 	struct pfm_ring_arg arg = trace_arg(LARGE);
 	int fd;
 
-	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &limit));
+	limit_locked_memory(LARGE + LARGE / 2);
 	become_nobody();
 	fd = must(create_ring(0, &arg));
 	EXPECT_EQ(-ENOMEM, create_ring(0, &arg));
