@@ -4,40 +4,41 @@
 #include <linux/perf_event.h>
 
 #include "callchain.h"
-#include "format.h"
+#include "limits.h"
 
-/* A struct perf_callchain_entry, with room for both context markers. */
-struct chain {
-	u64 words[1 + PFM_MAX_STACK + 2];
-};
+static u32 max_stack(void)
+{
+	return min(PFM_MAX_STACK, READ_ONCE(sysctl_perf_event_max_stack));
+}
 
-/* Overflows are handled while the CPU is busy, so they never nest. */
-static DEFINE_PER_CPU(struct chain, chains);
+/* Makes sure that perf has its buffers for chains, until pfm_callchains_put(). */
+int pfm_callchains_get(void)
+{
+	return get_callchain_buffers(max_stack());
+}
+
+void pfm_callchains_put(void)
+{
+	put_callchain_buffers();
+}
 
 /**
  * pfm_callchain - walk the current thread's stacks
  * @regs: where to start: the kernel's stack is left out if they are user mode's
- * @addresses: set to the chain, which lasts until this CPU's next sample
+ * @addresses: set to the chain, which lasts while interrupts stay off
  *
  * Return: the length of the chain.
  */
 unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses)
 {
-	struct perf_callchain_entry_ctx walk = {
-		.entry = (void *)this_cpu_ptr(&chains),
-		.max_stack = min(PFM_MAX_STACK, READ_ONCE(sysctl_perf_event_max_stack)),
-	};
+	struct perf_callchain_entry *entry = NULL;
 
-	walk.entry->nr = 0;
-	if (regs && !user_mode(regs)) {
-		perf_callchain_store_context(&walk, PERF_CONTEXT_KERNEL);
-		perf_callchain_kernel(&walk, regs);
-		regs = pfm_user_regs();
-	}
-	if (regs) {
-		perf_callchain_store_context(&walk, PERF_CONTEXT_USER);
-		perf_callchain_user(&walk, regs);
-	}
-	*addresses = walk.entry->ip;
-	return walk.entry->nr;
+	if (!regs)
+		return 0;
+	scoped_guard(rcu)
+		entry = get_perf_callchain(regs, true, true, max_stack(), false, true);
+	if (!entry)
+		return 0;
+	*addresses = entry->ip;
+	return entry->nr;
 }

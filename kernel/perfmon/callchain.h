@@ -3,15 +3,19 @@
 #ifndef _PERFMON_CALLCHAIN_H
 #define _PERFMON_CALLCHAIN_H
 
+#include <linux/errno.h>
 #include <linux/types.h>
 
 struct pt_regs;
 
 #ifdef CONFIG_PERF_EVENTS
-#define PFM_HAS_CALLCHAINS	true
+int pfm_callchains_get(void);
+void pfm_callchains_put(void);
 unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses);
 #else
-#define PFM_HAS_CALLCHAINS	false
+static inline int pfm_callchains_get(void) { return -EOPNOTSUPP; }
+static inline void pfm_callchains_put(void) { }
+
 static inline unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses)
 {
 	return 0;

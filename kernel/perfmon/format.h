@@ -33,6 +33,7 @@ union pfm_format_arg {
  *	with each overflow of that PMD, and masks the context.
  * @writable: user space may write to the buffer
  * @create: set up the monitor's buffer and format_data. The core frees both.
+ * @destroy: optional: undo the rest of a @create that got as far as format_data
  * @sample: record an overflow, from any context; returns true if now full
  * @throttle: optional: record that the overflows of some PMDs wait, or no longer
  * @restart: optional: the context is being unmasked
@@ -46,6 +47,7 @@ struct pfm_format {
 	bool fills;
 	bool writable;
 	int (*create)(struct pfm_monitor *mon, const union pfm_format_arg *arg);
+	void (*destroy)(struct pfm_monitor *mon);
 	bool (*sample)(struct pfm_context *ctx, const struct pfm_sample *sample);
 	void (*throttle)(struct pfm_context *ctx, u64 slots, bool on);
 	void (*restart)(struct pfm_monitor *mon);

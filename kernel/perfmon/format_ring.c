@@ -40,8 +40,6 @@ static int check_arg(const struct pfm_monitor *mon, const struct pfm_ring_arg *a
 		return -EINVAL;
 	if (mon->flags & PFM_FL_USER_EVENTS && !pfm_stamps_events(arg->sample_type))
 		return -EINVAL;
-	if (arg->sample_type & PERF_SAMPLE_CALLCHAIN && !PFM_HAS_CALLCHAINS)
-		return -EOPNOTSUPP;
 	return arg->aux_size ? check_aux(mon, arg) : 0;
 }
 
@@ -62,6 +60,11 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 		return -ENOMEM;
 	mon->format_data = stream;
 
+	err = arg->sample_type & PERF_SAMPLE_CALLCHAIN ? pfm_callchains_get() : 0;
+	if (err)
+		return err;
+	stream->sample_type = arg->sample_type;
+
 	buffer = pfm_buffer_create(nr_rings * stride + arg->aux_size);
 	if (IS_ERR(buffer))
 		return PTR_ERR(buffer);
@@ -70,7 +73,6 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 	stream->size = arg->data_size;
 	stream->mask = arg->data_size / sizeof(u64) - 1;
 	stream->watermark = arg->watermark ?: arg->data_size / 2;
-	stream->sample_type = arg->sample_type;
 	stream->id = arg->id;
 	stream->flags = arg->flags;
 	stream->id_size = hweight64(arg->sample_type & ID_FIELDS) * sizeof(u64);
@@ -90,6 +92,14 @@ static int ring_create(struct pfm_monitor *mon, const union pfm_format_arg *form
 	if (IS_ENABLED(CONFIG_PERFMON_TRACE) && arg->aux_size)
 		return pfm_trace_create(&mon->root, buffer->base, stride, arg->aux_size);
 	return 0;
+}
+
+static void ring_destroy(struct pfm_monitor *mon)
+{
+	struct pfm_stream *stream = mon->format_data;
+
+	if (stream->sample_type & PERF_SAMPLE_CALLCHAIN)
+		pfm_callchains_put();
 }
 
 static u16 cpu_mode(struct pt_regs *regs)
@@ -202,6 +212,7 @@ const struct pfm_format pfm_format_ring = {
 	.arg_size	= sizeof(struct pfm_ring_arg),
 	.writable	= true,
 	.create		= ring_create,
+	.destroy	= ring_destroy,
 	.sample		= ring_sample,
 	.throttle	= ring_throttle,
 	.readable	= ring_readable,

@@ -130,6 +130,8 @@ void pfm_monitor_put(struct pfm_monitor *mon)
 	pfm_markers_unsubscribe(mon);
 	irq_work_sync(&mon->messages.work);
 	pfm_sets_free(&mon->root);
+	if (mon->format_data && mon->format->destroy)
+		mon->format->destroy(mon);
 	pfm_buffer_put(mon->buffer);
 	kvfree(mon->format_data);
 	kfree(mon->root.trace);

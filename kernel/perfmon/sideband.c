@@ -148,7 +148,7 @@ static bool wants_mappings(void)
 /* Return: the record's misc. */
 static u16 describe(struct vm_area_struct *vma, struct mapping *mapping)
 {
-	struct inode *inode;
+	const struct inode *inode;
 	u32 size;
 
 	mapping->address = vma->vm_start;
@@ -165,7 +165,8 @@ static u16 describe(struct vm_area_struct *vma, struct mapping *mapping)
 		return PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID;
 	}
 
-	inode = file_inode(vma->vm_file);
+	/* On overlayfs, the file that is mapped is not the one that the user opened. */
+	inode = file_user_inode(vma->vm_file);
 	mapping->major = MAJOR(inode->i_sb->s_dev);
 	mapping->minor = MINOR(inode->i_sb->s_dev);
 	mapping->inode = inode->i_ino;

@@ -65,5 +65,6 @@ def jobs() -> list[Job]:
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
         _selftests("deep-idle", guests.DEBUG_SMP, DEEP_IDLE, "idle_test"),
         Job("no-interrupt", _without_interrupt),
+        kselftest.job(guests.DEBUG, ["distro_test"], label="-distro"),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
     ]
