@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ETMv4 and ETE, through drivers/hwtracing/coresight/, into the sink that it picks. */
 
+#include <linux/amba/bus.h>
 #include <linux/bitfield.h>
 #include <linux/coresight-pmu.h>
 #include <linux/device.h>
 #include <linux/perf_event.h>
+#include <linux/platform_device.h>
 #include <asm/mmu.h>
 #include <asm/virt.h>
 
@@ -72,10 +74,28 @@ static int find_source(struct pmu *pmu)
 	return -ENOENT;
 }
 
+static int is_sink(struct device *dev, void *sinks)
+{
+	struct kernfs_node *entry = sysfs_get_dirent(sinks, dev_name(dev));
+
+	sysfs_put(entry);
+	return !!entry;
+}
+
+static int has_sink(struct device *dev, void *sinks)
+{
+	return device_for_each_child(dev, sinks, is_sink);
+}
+
+/*
+ * The "sinks" folder has a file for each, but sysfs lets us look up names only.
+ * A sink is named after its device, which is a child of the one from firmware.
+ */
 static int find_sink(struct pmu *pmu)
 {
 	struct kernfs_node *sinks = pmu->dev ? sysfs_get_dirent(pmu->dev->kobj.sd, "sinks") : NULL;
-	bool found = sinks && !RB_EMPTY_ROOT(&sinks->dir.children);
+	bool found = sinks && (bus_for_each_dev(&platform_bus_type, NULL, sinks, has_sink) > 0 ||
+			       bus_for_each_dev(&amba_bustype, NULL, sinks, has_sink) > 0);
 
 	sysfs_put(sinks);
 	return found ? 0 : -ENOENT;

@@ -68,6 +68,13 @@ def _no_markers() -> list[Result]:
                   " T pfm_attach" in listed and not left, "\n".join(left))]
 
 
+def _kernfs() -> list[Result]:
+    """A node's fields are under a lock that only kernfs can take."""
+    uses = [f"{file.name}: {line}" for file in cache.files_under(cache.REPO / "arch", cache.REPO / "kernel")
+            for line in re.findall(r"^.*->(?:dir|symlink)\..*$", file.read_text(), re.M)]
+    return [check("nothing looks inside a kernfs node", not uses, "\n".join(uses))]
+
+
 def _tutorial() -> list[Result]:
     example = cache.REPO / "Documentation/userspace-api/perfmon/example.c"
     ran = A57_STOCK.run("./steps true", {"steps": userland.program(ARM64, "steps", [example])})
@@ -83,5 +90,6 @@ def jobs() -> list[Job]:
         Job("no-backend", functools.partial(_clean, NO_BACKEND, "kernel/perfmon/")),
         Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/"),
             on_request=True),
+        Job("kernfs", _kernfs),
         Job("tutorial", _tutorial),
     ]
