@@ -262,8 +262,13 @@ static void *setup_aux(struct perf_event *event, void **pages, int nr_pages)
 	struct task_struct *tombstone = event->owner;
 	void *private;
 
-	/* CoreSight's shared sinks tell sessions apart by their owner's PID. */
-	WRITE_ONCE(event->owner, current);
+	/*
+	 * A CoreSight sink that CPUs share takes the trace of all events with one
+	 * owner, and gives it to whichever stops last. Owned by the traced task,
+	 * each client is a session to itself: while one has the sink, another's
+	 * start fails, and that is announced as a gap.
+	 */
+	WRITE_ONCE(event->owner, event->hw.target);
 	private = event->pmu->setup_aux(event, pages, nr_pages, false);
 	WRITE_ONCE(event->owner, tombstone);
 	return private;

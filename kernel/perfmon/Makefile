@@ -10,6 +10,9 @@ obj-y := attach.o buffer.o cpu.o file.o follow.o format_default.o \
 
 obj-$(CONFIG_PERFMON_KUNIT_TEST) += run_test.o
 obj-$(CONFIG_PERFMON_TRACE) += trace.o trace_units.o
+ifdef CONFIG_PERFMON_TRACE
+obj-$(CONFIG_PERFMON_KUNIT_TEST) += trace_test.o
+endif
 obj-$(CONFIG_PERF_EVENTS) += callchain.o policy.o
 ifndef CONFIG_PERF_EVENTS
 obj-y += paranoid.o

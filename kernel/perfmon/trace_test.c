@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Trace into a sink that all CPUs share, on a PMU that keeps the rule of
+ * CoreSight's TMC and ETB drivers: the sink serves one owner's PID at a time,
+ * for any number of that owner's events.
+ */
+
+#include <kunit/test.h>
+#include <linux/kthread.h>
+#include <linux/perf_aux_client.h>
+#include <linux/perf_event.h>
+#include <linux/vmalloc.h>
+
+#define PMU_NAME	"shared_sink"
+#define AREA_SIZE	(2 * PAGE_SIZE)
+
+struct traced {
+	struct perf_aux_sink sink;
+	struct perf_aux_client *client;
+	struct task_struct *task;
+	u64 tail;
+	u64 flags;
+};
+
+static unsigned int writers;
+static void *session;
+
+static int sink_init(struct perf_event *event)
+{
+	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
+}
+
+static void *sink_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
+{
+	event->pmu_private = (void *)(long)task_pid_nr(event->owner);
+	return event->pmu_private;
+}
+
+static void sink_free(void *unused)
+{
+}
+
+static int sink_add(struct perf_event *event, int flags)
+{
+	if (writers && session != event->pmu_private)
+		return -EBUSY;
+	session = event->pmu_private;
+	writers++;
+	return 0;
+}
+
+static void sink_del(struct perf_event *event, int flags)
+{
+	writers--;
+}
+
+static struct pmu shared_sink = {
+	.capabilities	= PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE,
+	.task_ctx_nr	= perf_sw_context,
+	.event_init	= sink_init,
+	.setup_aux	= sink_setup,
+	.free_aux	= sink_free,
+	.add		= sink_add,
+	.del		= sink_del,
+};
+
+static void note_flags(struct perf_aux_sink *sink, u64 size, u64 flags)
+{
+	container_of(sink, struct traced, sink)->flags |= flags;
+}
+
+static int never_runs(void *unused)
+{
+	return 0;
+}
+
+static void open_traced(struct kunit *test, struct traced *traced)
+{
+	struct perf_aux_source source = { .pmu = PMU_NAME };
+
+	traced->sink = (struct perf_aux_sink) {
+		.base = vzalloc(AREA_SIZE), .size = AREA_SIZE,
+		.tail = &traced->tail, .output = note_flags,
+	};
+	KUNIT_ASSERT_NOT_NULL(test, traced->sink.base);
+	traced->task = kthread_create(never_runs, NULL, "traced");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, traced->task);
+	traced->client = perf_aux_client_create(traced->task, &source, &traced->sink);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, traced->client);
+}
+
+static void close_traced(struct traced *traced)
+{
+	perf_aux_client_destroy(traced->client);
+	kthread_stop(traced->task);
+	vfree(traced->sink.base);
+}
+
+static void threads_of_one_tool_never_share_the_sink(struct kunit *test)
+{
+	struct traced first = {}, second = {};
+	unsigned int at_once;
+
+	KUNIT_ASSERT_EQ(test, 0, perf_pmu_register(&shared_sink, PMU_NAME, -1));
+	open_traced(test, &first);
+	open_traced(test, &second);
+
+	local_irq_disable();
+	perf_aux_client_start(first.client);
+	perf_aux_client_start(second.client);
+	at_once = writers;
+	perf_aux_client_stop(second.client);
+	perf_aux_client_stop(first.client);
+	local_irq_enable();
+
+	KUNIT_EXPECT_EQ(test, 1, at_once);
+	KUNIT_EXPECT_EQ(test, 0, first.flags);
+	KUNIT_EXPECT_EQ(test, PERF_AUX_FLAG_TRUNCATED, second.flags);
+	close_traced(&first);
+	close_traced(&second);
+	perf_pmu_unregister(&shared_sink);
+}
+
+static struct kunit_case trace_cases[] = {
+	KUNIT_CASE(threads_of_one_tool_never_share_the_sink),
+	{}
+};
+
+static struct kunit_suite trace_suite = {
+	.name = "perfmon-trace",
+	.test_cases = trace_cases,
+};
+
+kunit_test_suite(trace_suite);
