@@ -112,6 +112,11 @@ static void exit_context(struct pfm_context *ctx, void *unused)
 
 void __perfmon_exit(void)
 {
+	/*
+	 * A thread finds its contexts through the target that is loaded. That
+	 * is all of them if it has passed every hook, as the model in
+	 * tools/testing/perfmon/ordering/exit.pml shows.
+	 */
 	for_own_contexts(NULL, exit_context, NULL);
 	pfm_sideband_exit_on_cpu();
 }

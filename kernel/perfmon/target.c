@@ -233,7 +233,11 @@ void pfm_target_publish(struct pfm_target *target, bool stopped)
 	target->paused = stopped;
 
 	local_irq_disable();
-	WRITE_ONCE(target->task->pfm_target, target);
+	/*
+	 * Under PREEMPT_RT a frozen tracee can still be switched in, on its way
+	 * into the stop. Pairs with the dependent loads in __perfmon_switch_in().
+	 */
+	smp_store_release(&target->task->pfm_target, target);
 	if (target->task == current) {
 		struct pfm_cpu *cpu = pfm_cpu_enter();
 

@@ -453,4 +453,42 @@ TEST(attaching_loses_no_signal_and_a_killed_profiler_leaves_no_trace)
 	EXPECT_EQ(SIGNALS + 1, waiter->received);
 }
 
+static void stop_again_and_again(void *unused)
+{
+	for (;;)
+		stop_here();
+}
+
+static void *kill_when_told(void *target)
+{
+	pin(0, 1);
+	while (!__atomic_load_n((pid_t *)target, __ATOMIC_ACQUIRE))
+		;
+	kill(*(pid_t *)target, SIGKILL);
+	return NULL;
+}
+
+/* The kill lands before, in or after an attach to a thread that is just entering its stop. */
+TEST_F_TIMEOUT(smp, no_context_stays_on_a_thread_that_has_exited, 240)
+{
+	int fd = clock_context(0), attached = 0;
+
+	for (int round = 0; round < 200; round++) {
+		pid_t target = spawn_stopped(stop_again_and_again, NULL), told = 0;
+		pthread_t killer;
+
+		must(-pthread_create(&killer, NULL, kill_when_told, &told));
+		resume(target);
+		__atomic_store_n(&told, round % 2 ? target : 0, __ATOMIC_RELEASE);
+		while (pfm_attach(fd, 0, target) == -EBUSY && !told)
+			;
+		attached += !start(fd);
+		__atomic_store_n(&told, target, __ATOMIC_RELEASE);
+		pthread_join(killer, NULL);
+		ASSERT_EQ(SIGKILL, reap(target));
+		ASSERT_FALSE(read_status(fd).flags & PFM_STATUS_ATTACHED);
+	}
+	EXPECT_GE(attached, 100);
+}
+
 TEST_HARNESS_MAIN

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""spin's proof of the ring's and the user-mode reader's ordering, and of each barrier's need"""
+"""spin's proofs for the ring, the user-mode reader and exit, and of each barrier's need"""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ CHECKS = (
     ("ring", "OVERWRITE", True), *(("ring", f"OVERWRITE NO_{b}", False) for b in "BEF"),
     ("user_read", "", True), ("user_read", "NO_SWITCH_BARRIER", False),
     ("user_read", "NO_ORDER", False),
+    ("exit", "", True), *(("exit", f"NO_{part}", False) for part in ("FREEZE", "UNPAUSE", "SWITCH_IN")),
 )
 
 
