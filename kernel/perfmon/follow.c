@@ -6,6 +6,9 @@
  * sets and PMDs of the root.
  */
 
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "attach.h"
@@ -71,7 +74,7 @@ static bool carries(struct task_struct *task, struct pfm_monitor *mon)
 {
 	struct pfm_context *ctx;
 
-	guard(mutex)(&pfm_attach_lock);
+	lockdep_assert_held(&pfm_attach_lock);
 
 	if (task->pfm_target) {
 		pfm_for_each_context(ctx, task->pfm_target)
@@ -84,7 +87,54 @@ static bool carries(struct task_struct *task, struct pfm_monitor *mon)
 /* Gives a copy to @task, which the gate has let through. */
 int pfm_follow_add(struct pfm_monitor *mon, struct task_struct *task)
 {
-	return carries(task, mon) ? -EEXIST : attach_copy(&mon->root, task, false);
+	scoped_guard(mutex, &pfm_attach_lock)
+		if (carries(task, mon))
+			return -EEXIST;
+	return attach_copy(&mon->root, task, false);
+}
+
+static void list_unmonitored(struct pfm_monitor *mon, struct task_struct *process, s32 *tid,
+			     unsigned int count)
+{
+	struct task_struct *thread;
+	s32 *end = tid + count;
+
+	memset(tid, 0, count * sizeof(*tid));
+	guard(mutex)(&pfm_attach_lock);
+
+	read_lock(&tasklist_lock);
+	for_each_thread(process, thread) {
+		/* A thread that is exiting starts no other. */
+		if (tid < end && !(READ_ONCE(thread->flags) & PF_EXITING) && !carries(thread, mon))
+			*tid++ = task_pid_vnr(thread);
+	}
+	read_unlock(&tasklist_lock);
+}
+
+/**
+ * pfm_read_unmonitored - list the threads of a process that lack a context
+ * @ctx: the root
+ * @vector: thread IDs. The first names the process; the list then ends with 0.
+ * @count: length of @vector, which the list may fill
+ *
+ * /proc cannot tell a profiler when it has reached every thread: a listing
+ * misses those that start one another faster than it is read. This one is of a
+ * single moment. If it is empty and @ctx follows, no thread can escape any more.
+ *
+ * Return: 0, -ESRCH, or -EPERM if the caller may not inspect that process.
+ */
+int pfm_read_unmonitored(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	struct task_struct *process = find_get_task_by_vpid(*(s32 *)vector);
+	bool allowed;
+
+	if (!process)
+		return -ESRCH;
+	allowed = ptrace_may_access(process, PTRACE_MODE_READ_REALCREDS);
+	if (allowed)
+		list_unmonitored(ctx->monitor, process, vector, count);
+	put_task_struct(process);
+	return allowed ? 0 : -EPERM;
 }
 
 /* Being monitored never makes a fork fail. The owner learns of the gap. */

@@ -7,6 +7,7 @@
 
 /* All need the monitor's lock. */
 int pfm_follow_add(struct pfm_monitor *mon, struct task_struct *task);
+int pfm_read_unmonitored(struct pfm_context *ctx, void *vector, unsigned int count);
 void pfm_follow_child(struct pfm_context *parent, struct task_struct *child);
 void pfm_follow_started(struct pfm_monitor *mon);
 void pfm_follow_end(struct pfm_context *copy);

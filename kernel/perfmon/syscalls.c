@@ -66,6 +66,7 @@ static const struct vector_type vector_types[] = {
 	[PFM_RW_PMD_TIMED] = { sizeof(struct pfarg_pmd_timed), NULL, pfm_read_pmd_times },
 	[PFM_RW_STATUS]	   = { sizeof(struct pfarg_status), NULL, pfm_read_status, true },
 	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), pfm_write_markers, NULL },
+	[PFM_RW_UNMONITORED] = { sizeof(s32), NULL, pfm_read_unmonitored, true },
 };
 
 static const struct vector_type set_desc_type = {

@@ -40,6 +40,7 @@
 #define PFM_RW_PMD_TIMED	4 /* struct pfarg_pmd_timed, read only */
 #define PFM_RW_STATUS		5 /* one struct pfarg_status, read only */
 #define PFM_RW_MARKER		6 /* struct pfarg_marker, write only */
+#define PFM_RW_UNMONITORED	7 /* __s32 thread IDs, read only */
 
 /* Flag of pfm_read(): what the target last published. Needs no ptrace stop. */
 #define PFM_READ_SNAPSHOT	0x1

@@ -744,4 +744,38 @@ TEST(no_signal_reaches_the_program_that_another_thread_execs)
 		EXPECT_EQ(0, reap(spawn(sample_while_a_thread_execs, (void *)round)));
 }
 
+static void *report_and_sleep(void *tid)
+{
+	poke(*(pid_t *)tid, gettid());
+	sleep_forever(NULL);
+	return NULL;
+}
+
+static int list_unmonitored(int fd, pid_t process, int32_t tids[3])
+{
+	tids[0] = process;
+	return pfm_read(fd, 0, PFM_RW_UNMONITORED, tids, 3 * sizeof(*tids));
+}
+
+TEST(the_threads_that_lack_a_context_can_be_listed)
+{
+	int fd = clock_context(FOLLOW);
+	pid_t before = 0, after = 0;
+	int32_t tids[3];
+
+	new_thread(report_and_sleep, &before);
+	sleep_until(peek(before));
+	ASSERT_EQ(0, list_unmonitored(fd, before, tids));
+	EXPECT_TRUE(tids[0] == gettid() && tids[1] == before && !tids[2]);
+
+	start_on_self(fd);
+	new_thread(report_and_sleep, &after);
+	ASSERT_EQ(0, list_unmonitored(fd, getpid(), tids));
+	EXPECT_TRUE(tids[0] == before && !tids[1] && !tids[2]);
+
+	EXPECT_EQ(-ESRCH, list_unmonitored(fd, 0, tids));
+	become_nobody();
+	EXPECT_EQ(-EPERM, list_unmonitored(fd, getppid(), tids));
+}
+
 TEST_HARNESS_MAIN
