@@ -90,10 +90,11 @@ int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*p
 	if (!pipe2(child->release, O_CLOEXEC) && !pipe2(result, O_CLOEXEC))
 		child->pid = fork();
 	if (child->pid < 0) {
-		perfmon_fail(err, errno, "cannot make a process for '%s': %m", argv[0]);
+		int ret = perfmon_fail(err, errno, "cannot make a process for '%s': %m", argv[0]);
+
 		close_pipe(child->release);
 		close_pipe(result);
-		return -err->code;
+		return ret;
 	}
 	if (!child->pid) {
 		close(child->release[1]);

@@ -28,7 +28,7 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 	__u64 kib = ring ? (ring->data_size + ring->aux_size) / 1024 : 0;
 
 	if (perfmon_available(err))
-		return -err->code;
+		return -ENOSYS;
 	if (code == EACCES && (flags & PFM_FL_SYSTEM_WIDE))
 		return perfmon_fail_paranoid(err, "monitor a whole CPU", 0, "");
 	if (code == EACCES)
@@ -98,7 +98,23 @@ int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int se
 /* A software event is in every set, so that multiplexing leaves it exact. */
 static unsigned int nr_registers(const struct perfmon_events *list, size_t index)
 {
-	return list->event[index].kind == PERFMON_SOFTWARE ? list->nr_sets : 1;
+	return list->event[index].kind == PERFMON_SOFTWARE ? MAX(list->nr_sets, 1) : 1;
+}
+
+/* Events that were never dealt out all name the first counter, and would read as one. */
+static int check_assigned(const struct perfmon_events *list, struct perfmon_error *err)
+{
+	for (const struct perfmon_event *a = list->event; a < list->event + list->nr; a++) {
+		for (const struct perfmon_event *b = list->event; b < a; b++) {
+			if (a->kind != PERFMON_HARDWARE || a->pmd.reg_num != b->pmd.reg_num ||
+			    a->pmd.reg_set != b->pmd.reg_set)
+				continue;
+			return perfmon_fail(err, EINVAL, "'%s' and '%s' have the same counter\n"
+					    "Call perfmon_events_assign() after adding events.",
+					    b->name, a->name);
+		}
+	}
+	return 0;
 }
 
 static int create_sets(int fd, unsigned int nr, struct perfmon_error *err)
@@ -143,8 +159,10 @@ static int write_event(int fd, const struct perfmon_event *event, unsigned int s
 
 int perfmon_context_program(int fd, const struct perfmon_events *list, struct perfmon_error *err)
 {
-	int ret = list->nr_sets > 1 ? create_sets(fd, list->nr_sets, err) : 0;
+	int ret = check_assigned(list, err);
 
+	if (!ret && list->nr_sets > 1)
+		ret = create_sets(fd, list->nr_sets, err);
 	/* Backwards, so that the first of two events that share a register prevails. */
 	for (size_t i = list->nr; i-- && !ret;)
 		for (unsigned int n = 0; n < nr_registers(list, i) && !ret; n++)
@@ -173,9 +191,11 @@ int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 			 struct perfmon_count *counts, struct perfmon_error *err)
 {
 	struct pfarg_pmd_timed *vector, *pmd;
+	int ret = check_assigned(list, err);
 	size_t nr = 0;
-	int ret = 0;
 
+	if (ret)
+		return ret;
 	for (size_t i = 0; i < list->nr; i++)
 		nr += nr_registers(list, i);
 	vector = calloc(nr, sizeof(*vector));

@@ -18,6 +18,8 @@ int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 
 	/* So that %m describes @code. */
 	errno = code;
+	if (!err)
+		return -code;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);

@@ -25,7 +25,7 @@ int perfmon_context_create(int flags, const struct pfm_ring_arg *ring, struct pe
  * @list: events that have been through perfmon_events_assign()
  * @err: the failure
  *
- * Return: 0 or a negative errno.
+ * Return: 0; -EINVAL if two events have one counter; or another negative errno.
  */
 int perfmon_context_program(int fd, const struct perfmon_events *list, struct perfmon_error *err);
 

@@ -2,6 +2,7 @@
 /*
  * A libperfmon function that fails returns a negative errno. If it takes a
  * struct perfmon_error, it also says there what went wrong and what to do.
+ * That pointer may be NULL.
  */
 #ifndef PERFMON_ERROR_H
 #define PERFMON_ERROR_H
@@ -26,7 +27,7 @@ struct perfmon_error {
 
 /**
  * perfmon_fail() - describe a failure
- * @err: where to
+ * @err: where to, or NULL
  * @code: a positive errno
  * @format: as for printf(): the cause. What follows a newline is the remedy.
  * @...: its arguments
