@@ -73,6 +73,13 @@ static bool is_missing(u64 config)
 	return false;
 }
 
+/* On Intel, event select 0 is how software names a fixed counter, and no event. */
+static bool is_pseudo_event(u64 config)
+{
+	return !x86_lender.amd && !(config & ARCH_PERFMON_EVENTSEL_EVENT) &&
+	       config & ARCH_PERFMON_EVENTSEL_UMASK;
+}
+
 /**
  * x86_loan_counters_for - where a borrower can count an event
  * @config: the value of its event select
@@ -82,7 +89,7 @@ static bool is_missing(u64 config)
  */
 u32 x86_loan_counters_for(u64 config)
 {
-	if (is_missing(config) || needs_shared_state(config))
+	if (is_missing(config) || is_pseudo_event(config) || needs_shared_state(config))
 		return 0;
 	return constraint_of(config) & x86_lender.counters;
 }

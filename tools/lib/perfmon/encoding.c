@@ -10,6 +10,7 @@
 /* libpfm4 has these two the other way round. */
 #define LIBPFM_ARM_EXCLUDE_KERNEL	0x40000000ULL
 #define LIBPFM_ARM_EXCLUDE_USER		0x80000000ULL
+#define LIBPFM_ARM_EXCLUDE_HYPERVISOR	0x08000000ULL
 
 /* Event, unit mask, edge, invert and threshold. AMD has four more event bits. */
 #define EVTSEL_INTEL_EVENT		0xff84ffffULL
@@ -18,6 +19,10 @@
 #define EVTSEL_KERNEL			0x020000ULL
 #define EVTSEL_INTERRUPT		0x100000ULL
 #define EVTSEL_ENABLE			0x400000ULL
+#define EVTSEL_CONTROL			(EVTSEL_USER | EVTSEL_KERNEL | EVTSEL_INTERRUPT | \
+					 EVTSEL_ENABLE)
+/* The kernel keeps guests out in any case. */
+#define EVTSEL_AMD_HOST_ONLY		0x20000000000ULL
 
 static __u64 pmuv3_pmc(const struct perfmon_event *event)
 {
@@ -48,6 +53,9 @@ static const struct encoding encodings[] = {
 		.backend = "pmuv3",
 		.column = CODE_PMUV3,
 		.code_mask = PMEVTYPER_EVENT,
+		.libpfm_bits = LIBPFM_ARM_EXCLUDE_USER | LIBPFM_ARM_EXCLUDE_KERNEL |
+			       LIBPFM_ARM_EXCLUDE_HYPERVISOR,
+		.libpfm_usual = LIBPFM_ARM_EXCLUDE_HYPERVISOR,
 		.kernel_names = "/sys/bus/event_source/devices/armv[89]*/events",
 		.pmc = pmuv3_pmc,
 		.libpfm_modes = pmuv3_libpfm_modes,
@@ -55,12 +63,14 @@ static const struct encoding encodings[] = {
 		.backend = "intel",
 		.column = CODE_INTEL,
 		.code_mask = EVTSEL_INTEL_EVENT,
+		.libpfm_bits = EVTSEL_CONTROL,
 		.pmc = x86_pmc,
 		.libpfm_modes = x86_libpfm_modes,
 	}, {
 		.backend = "amd",
 		.column = CODE_ZEN,
 		.code_mask = EVTSEL_AMD_EVENT,
+		.libpfm_bits = EVTSEL_CONTROL | EVTSEL_AMD_HOST_ONLY,
 		.pmc = x86_pmc,
 		.libpfm_modes = x86_libpfm_modes,
 	},

@@ -21,6 +21,10 @@ struct encoding {
 	enum code_column column;
 	/* The bits of a PMC that select the event. */
 	__u64 code_mask;
+	/* Those that libpfm4 may set besides; any other is a modifier that we cannot honour. */
+	__u64 libpfm_bits;
+	/* Of those, the ones that it sets unless a modifier says otherwise. */
+	__u64 libpfm_usual;
 	/* A glob for the folder in which perf names the PMU's events, or NULL. */
 	const char *kernel_names;
 	/* The PMC value for the event's code and modes. */

@@ -14,6 +14,12 @@
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define AMD_FAMILY_ZEN	0x17
 
+#define INTEL_EVENT_SELECT		0x00ff
+#define INTEL_EVENT_AND_MASK		0xffff
+#define LIBPFM_INSTRUCTIONS		0x01c0
+#define INTEL_FIXED_INSTRUCTIONS	0x0100
+#define INTEL_FIXED_CYCLES		0x0200
+
 static const struct software_event {
 	const char *name, *synonym, *description;
 	__u16 pmd;
@@ -159,6 +165,29 @@ static int find_native(const struct encoding *encoding, const char *name,
 	return ret == -ENOENT ? perfmon_fail_unknown(err, name) : ret;
 }
 
+/*
+ * Intel's lists write event select 0 for what only a fixed counter counts. It is
+ * no event of a general counter, though the first two have an equal there.
+ */
+static int replace_pseudo_event(const char *name, struct perfmon_event *event,
+				struct perfmon_error *err)
+{
+	/* libpfm4 gives Sapphire Rapids this code for the first, and that has no such event. */
+	if ((event->code & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS && strcasestr(name, "ANY"))
+		event->code ^= INTEL_FIXED_INSTRUCTIONS;
+	if (event->code & INTEL_EVENT_SELECT || !event->code)
+		return 0;
+	if (event->code == INTEL_FIXED_INSTRUCTIONS)
+		event->code = find_portable("instructions")->code[CODE_INTEL];
+	else if (event->code == INTEL_FIXED_CYCLES)
+		event->code = find_portable("cycles")->code[CODE_INTEL];
+	else
+		return perfmon_fail(err, EOPNOTSUPP,
+				    "event '%s' needs a fixed counter, which perfmon does not offer",
+				    name);
+	return 0;
+}
+
 int perfmon_name_find(const char *name, struct perfmon_event *event, struct perfmon_error *err)
 {
 	const struct portable_event *generic = find_portable(name);
@@ -174,7 +203,8 @@ int perfmon_name_find(const char *name, struct perfmon_event *event, struct perf
 	if (!encoding)
 		return perfmon_fail_unknown(err, name);
 	if (!generic)
-		return find_native(encoding, name, event, err);
+		return find_native(encoding, name, event, err) ?:
+		       encoding->column == CODE_INTEL ? replace_pseudo_event(name, event, err) : 0;
 
 	event->alias = generic->name;
 	event->code = portable_code(encoding, generic);

@@ -488,4 +488,12 @@ TEST_F(x86, a_counter_is_never_armed_for_less_than_the_least_period)
 		       1000);
 }
 
+TEST_F(intel, the_codes_that_stand_for_fixed_counters_are_refused)
+{
+	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
+
+	for (uint64_t code = 0x100; code <= 0x400; code += 0x100)
+		EXPECT_EQ(-EOPNOTSUPP, write_pmc(fd, 0, 0, COUNTING | code));
+}
+
 TEST_HARNESS_MAIN
