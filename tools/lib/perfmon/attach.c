@@ -39,8 +39,8 @@ int perfmon_attach(int fd, int flags, const char *what, int target, int state,
 					    "%s %d has no trace unit or counter to spare\n"
 					    "End whatever else traces it, or a whole CPU.",
 					    what, target);
-		snprintf(text, sizeof(text), "the events do not fit on %s %d", what, target);
-		return perfmon_fail_busy(err, text);
+		snprintf(text, sizeof(text), "on %s %d", what, target);
+		return perfmon_fail_no_fit(err, text);
 	case ENOSPC:
 		return perfmon_fail(err, ENOSPC, "%s %d has reached the limit of 16 contexts\n"
 				    "End another monitor first.", what, target);
@@ -107,16 +107,32 @@ int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*p
 	return 0;
 }
 
+static int attach_child(struct hold *hold, void *unused, struct perfmon_error *err)
+{
+	return perfmon_attach(hold->fd, 0, "thread", hold->tid, PFM_ST_START_ON_EXEC, err);
+}
+
 int perfmon_child_attach(struct perfmon_child *child, int fd, struct perfmon_error *err)
 {
-	struct hold hold = { .pid = child->pid, .tid = child->pid };
-	int ret = perfmon_hold(&hold, err);
+	struct hold hold = { .tid = child->pid, .fd = fd };
+	sem_t over;
+	struct holder holder = {
+		.pid = child->pid, .hold = &hold, .nr = 1, .act = attach_child, .over = &over,
+	};
+	int ret;
 
+	sem_init(&over, 0, 0);
+	ret = perfmon_holder_start(&holder, err);
 	if (ret)
 		return ret;
-	ret = perfmon_attach(fd, 0, "thread", child->pid, PFM_ST_START_ON_EXEC, err);
-	perfmon_release(&hold);
-	return ret;
+	perfmon_hold_wait(&over, HOLD_PATIENCE_SECONDS * 1000);
+	perfmon_holder_end(&holder);
+
+	if (hold.result == HOLD_PENDING)
+		return perfmon_fail_no_stop(err, child->pid);
+	if (holder.failed)
+		return perfmon_fail_as(err, &holder.err);
+	return hold.result ? perfmon_fail_ptrace(err, child->pid) : 0;
 }
 
 int perfmon_child_exec(struct perfmon_child *child, struct perfmon_error *err)

@@ -69,7 +69,7 @@ static int fail_write(int code, const struct perfmon_event *event, struct perfmo
 	case EACCES:
 		return perfmon_fail_kernel_mode(err, event->name);
 	case EBUSY:
-		return perfmon_fail_busy(err, "the context needs one more");
+		return perfmon_fail_no_fit(err, "where the context is attached");
 	case EOPNOTSUPP:
 		return perfmon_fail(err, code, "this PMU does not have the event '%s'\n"
 				    "'pfm list' shows those that it has.", event->name);

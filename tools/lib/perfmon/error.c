@@ -30,6 +30,13 @@ int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 	return -code;
 }
 
+int perfmon_fail_as(struct perfmon_error *err, const struct perfmon_error *same)
+{
+	if (err)
+		*err = *same;
+	return -same->code;
+}
+
 int perfmon_fail_memory(struct perfmon_error *err)
 {
 	return perfmon_fail(err, ENOMEM, "out of memory");
@@ -84,4 +91,13 @@ int perfmon_fail_busy(struct perfmon_error *err, const char *what)
 			    "Other monitors, pinned perf events and the NMI watchdog take counters.",
 			    what, perfmon_sysfs_number("pmu_desc/counters_free"),
 			    perfmon_sysfs_number("pmu_desc/counters"));
+}
+
+/* The number of free counters is for a thread that has no monitor, and would mislead here. */
+int perfmon_fail_no_fit(struct perfmon_error *err, const char *where)
+{
+	return perfmon_fail(err, EBUSY,
+			    "counters busy: the events do not fit %s, beside what counts there already\n"
+			    "Ask for fewer at once, or end another monitor of the same target.\n"
+			    "Pinned perf events and the NMI watchdog take counters too.", where);
 }

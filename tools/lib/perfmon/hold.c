@@ -1,134 +1,223 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A tracer can let go only of a tracee that has stopped, and one in an
+ * uninterruptible sleep may never. But the kernel lets go of all tracees when
+ * their tracer exits. So the tracer is a thread of our own, which can also wait
+ * for its tracees without disturbing the program's waits for its children.
+ *
+ * It asks all threads to stop, and deals with each as it does, so none is held
+ * while another is waited for.
+ */
 #include <errno.h>
+#include <linux/capability.h>
 #include <perfmon/system.h>
-#include <stdio.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hold.h"
+#include "proc.h"
 
-#define FIRST_PAUSE_US		20
-#define LONGEST_PAUSE_US	10000
-#define PATIENCE_SECONDS	10
+/* By this name one monitor knows that another is about to let go. */
+#define HOLDER_NAME	"perfmon-attach"
+/* A tracer that refused us may be gone before we can see who it was. */
+#define SEIZE_TRIES	4
 
-static int status_field(pid_t tid, const char *field, char *value, size_t size)
+int perfmon_fail_no_stop(struct perfmon_error *err, pid_t tid)
 {
-	size_t length = strlen(field);
-	int ret = -ENOENT;
-	char line[256];
-	FILE *status;
-
-	snprintf(line, sizeof(line), "/proc/%d/status", tid);
-	status = fopen(line, "re");
-	if (!status)
-		return -errno;
-	while (ret && fgets(line, sizeof(line), status)) {
-		if (strncmp(line, field, length) || line[length] != ':')
-			continue;
-		snprintf(value, size, "%s", line + length + strspn(line + length, ":\t "));
-		ret = 0;
-	}
-	fclose(status);
-	return ret;
+	return perfmon_fail(err, ETIMEDOUT, "thread %d did not stop within %d s\n"
+			    "It may be frozen, or in an uninterruptible sleep.",
+			    tid, HOLD_PATIENCE_SECONDS);
 }
 
-long perfmon_status_number(pid_t tid, const char *field)
+static const char *ptrace_remedy(void)
 {
-	char value[32];
+	char scope[8];
 
-	return status_field(tid, field, value, sizeof(value)) ?: atol(value);
+	if (perfmon_status_mask(gettid(), "CapEff") & 1ULL << CAP_SYS_PTRACE)
+		return "It is in an outer user namespace, or a security module forbids it.";
+	perfmon_read_line(scope, sizeof(scope), "/proc/sys/kernel/yama/ptrace_scope");
+	return atoi(scope) ? "Run with CAP_SYS_PTRACE, or lower kernel.yama.ptrace_scope." :
+			     "Run as its owner, or with CAP_SYS_PTRACE.";
 }
 
-static bool is_zombie(pid_t tid)
+int perfmon_fail_ptrace(struct perfmon_error *err, pid_t tid)
 {
-	char state[32];
+	long tracer = perfmon_status_number(tid, "TracerPid");
+	char name[32];
 
-	return !status_field(tid, "State", state, sizeof(state)) && strchr("ZX", *state);
-}
-
-static int fail_exited(const struct hold *hold, struct perfmon_error *err)
-{
-	return perfmon_fail(err, ESRCH, "thread %d has exited", hold->tid);
-}
-
-static int fail_seize(const struct hold *hold, int code, struct perfmon_error *err)
-{
-	long tracer = perfmon_status_number(hold->tid, "TracerPid");
-	char text[32];
-
-	if (code == ESRCH || is_zombie(hold->tid) || (kill(hold->tid, 0) && errno == ESRCH))
-		return fail_exited(hold, err);
+	if (perfmon_has_exited(tid))
+		return perfmon_fail(err, ESRCH, "thread %d has exited", tid);
 	if (tracer > 0) {
-		perfmon_read_line(text, sizeof(text), "/proc/%ld/comm", tracer);
+		if (perfmon_read_line(name, sizeof(name), "/proc/%ld/comm", tracer) ||
+		    !strcmp(name, HOLDER_NAME))
+			return perfmon_fail(err, EAGAIN, "another monitor is attaching to %d", tid);
 		return perfmon_fail(err, EBUSY, "thread %d is already traced by PID %ld (%s)\n"
 				    "Detach that tracer. It can attach again once monitoring runs.",
-				    hold->tid, tracer, text);
+				    tid, tracer, name);
 	}
-	if (perfmon_status_number(hold->tid, "Kthread") > 0)
-		return perfmon_fail(err, code, "cannot attach to %d, a kernel thread\n"
-				    "Monitor the CPU that it runs on.", hold->tid);
-	perfmon_read_line(text, sizeof(text), "/proc/sys/kernel/yama/ptrace_scope");
-	return perfmon_fail(err, code, "no permission to attach to thread %d: ptrace: %m\n%s",
-			    hold->tid, atoi(text) ?
-			    "Run with CAP_SYS_PTRACE, or lower kernel.yama.ptrace_scope." :
-			    "Run as its owner, or with CAP_SYS_PTRACE.");
+	if (perfmon_status_number(tid, "Tgid") == getpid())
+		return perfmon_fail(err, EPERM, "cannot attach to %d: no process can trace itself\n"
+				    "Monitor it from another, or have the thread attach its own context.",
+				    tid);
+	if (perfmon_status_number(tid, "Kthread") > 0)
+		return perfmon_fail(err, EPERM, "cannot attach to %d, a kernel thread\n"
+				    "Monitor the CPU that it runs on.", tid);
+	return perfmon_fail(err, EPERM, "no permission to attach to thread %d: ptrace: %m\n%s", tid,
+			    ptrace_remedy());
 }
 
-/* Returns 1 if the thread has stopped, 0 if it has yet to, or -ESRCH. */
-static int has_stopped(struct hold *hold)
+static void finish(struct holder *holder, struct hold *hold, int result,
+		   const struct perfmon_error *err)
+{
+	if (perfmon_hold_failed(result) && !holder->failed) {
+		holder->err = *err;
+		holder->failed = true;
+	}
+	__atomic_store_n(&hold->result, result, __ATOMIC_RELEASE);
+}
+
+static void seize(struct holder *holder, struct hold *hold)
+{
+	struct perfmon_error err;
+	int ret = -EPERM;
+
+	for (int try = 0; try < SEIZE_TRIES && ret == -EPERM; try++)
+		ret = ptrace(PTRACE_SEIZE, hold->tid, NULL, NULL) ?
+		      perfmon_fail_ptrace(&err, hold->tid) : 0;
+	if (ret)
+		return finish(holder, hold, ret, &err);
+	hold->slept = perfmon_note_sleep(hold->tid, &hold->sleep);
+	ptrace(PTRACE_INTERRUPT, hold->tid, NULL, NULL);
+}
+
+static int compare_holds(const void *a, const void *b)
+{
+	return ((const struct hold *)a)->tid - ((const struct hold *)b)->tid;
+}
+
+static struct hold *find_pending(struct holder *holder, pid_t tid)
+{
+	struct hold key = { .tid = tid };
+	struct hold *hold = bsearch(&key, holder->hold, holder->nr, sizeof(key), compare_holds);
+
+	return hold && hold->result == HOLD_PENDING ? hold : NULL;
+}
+
+static void serve_stop(struct holder *holder, const siginfo_t *info)
+{
+	bool for_signal = info->si_status >> 8 != PTRACE_EVENT_STOP;
+	bool for_us = info->si_status == (PTRACE_EVENT_STOP << 8 | SIGTRAP);
+	/* There is none for a thread that has execed, and so taken its process's number. */
+	struct hold *hold = find_pending(holder, info->si_pid);
+	struct perfmon_error err;
+	int ret = hold ? holder->act(hold, holder->data, &err) : 0;
+
+	if (hold && for_us)
+		perfmon_restart_call(hold->tid, &hold->sleep);
+	ptrace(PTRACE_DETACH, info->si_pid, NULL, (void *)(long)(for_signal ? info->si_status : 0));
+	if (hold)
+		finish(holder, hold, ret, &err);
+}
+
+/* Deals with a tracee that has stopped or exited. False if there is none, or none is left. */
+static bool serve(struct holder *holder, int options)
 {
 	siginfo_t info = {};
+	struct hold *hold;
 
 	/*
 	 * Without WNOWAIT the kernel forgets the signal that stopped the thread,
 	 * and it would be lost if we were killed before we had passed it on.
 	 */
-	if (waitid(P_PID, hold->tid, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL)) {
-		if (hold->tid == hold->pid)
-			return -ESRCH;
-		/* A thread that execs takes the number of its process. */
-		hold->tid = hold->pid;
-		return 0;
-	}
-	/* Nothing reports a main thread's exit while other threads live. */
-	if (!info.si_pid)
-		return is_zombie(hold->tid) ? -ESRCH : 0;
+	pthread_setcancelstate(options & WNOHANG ? PTHREAD_CANCEL_DISABLE : PTHREAD_CANCEL_ENABLE,
+			       NULL);
+	TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &info,
+				  options | WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD));
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+
 	if (info.si_code == CLD_TRAPPED) {
-		hold->signal = info.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : info.si_status;
-		return 1;
+		serve_stop(holder, &info);
+		return true;
 	}
-	/* Hand the dead thread back to its parent, unless we are that parent. */
-	if (hold->tid != hold->pid || perfmon_status_number(hold->tid, "PPid") != getpid())
-		waitpid(hold->tid, NULL, WNOHANG | __WALL);
-	return -ESRCH;
+	/* The status of a whole process is its parent's to collect, and that may be our caller. */
+	if (!info.si_pid || info.si_pid == holder->pid)
+		return false;
+	waitpid(info.si_pid, NULL, __WALL | __WNOTHREAD);
+	hold = find_pending(holder, info.si_pid);
+	if (hold)
+		finish(holder, hold, -ESRCH, NULL);
+	return true;
 }
 
-int perfmon_hold(struct hold *hold, struct perfmon_error *err)
+static void *run_holder(void *arg)
 {
-	long pause = FIRST_PAUSE_US, patience = PATIENCE_SECONDS * 1000000L;
-	int stopped;
+	struct holder *holder = arg;
 
-	if (ptrace(PTRACE_SEIZE, hold->tid, NULL, NULL))
-		return fail_seize(hold, errno, err);
-	ptrace(PTRACE_INTERRUPT, hold->tid, NULL, NULL);
-
-	while (!(stopped = has_stopped(hold))) {
-		if (patience < 0)
-			return perfmon_fail(err, ETIMEDOUT, "thread %d did not stop within %d s\n"
-					    "It may be frozen, or in an uninterruptible sleep.",
-					    hold->tid, PATIENCE_SECONDS);
-		usleep(pause);
-		patience -= pause;
-		if (pause < LONGEST_PAUSE_US)
-			pause *= 2;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	prctl(PR_SET_NAME, HOLDER_NAME);
+	holder->tracer = gettid();
+	for (size_t i = 0; i < holder->nr && !holder->failed; i++) {
+		seize(holder, &holder->hold[i]);
+		while (serve(holder, WNOHANG))
+			;
 	}
-	return stopped < 0 ? fail_exited(hold, err) : 0;
+	while (serve(holder, 0))
+		;
+	for (size_t i = 0; i < holder->nr; i++)
+		if (holder->hold[i].result == HOLD_PENDING)
+			finish(holder, &holder->hold[i], -ESRCH, NULL);
+	sem_post(holder->over);
+	return NULL;
 }
 
-void perfmon_release(const struct hold *hold)
+int perfmon_holder_start(struct holder *holder, struct perfmon_error *err)
 {
-	ptrace(PTRACE_DETACH, hold->tid, NULL, (void *)(long)hold->signal);
+	pthread_attr_t attr;
+	sigset_t all;
+	int code;
+
+	qsort(holder->hold, holder->nr, sizeof(*holder->hold), compare_holds);
+	for (size_t i = 0; i < holder->nr; i++)
+		holder->hold[i].result = HOLD_PENDING;
+	/* The program's signals are for the program's threads. */
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	code = pthread_attr_setsigmask_np(&attr, &all) ?:
+	       pthread_create(&holder->thread, &attr, run_holder, holder);
+	pthread_attr_destroy(&attr);
+	return code ? perfmon_fail(err, code, "cannot make a thread to attach with: %m") : 0;
+}
+
+void perfmon_holder_end(struct holder *holder)
+{
+	size_t i = 0;
+
+	while (i < holder->nr && perfmon_hold_result(&holder->hold[i]) != HOLD_PENDING)
+		i++;
+	if (i < holder->nr)
+		pthread_cancel(holder->thread);
+	pthread_join(holder->thread, NULL);
+	/* A join returns a little before the kernel lets go of the thread's tracees. */
+	for (; i < holder->nr; i++)
+		while (holder->hold[i].result == HOLD_PENDING &&
+		       perfmon_status_number(holder->hold[i].tid, "TracerPid") == holder->tracer)
+			sched_yield();
+}
+
+void perfmon_hold_wait(sem_t *over, int timeout_ms)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_nsec += timeout_ms % 1000 * 1000000L;
+	until.tv_sec += timeout_ms / 1000 + until.tv_nsec / 1000000000L;
+	until.tv_nsec %= 1000000000L;
+	TEMP_FAILURE_RETRY(sem_clockwait(over, CLOCK_MONOTONIC, &until));
 }

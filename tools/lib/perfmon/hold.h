@@ -1,25 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Holding a thread in a ptrace stop, as the kernel demands for an attach. */
+/* Holding threads in a ptrace stop, as the kernel demands for an attach. */
 #ifndef PERFMON_HOLD_H
 #define PERFMON_HOLD_H
 
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
-#include "internal.h"
+#include "restart.h"
+
+/* The result of a hold that is not over. */
+#define HOLD_PENDING		1
+/* For how long a call that waits for threads to stop does so. */
+#define HOLD_PATIENCE_SECONDS	10
 
 struct hold {
-	pid_t pid;
 	pid_t tid;
-	/* The signal that the thread was about to take when it stopped, or 0. */
-	int signal;
+	/* The context that it is to get. */
+	int fd;
+	/* It was asleep when it was seized. */
+	bool slept;
+	struct sleep sleep;
+	/* Its name while it was held. */
+	char comm[16];
+	/* For the holder's user: it has dealt with the result. */
+	bool noted;
+	/*
+	 * That of holder.act, or a negative errno. These three are no failures:
+	 * -ESRCH, it has exited; -EEXIST, it has the context already; and -EAGAIN,
+	 * another monitor is attaching to it.
+	 */
+	int result;
 };
 
-/* Stops hold->tid, a thread of hold->pid. -ESRCH if it has exited. */
-__hidden int perfmon_hold(struct hold *hold, struct perfmon_error *err);
-__hidden void perfmon_release(const struct hold *hold);
+/* Holds each of some threads of one process, once, as soon as it stops. */
+struct holder {
+	pid_t pid;
+	/* Starting sorts them. */
+	struct hold *hold;
+	size_t nr;
+	/* Called in the holder's own thread, while that of @hold is stopped. */
+	int (*act)(struct hold *hold, void *data, struct perfmon_error *err);
+	void *data;
+	/* Posted when all holds are over. */
+	sem_t *over;
 
-/* A field of /proc/TID/status that is a number, or a negative errno. */
-__hidden long perfmon_status_number(pid_t tid, const char *field);
+	/* The first failure, after which no further thread is seized. */
+	struct perfmon_error err;
+	bool failed;
+	pthread_t thread;
+	pid_t tracer;
+};
+
+static inline int perfmon_hold_result(const struct hold *hold)
+{
+	return __atomic_load_n(&hold->result, __ATOMIC_ACQUIRE);
+}
+
+static inline bool perfmon_hold_failed(int result)
+{
+	return result < 0 && result != -ESRCH && result != -EEXIST && result != -EAGAIN;
+}
+
+__hidden int perfmon_holder_start(struct holder *holder, struct perfmon_error *err);
+/* Lets go of the threads that have not stopped yet. */
+__hidden void perfmon_holder_end(struct holder *holder);
+/* Waits for one post to @over, but no longer than this. */
+__hidden void perfmon_hold_wait(sem_t *over, int timeout_ms);
+
+__hidden int perfmon_fail_no_stop(struct perfmon_error *err, pid_t tid);
+/* Says why ptrace has refused @tid, or would. -EAGAIN if it is for another monitor's hold. */
+__hidden int perfmon_fail_ptrace(struct perfmon_error *err, pid_t tid);
 
 /* pfm_attach() then pfm_set_state(), unless @state is 0. @what is "thread" or "CPU". */
 __hidden int perfmon_attach(int fd, int flags, const char *what, int target, int state,

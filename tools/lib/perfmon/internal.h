@@ -12,9 +12,11 @@
 __hidden long perfmon_syscall_base(void);
 
 /* Failures that several calls can meet. Each returns the negative errno. */
+__hidden int perfmon_fail_as(struct perfmon_error *err, const struct perfmon_error *same);
 __hidden int perfmon_fail_memory(struct perfmon_error *err);
 __hidden int perfmon_fail_no_pmu(struct perfmon_error *err, const char *event);
 __hidden int perfmon_fail_busy(struct perfmon_error *err, const char *what);
+__hidden int perfmon_fail_no_fit(struct perfmon_error *err, const char *where);
 __hidden int perfmon_fail_kernel_mode(struct perfmon_error *err, const char *event);
 __hidden int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level,
 				   const char *alternative);

@@ -2,184 +2,471 @@
 /*
  * Attaching to running threads.
  *
- * A thread that has no context yet can start another behind our back, so a
- * process is scanned until a pass finds nothing to do. Threads started by one
- * that follows have a copy already, and the kernel says so with EEXIST.
+ * A thread that has no context yet can start another behind our back, so the
+ * kernel is asked again and again which threads lack it, until none does. Each
+ * answer goes to a holder of its own, and so a thread that never stops delays
+ * no other.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <perfmon/attach.h>
+#include <perfmon/context.h>
 #include <perfmon/syscalls.h>
 #include <perfmon/system.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hold.h"
+#include "proc.h"
 
-/* Short-lived threads justify another pass only this often, or it never ends. */
-#define MAX_PASSES_FOR_EXITS	8
+/* The kernel's limit on a vector. */
+#define MAX_LISTED	(65536 / sizeof(int))
+/*
+ * An attach has stalled when it has got no further for this long: the first if
+ * all that are left are in uninterruptible waits, and else the second.
+ */
+#define STUCK_MS	100
+#define STALL_MS	2000
+/* A pause in waiting for other threads, and how many are spent on sleepers at most. */
+#define PAUSE_US	500
+#define SETTLE_PAUSES	200
+/* Between the steps of perfmon_attach_threads(). */
+#define STEP_MS		10
 
-struct attacher {
-	const struct perfmon_attach_request *request;
-	struct perfmon_threads *threads;
-	struct perfmon_error *err;
-	struct perfmon_ids seen;
-	/* The one context of PERFMON_SHARED, or one that waits for a thread; or -1. */
-	int fd;
-	struct hold *held;
-	size_t nr_held;
-	/* Threads that were monitored already, or had gone when their turn came. */
-	size_t nr_inherited, nr_exited;
+/* A process with all its threads, or one thread. */
+struct subject {
+	pid_t pid;
+	/* The one thread, or 0. */
+	pid_t tid;
+	/* Its threads have been listed; one of them has been found to have the context. */
+	bool listed, reached;
+	/* The holds of its next batch. Those without a context have -1. */
+	struct hold *next;
+	size_t nr_next;
 };
 
-static int remember(struct attacher *at, const struct hold *hold)
+struct batch {
+	struct holder holder;
+	struct subject *subject;
+	struct batch *next;
+};
+
+struct perfmon_attacher {
+	struct perfmon_attach_request request;
+	struct perfmon_threads *threads;
+	struct subject *subject;
+	size_t nr_subjects;
+	/*
+	 * The following context by whose lack threads are listed. It is that of
+	 * PERFMON_SHARED, once @shared; or else an empty one that only marks them.
+	 */
+	int common;
+	bool shared;
+	/* Of the holders, only one may find @common detached and attach it afresh. */
+	pthread_mutex_t attaching;
+	/* Contexts that were made for threads which had no use for them. */
+	struct perfmon_ids spare;
+
+	struct batch *batches;
+	sem_t batch_over;
+	/* The threads whose holds are pending; those that were woken to be attached to. */
+	struct perfmon_ids waiting, sleepers;
+	long long progress_at;
+	bool settled;
+	int listing[MAX_LISTED + 1];
+};
+
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+static int add_id(struct perfmon_ids *ids, int id, struct perfmon_error *err)
+{
+	return perfmon_ids_add(ids, id) < 0 ? perfmon_fail_memory(err) : 0;
+}
+
+/* Whether it is asked again and again which threads lack the context. */
+static bool is_pursued(const struct perfmon_attacher *at, const struct subject *subject)
+{
+	return !subject->tid && at->request.sharing != PERFMON_SEPARATE;
+}
+
+static int add_common(struct perfmon_attacher *at, pid_t tid, struct perfmon_error *err)
+{
+	int ret;
+
+	pthread_mutex_lock(&at->attaching);
+	ret = perfmon_attach(at->common, PFM_ATTACH_ADD, "thread", tid, 0, err);
+	/* It is detached at first, and again if all threads that had it have exited. */
+	if (ret == -EINVAL)
+		ret = perfmon_attach(at->common, 0, "thread", tid, PFM_ST_START, err);
+	pthread_mutex_unlock(&at->attaching);
+	return ret;
+}
+
+static int attach_held(struct hold *hold, void *data, struct perfmon_error *err)
+{
+	struct perfmon_attacher *at = data;
+	int ret = at->request.sharing == PERFMON_SEPARATE ? 0 : add_common(at, hold->tid, err);
+
+	perfmon_read_line(hold->comm, sizeof(hold->comm), "/proc/%d/comm", hold->tid);
+	if (ret || at->request.sharing == PERFMON_SHARED)
+		return ret;
+	return perfmon_attach(hold->fd, 0, "thread", hold->tid, PFM_ST_START, err);
+}
+
+/* Contexts are made before any thread is held for them, and in the caller's own thread. */
+static int context_for(struct perfmon_attacher *at, pid_t tid, struct perfmon_error *err)
+{
+	struct perfmon_error why = {};
+	int fd;
+
+	if (at->shared)
+		return at->common;
+	if (at->spare.nr)
+		return at->spare.id[--at->spare.nr];
+	fd = at->request.create(tid, at->request.data, &why);
+	if (fd < 0) {
+		perfmon_fail_as(err, &why);
+	} else if (at->request.sharing == PERFMON_SHARED) {
+		close(at->common);
+		at->common = fd;
+		at->shared = true;
+	}
+	return fd;
+}
+
+static int enqueue(struct perfmon_attacher *at, struct subject *subject, pid_t tid, int fd,
+		   struct perfmon_error *err)
+{
+	struct hold *grown = reallocarray(subject->next, subject->nr_next + 1, sizeof(*grown));
+
+	if (!grown)
+		return perfmon_fail_memory(err);
+	subject->next = grown;
+	grown[subject->nr_next++] = (struct hold){ .tid = tid, .fd = fd };
+	return add_id(&at->waiting, tid, err);
+}
+
+/* Lists up to @room threads of @subject that lack the common context, and then a 0. */
+static int list(struct perfmon_attacher *at, const struct subject *subject, size_t room,
+		struct perfmon_error *err)
+{
+	int ret;
+
+	at->listing[0] = subject->pid;
+	at->listing[room] = 0;
+	ret = perfmon_sys_read(at->common, 0, PFM_RW_UNMONITORED, at->listing, room * sizeof(int));
+	if (!ret)
+		return 0;
+	at->listing[0] = 0;
+	if (ret == -EPERM)
+		ret = perfmon_fail_ptrace(err, subject->tid ?: subject->pid);
+	else
+		perfmon_fail(err, -ret, "cannot list the threads of %d: %m", subject->pid);
+	return perfmon_hold_failed(ret) ? ret : 0;
+}
+
+static int enqueue_missing(struct perfmon_attacher *at, struct subject *subject,
+			   struct perfmon_error *err)
+{
+	int ret;
+
+	if (subject->listed && !is_pursued(at, subject))
+		return 0;
+	subject->listed = true;
+	if (subject->tid)
+		return enqueue(at, subject, subject->tid, -1, err);
+
+	ret = list(at, subject, MAX_LISTED, err);
+	for (const int *tid = at->listing; *tid && !ret; tid++)
+		if (!perfmon_ids_has(&at->waiting, *tid))
+			ret = enqueue(at, subject, *tid, -1, err);
+	return ret;
+}
+
+static int start_batch(struct perfmon_attacher *at, struct subject *subject,
+		       struct perfmon_error *err)
+{
+	struct batch *batch;
+	int ret;
+
+	for (struct hold *hold = subject->next; hold < subject->next + subject->nr_next; hold++) {
+		hold->fd = hold->fd < 0 ? context_for(at, hold->tid, err) : hold->fd;
+		if (hold->fd < 0)
+			return hold->fd;
+	}
+
+	batch = malloc(sizeof(*batch));
+	if (!batch)
+		return perfmon_fail_memory(err);
+	*batch = (struct batch){
+		.holder = {
+			.pid = subject->pid, .hold = subject->next, .nr = subject->nr_next,
+			.act = attach_held, .data = at, .over = &at->batch_over,
+		},
+		.subject = subject,
+		.next = at->batches,
+	};
+	ret = perfmon_holder_start(&batch->holder, err);
+	if (ret) {
+		free(batch);
+		return ret;
+	}
+	at->batches = batch;
+	subject->next = NULL;
+	subject->nr_next = 0;
+	return 0;
+}
+
+static void end_batch(struct batch **link)
+{
+	struct batch *batch = *link;
+
+	*link = batch->next;
+	perfmon_holder_end(&batch->holder);
+	free(batch->holder.hold);
+	free(batch);
+}
+
+static int remember(struct perfmon_attacher *at, pid_t pid, const struct hold *hold,
+		    struct perfmon_error *err)
 {
 	struct perfmon_threads *threads = at->threads;
 	struct perfmon_thread *thread;
 
 	thread = reallocarray(threads->thread, threads->nr + 1, sizeof(*thread));
 	if (!thread)
-		return perfmon_fail_memory(at->err);
+		return perfmon_fail_memory(err);
 	threads->thread = thread;
 	thread += threads->nr++;
-	*thread = (struct perfmon_thread){ .pid = hold->pid, .tid = hold->tid, .fd = at->fd };
-	perfmon_read_line(thread->comm, sizeof(thread->comm), "/proc/%d/comm", hold->tid);
+	*thread = (struct perfmon_thread){ .pid = pid, .tid = hold->tid, .fd = hold->fd };
+	memcpy(thread->comm, hold->comm, sizeof(thread->comm));
+	at->progress_at = now_ms();
+	return hold->slept ? add_id(&at->sleepers, hold->tid, err) : 0;
+}
+
+/* Returns HOLD_PENDING, 0 or a negative errno. */
+static int note_hold(struct perfmon_attacher *at, struct batch *batch, struct hold *hold,
+		     struct perfmon_error *err)
+{
+	struct subject *subject = batch->subject;
+	int result = perfmon_hold_result(hold);
+
+	/* Nothing reports a main thread's exit while other threads live. */
+	if (result == HOLD_PENDING && hold->tid == subject->pid && perfmon_has_exited(hold->tid))
+		return HOLD_PENDING;
+	if (result == HOLD_PENDING)
+		return add_id(&at->waiting, hold->tid, err) ?: HOLD_PENDING;
+
+	hold->noted = true;
+	subject->reached |= !result || result == -EEXIST;
+	if (!result)
+		return remember(at, subject->pid, hold, err);
+	if (perfmon_hold_failed(result))
+		return perfmon_fail_as(err, &batch->holder.err);
+	if (result == -EAGAIN)
+		return enqueue(at, subject, hold->tid, hold->fd, err);
+	return is_pursued(at, subject) ? add_id(&at->spare, hold->fd, err) : 0;
+}
+
+/* Takes the results of the holds that are over, and makes the others the ones waited for. */
+static int note_batches(struct perfmon_attacher *at, struct perfmon_error *err)
+{
+	at->waiting.nr = 0;
+	for (struct batch **link = &at->batches, *batch; (batch = *link);) {
+		bool pending = false;
+
+		for (size_t i = 0; i < batch->holder.nr; i++) {
+			struct hold *hold = &batch->holder.hold[i];
+			int ret = hold->noted ? 0 : note_hold(at, batch, hold, err);
+
+			if (ret < 0)
+				return ret;
+			pending |= ret;
+		}
+		if (pending)
+			link = &batch->next;
+		else
+			end_batch(link);
+	}
 	return 0;
 }
 
-static int attach_held(struct attacher *at, const struct hold *hold)
+static int advance(struct perfmon_attacher *at, struct perfmon_error *err)
 {
-	bool shared = at->request->sharing == PERFMON_SHARED;
+	int ret = note_batches(at, err);
+
+	for (struct subject *s = at->subject; s < at->subject + at->nr_subjects && !ret; s++) {
+		/* Another monitor had these threads just now. */
+		if (s->nr_next)
+			usleep(PAUSE_US);
+		ret = enqueue_missing(at, s, err);
+		if (!ret && s->nr_next)
+			ret = start_batch(at, s, err);
+	}
+	return ret;
+}
+
+static bool has_stalled(const struct perfmon_attacher *at)
+{
+	long long idle = now_ms() - at->progress_at;
+	size_t stuck = 0;
+
+	if (idle < STUCK_MS || idle >= STALL_MS)
+		return idle >= STALL_MS;
+	while (stuck < at->waiting.nr && perfmon_is_stuck(at->waiting.id[stuck]))
+		stuck++;
+	return stuck == at->waiting.nr;
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct perfmon_thread *a = left, *b = right;
+
+	return a->pid - b->pid ?: a->tid - b->tid;
+}
+
+/* A thread that our stop woke goes back to sleep, and that is the last of the attach's work. */
+static void settle(struct perfmon_attacher *at)
+{
+	int pauses = 0;
+
+	at->settled = true;
+	if (at->threads->nr)
+		qsort(at->threads->thread, at->threads->nr, sizeof(*at->threads->thread),
+		      compare_threads);
+	for (size_t i = 0; i < at->sleepers.nr; i++)
+		while (perfmon_is_running(at->sleepers.id[i]) && pauses++ < SETTLE_PAUSES)
+			usleep(PAUSE_US);
+}
+
+int perfmon_attacher_step(struct perfmon_attacher *at, int timeout_ms, struct perfmon_error *err)
+{
 	int ret;
 
-	if (at->fd < 0)
-		at->fd = at->request->create(hold->tid, at->request->data, at->err);
-	if (at->fd < 0)
-		return at->fd;
+	perfmon_hold_wait(&at->batch_over, at->waiting.nr ? timeout_ms : 0);
+	ret = advance(at, err);
+	if (ret)
+		return ret;
+	if (at->waiting.nr && !at->settled && !has_stalled(at))
+		return PERFMON_ATTACH_UNDER_WAY;
+	if (!at->settled)
+		settle(at);
+	if (at->waiting.nr)
+		return PERFMON_ATTACH_STALLED;
 
-	if (shared && at->threads->nr)
-		ret = perfmon_attach(at->fd, PFM_ATTACH_ADD, "thread", hold->tid, 0, at->err);
-	else
-		ret = perfmon_attach(at->fd, 0, "thread", hold->tid, PFM_ST_START, at->err);
-	ret = ret ?: remember(at, hold);
-	if (!ret && !shared)
-		at->fd = -1;
-	return ret;
-}
-
-static int keep_held(struct attacher *at, const struct hold *hold)
-{
-	struct hold *grown = reallocarray(at->held, at->nr_held + 1, sizeof(*grown));
-
-	if (!grown) {
-		perfmon_release(hold);
-		return perfmon_fail_memory(at->err);
-	}
-	at->held = grown;
-	at->held[at->nr_held++] = *hold;
+	for (struct subject *s = at->subject; s < at->subject + at->nr_subjects; s++)
+		if (!s->reached)
+			return perfmon_fail(err, ESRCH, "%s %d has exited",
+					    s->tid ? "thread" : "process", s->tid ?: s->pid);
 	return 0;
 }
 
-/* A shared context would end if its first thread exited before it had a second. */
-static bool must_stay_held(const struct attacher *at)
+const struct perfmon_ids *perfmon_attacher_waiting(const struct perfmon_attacher *at)
 {
-	return at->request->sharing == PERFMON_SEPARATE_FOLLOWING ||
-	       (at->request->sharing == PERFMON_SHARED && !at->threads->nr);
+	return &at->waiting;
 }
 
-/* Returns 0 also for a thread that needs nothing, or has exited. */
-static int attach_thread(struct attacher *at, pid_t pid, pid_t tid)
+/* What can be known to fail is found out before any thread has been disturbed. */
+static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct perfmon_error *err)
 {
-	struct hold hold = { .pid = pid, .tid = tid };
-	int ret = perfmon_ids_add(&at->seen, tid);
-
-	if (ret <= 0)
-		return ret ? perfmon_fail_memory(at->err) : 0;
-
-	ret = perfmon_hold(&hold, at->err);
-	if (!ret && must_stay_held(at)) {
-		ret = keep_held(at, &hold) ?: attach_held(at, &hold);
-	} else if (!ret) {
-		ret = attach_held(at, &hold);
-		perfmon_release(&hold);
-	}
-	at->nr_inherited += ret == -EEXIST;
-	at->nr_exited += ret == -ESRCH;
-	return ret == -EEXIST || ret == -ESRCH ? 0 : ret;
-}
-
-static int scan_process(struct attacher *at, pid_t pid)
-{
-	struct dirent *entry;
-	char path[32];
-	int ret = 0;
-	DIR *tasks;
-
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	tasks = opendir(path);
-	if (!tasks && errno == ENOENT)
-		return 0;
-	if (!tasks)
-		return perfmon_fail(at->err, errno, "cannot read %s: %m", path);
-	while (!ret && (entry = readdir(tasks)))
-		if (atoi(entry->d_name) > 0)
-			ret = attach_thread(at, pid, atoi(entry->d_name));
-	closedir(tasks);
-	return ret;
-}
-
-static int attach_process(struct attacher *at, pid_t pid)
-{
-	for (unsigned int pass = 1;; pass++) {
-		size_t attached = at->threads->nr, exited = at->nr_exited;
-		int ret = scan_process(at, pid);
-
-		if (ret || at->request->sharing == PERFMON_SEPARATE)
-			return ret;
-		if (at->threads->nr == attached &&
-		    (at->nr_exited == exited || pass >= MAX_PASSES_FOR_EXITS))
-			return 0;
-	}
-}
-
-static int attach_target(struct attacher *at, pid_t id, bool whole)
-{
-	const char *what = whole ? "process" : "thread";
-	size_t covered = at->threads->nr + at->nr_inherited;
 	long pid = perfmon_status_number(id, "Tgid");
-	bool again = perfmon_ids_has(&at->seen, id);
+	struct subject subject = { .pid = pid, .tid = whole ? 0 : id };
 	int ret;
 
 	if (pid < 0 && access("/proc/self", F_OK))
-		return perfmon_fail(at->err, ENOENT, "/proc is not mounted\n"
+		return perfmon_fail(err, ENOENT, "/proc is not mounted\n"
 				    "Run 'mount -t proc none /proc'.");
 	if (pid == -ENOENT || pid == -ESRCH)
-		return perfmon_fail(at->err, ESRCH, "there is no %s %d", what, id);
+		return perfmon_fail(err, ESRCH, "there is no %s %d", whole ? "process" : "thread", id);
 	if (pid < 0)
-		return perfmon_fail(at->err, -pid, "cannot read /proc/%d/status: %m", id);
+		return perfmon_fail(err, -pid, "cannot read /proc/%d/status: %m", id);
 
-	ret = whole ? attach_process(at, pid) : attach_thread(at, pid, id);
-	if (!ret && !again && at->threads->nr + at->nr_inherited == covered)
-		return perfmon_fail(at->err, ESRCH, "%s %d has exited", what, id);
+	for (size_t i = 0; i < at->nr_subjects; i++)
+		if (at->subject[i].pid == pid && !at->subject[i].tid)
+			return 0;
+	at->subject[at->nr_subjects++] = subject;
+
+	ret = list(at, &subject, 1, err);
+	if (!ret && (pid == getpid() || perfmon_status_number(id, "Kthread") > 0))
+		return perfmon_fail_ptrace(err, id);
+	/* A tracer that is only another monitor's holder, or has just gone, is no obstacle. */
+	if (!ret && perfmon_status_number(id, "TracerPid") > 0 &&
+	    perfmon_fail_ptrace(err, id) == -EBUSY)
+		return -EBUSY;
 	return ret;
+}
+
+int perfmon_attacher_start(struct perfmon_attacher **attacher,
+			   const struct perfmon_attach_request *request,
+			   struct perfmon_threads *threads, struct perfmon_error *err)
+{
+	struct perfmon_attacher *at = calloc(1, sizeof(*at));
+	int ret;
+
+	*attacher = NULL;
+	*threads = (struct perfmon_threads){};
+	if (!at)
+		return perfmon_fail_memory(err);
+	at->request = *request;
+	at->threads = threads;
+	pthread_mutex_init(&at->attaching, NULL);
+	sem_init(&at->batch_over, 0, 0);
+	at->subject = calloc(request->pids.nr + request->tids.nr + 1, sizeof(*at->subject));
+	at->common = at->subject ? perfmon_context_create(PFM_FL_FOLLOW, NULL, err) :
+				   perfmon_fail_memory(err);
+
+	ret = at->common < 0 ? at->common : 0;
+	for (size_t i = 0; i < request->pids.nr && !ret; i++)
+		ret = add_subject(at, request->pids.id[i], true, err);
+	for (size_t i = 0; i < request->tids.nr && !ret; i++)
+		ret = add_subject(at, request->tids.id[i], false, err);
+	ret = ret ?: advance(at, err);
+	if (ret) {
+		perfmon_attacher_end(at);
+		return ret;
+	}
+	at->progress_at = now_ms();
+	*attacher = at;
+	return 0;
+}
+
+void perfmon_attacher_end(struct perfmon_attacher *at)
+{
+	if (!at)
+		return;
+	while (at->batches)
+		end_batch(&at->batches);
+	if (at->common >= 0 && !at->shared)
+		close(at->common);
+	for (size_t i = 0; i < at->nr_subjects; i++)
+		free(at->subject[i].next);
+	free(at->subject);
+	free(at->spare.id);
+	free(at->waiting.id);
+	free(at->sleepers.id);
+	free(at);
 }
 
 int perfmon_attach_threads(const struct perfmon_attach_request *request,
 			   struct perfmon_threads *threads, struct perfmon_error *err)
 {
-	struct attacher at = { .request = request, .threads = threads, .err = err, .fd = -1 };
-	int ret = 0;
+	struct perfmon_attacher *at;
+	int ret = perfmon_attacher_start(&at, request, threads, err);
 
-	*threads = (struct perfmon_threads){};
-	for (size_t i = 0; i < request->pids.nr && !ret; i++)
-		ret = attach_target(&at, request->pids.id[i], true);
-	for (size_t i = 0; i < request->tids.nr && !ret; i++)
-		ret = attach_target(&at, request->tids.id[i], false);
-
-	for (size_t i = 0; i < at.nr_held; i++)
-		perfmon_release(&at.held[i]);
-	free(at.held);
-	free(at.seen.id);
+	if (ret)
+		return ret;
+	do {
+		ret = perfmon_attacher_step(at, STEP_MS, err);
+		if (ret > 0 && now_ms() - at->progress_at > HOLD_PATIENCE_SECONDS * 1000)
+			ret = perfmon_fail_no_stop(err, at->waiting.id[0]);
+	} while (ret > 0);
+	perfmon_attacher_end(at);
 	return ret;
 }

@@ -85,4 +85,46 @@ TEST(events_that_need_no_dealing_out_work_without_it)
 	EXPECT_EQ(counts[2].time_enabled, counts[2].value);
 }
 
+static int create_clock(pid_t tid, void *data, struct perfmon_error *err)
+{
+	return perfmon_context_create(PFM_FL_FOLLOW, NULL, err);
+}
+
+/* The parent of a vfork() takes no ptrace stop until its child has gone. */
+static void get_stuck(void)
+{
+	if (!vfork()) {
+		sleep(12);
+		_exit(0);
+	}
+	_exit(0);
+}
+
+static void expect_left_alone(struct __test_metadata *_metadata, pid_t pid)
+{
+	int status;
+
+	ASSERT_EQ(pid, waitpid(pid, &status, 0));
+	EXPECT_EQ(0, status);
+}
+
+TEST(a_thread_that_does_not_stop_in_time_is_let_go)
+{
+	struct perfmon_attach_request request = { .create = create_clock };
+	char *argv[] = { "true", NULL };
+	struct perfmon_threads threads;
+	struct perfmon_child child;
+
+	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &(struct perfmon_error){}));
+	usleep(10000);
+	EXPECT_EQ(-ETIMEDOUT, perfmon_child_attach(&child, -1, &(struct perfmon_error){}));
+	expect_left_alone(_metadata, child.pid);
+
+	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &(struct perfmon_error){}));
+	usleep(10000);
+	perfmon_ids_add(&request.pids, child.pid);
+	EXPECT_EQ(-ETIMEDOUT, perfmon_attach_threads(&request, &threads, &(struct perfmon_error){}));
+	expect_left_alone(_metadata, child.pid);
+}
+
 TEST_HARNESS_MAIN

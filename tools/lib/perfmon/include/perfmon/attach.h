@@ -126,8 +126,8 @@ struct perfmon_threads {
  * enum perfmon_sharing - how running threads get their contexts
  * @PERFMON_SHARED: one following context for all
  * @PERFMON_SEPARATE: one each, which does not follow
- * @PERFMON_SEPARATE_FOLLOWING: one each, which follows. All the threads are
- *	held at once, so that a new one is not counted twice.
+ * @PERFMON_SEPARATE_FOLLOWING: one each, which follows. A thread that inherits
+ *	one during the attach gets none of its own.
  */
 enum perfmon_sharing {
 	PERFMON_SHARED,
@@ -141,7 +141,8 @@ enum perfmon_sharing {
  * @tids: single threads
  * @sharing: how many contexts
  * @create: returns a programmed context for a thread, or a negative errno with
- *	the failure described. The contexts are the caller's to close.
+ *	the failure described. The contexts are the caller's to close, even those
+ *	that are left detached because their threads have exited.
  * @data: passed to @create
  */
 struct perfmon_attach_request {
@@ -158,12 +159,70 @@ struct perfmon_attach_request {
  * @threads: those that were attached to
  * @err: the failure
  *
- * No thread is left traced, and none loses a signal.
+ * Each thread is held only for its own attach. None is left traced, and none
+ * loses a signal. The counts include the threads' work of getting back to what
+ * they were doing; to leave that out, subtract a read made on return.
  *
- * Return: 0 or a negative errno.
+ * Return: 0; -ETIMEDOUT if some thread has not stopped in 10 seconds; or another
+ * negative errno.
  */
 int perfmon_attach_threads(const struct perfmon_attach_request *request,
 			   struct perfmon_threads *threads, struct perfmon_error *err);
+
+struct perfmon_attacher;
+
+/**
+ * enum perfmon_attach_state - why an attach is not complete
+ * @PERFMON_ATTACH_UNDER_WAY: it is making progress
+ * @PERFMON_ATTACH_STALLED: the threads that are left do not stop, or exit too
+ *	soon. All others are monitored, and these join them when they can.
+ */
+enum perfmon_attach_state {
+	PERFMON_ATTACH_UNDER_WAY = 1,
+	PERFMON_ATTACH_STALLED,
+};
+
+/**
+ * perfmon_attacher_start() - begin what perfmon_attach_threads() does, and return
+ * @attacher: the result, or NULL on failure
+ * @request: which threads
+ * @threads: those that have been attached to, as of the last step
+ * @err: the failure
+ *
+ * Return: 0 or a negative errno.
+ */
+int perfmon_attacher_start(struct perfmon_attacher **attacher,
+			   const struct perfmon_attach_request *request,
+			   struct perfmon_threads *threads, struct perfmon_error *err);
+
+/**
+ * perfmon_attacher_step() - go on with an attach
+ * @attacher: the attach
+ * @timeout_ms: how long to wait for threads to stop
+ * @err: the failure
+ *
+ * The request's callback is called only from here and from the start. Once the
+ * attach has stalled, further threads are added to the end of the list.
+ *
+ * Return: 0 if all threads are monitored, an &enum perfmon_attach_state, or a
+ * negative errno.
+ */
+int perfmon_attacher_step(struct perfmon_attacher *attacher, int timeout_ms,
+			  struct perfmon_error *err);
+
+/**
+ * perfmon_attacher_waiting() - name the threads that are not monitored yet
+ * @attacher: the attach
+ *
+ * Return: their IDs, which are valid until the next step.
+ */
+const struct perfmon_ids *perfmon_attacher_waiting(const struct perfmon_attacher *attacher);
+
+/**
+ * perfmon_attacher_end() - finish or give up an attach, and leave no thread traced
+ * @attacher: the attach, or NULL
+ */
+void perfmon_attacher_end(struct perfmon_attacher *attacher);
 
 /**
  * perfmon_attach_self() - attach to the calling thread, without starting
