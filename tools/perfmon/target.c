@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,13 @@
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
 #define EXIT_SIGNAL	128
+
+/* Between looks at an attach. */
+#define ATTACH_STEP_MS	10
+/* For a command to act on SIGTERM. */
+#define GRACE_NS	NSEC_PER_SEC
+/* The threads that a warning names, at most. */
+#define MAX_NAMED	8
 
 static void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const char *usage)
 {
@@ -85,17 +93,16 @@ bool target_is_command(const struct target *target)
 	return !target->pids.nr && !target->tids.nr && !target->cpus.nr;
 }
 
-struct opener {
-	struct target *target;
-	target_create_fn create;
-	void *data;
-};
-
-static int add_context(struct opener *opener, int cpu, pid_t tid)
+static void poll_for(struct target *target, size_t slot, int fd)
 {
-	struct target *target = opener->target;
+	target->polled = xreallocarray(target->polled, slot + 1, sizeof(*target->polled));
+	target->polled[slot] = (struct pollfd){ fd, POLLIN, 0 };
+}
+
+static int add_context(struct target *target, int cpu, pid_t tid)
+{
 	int flags = cpu >= 0 ? PFM_FL_SYSTEM_WIDE : target->no_inherit ? 0 : PFM_FL_FOLLOW;
-	int fd = opener->create(flags, opener->data);
+	int fd = target->create(flags, target->data);
 
 	if (fcntl(fd, F_SETFL, O_NONBLOCK))
 		die("cannot set up the context: %m");
@@ -103,12 +110,13 @@ static int add_context(struct opener *opener, int cpu, pid_t tid)
 					sizeof(*target->context));
 	target->context[target->nr_contexts++] =
 		(struct target_context){ .fd = fd, .cpu = cpu, .tid = tid };
+	poll_for(target, target->nr_contexts, fd);
 	return fd;
 }
 
-static int add_thread_context(pid_t tid, void *opener, struct perfmon_error *err)
+static int add_thread_context(pid_t tid, void *target, struct perfmon_error *err)
 {
-	return add_context(opener, -1, tid);
+	return add_context(target, -1, tid);
 }
 
 /* Each thread or CPU may need a descriptor. The command keeps the user's limit. */
@@ -128,66 +136,6 @@ static void prepare_command(void)
 {
 	signals_restore();
 	setrlimit(RLIMIT_NOFILE, &inherited_files);
-}
-
-static int attach_threads(struct opener *opener, struct perfmon_error *err)
-{
-	struct target *target = opener->target;
-	struct perfmon_attach_request request = {
-		.pids = target->pids,
-		.tids = target->tids,
-		.sharing = target->no_inherit ? PERFMON_SEPARATE :
-			   target->per_thread ? PERFMON_SEPARATE_FOLLOWING : PERFMON_SHARED,
-		.create = add_thread_context,
-		.data = opener,
-	};
-	int ret = perfmon_attach_threads(&request, &target->threads, err);
-	struct target_context *last;
-
-	if (ret)
-		return ret;
-	/* The last context is spare if its thread died during the attach. */
-	last = &target->context[target->nr_contexts - 1];
-	if (last->fd != target->threads.thread[target->threads.nr - 1].fd) {
-		last->ended = true;
-		target->nr_ended++;
-	}
-	return 0;
-}
-
-static int attach(struct opener *opener, struct perfmon_error *err)
-{
-	struct target *target = opener->target;
-	int ret = 0;
-
-	if (target_is_command(target))
-		return perfmon_child_attach(&target->child,
-					    add_context(opener, -1, target->child.pid), err);
-	if (!target->cpus.nr)
-		return attach_threads(opener, err);
-	for (size_t i = 0; i < target->cpus.nr && !ret; i++)
-		ret = perfmon_attach_cpu(add_context(opener, target->cpus.id[i], -1),
-					 target->cpus.id[i], err);
-	return ret;
-}
-
-void target_open(struct target *target, target_create_fn create, void *data)
-{
-	struct opener opener = { target, create, data };
-	int signal_fd = signals_take();
-	struct perfmon_error err;
-
-	raise_file_limit();
-	target->status = 0;
-	if (target->argv && perfmon_child_fork(&target->child, target->argv, prepare_command, &err))
-		die_error(&err);
-	if (attach(&opener, &err))
-		die_error(&err);
-
-	target->polled = xcalloc(target->nr_contexts + 1, sizeof(*target->polled));
-	for (size_t i = 0; i < target->nr_contexts; i++)
-		target->polled[i] = (struct pollfd){ target->context[i].fd, POLLIN, 0 };
-	target->polled[target->nr_contexts] = (struct pollfd){ signal_fd, POLLIN, 0 };
 }
 
 void target_start(struct target *target)
@@ -214,7 +162,9 @@ static void reap_command(struct target *target)
 	target->done = true;
 	if (!WIFSIGNALED(status)) {
 		target->status = WEXITSTATUS(status);
-	} else if (!target->terminated || WTERMSIG(status) != SIGTERM) {
+	} else if (target->give_up_at && WTERMSIG(status) == SIGTERM) {
+		target->killed = true;
+	} else {
 		target->status = EXIT_SIGNAL + WTERMSIG(status);
 		if (!target->interrupted && WTERMSIG(status) != SIGPIPE)
 			warning("%s: %s", target->argv[0], strsignal(WTERMSIG(status)));
@@ -223,11 +173,14 @@ static void reap_command(struct target *target)
 
 void target_terminate(struct target *target)
 {
-	if (!target->child_running)
+	if (!target->child_running) {
 		target->done = true;
-	else if (!target->terminated)
+	} else if (!target->give_up_at) {
+		/* A stopped process takes no signal until it is continued. */
 		kill(target->child.pid, SIGTERM);
-	target->terminated = true;
+		kill(target->child.pid, SIGCONT);
+		target->give_up_at = now_ns() + GRACE_NS;
+	}
 }
 
 /*
@@ -261,38 +214,168 @@ static void read_signals(struct target *target)
 	}
 }
 
+static void end_context(struct target *target, size_t index)
+{
+	target->context[index].ended = true;
+	target->polled[index + 1].fd = -1;
+	target->nr_ended++;
+}
+
+/* During an attach, a context that has lost its last thread may yet get another. */
 static void read_messages(struct target *target, size_t index)
 {
 	struct target_context *context = &target->context[index];
 	struct pfarg_msg message;
 
-	while (!context->ended && read(context->fd, &message, sizeof(message)) == sizeof(message)) {
-		if (message.type != PFM_MSG_END)
-			continue;
-		context->ended = true;
-		target->polled[index].fd = -1;
-		/* A command that is itself monitored has yet to give its status. */
-		if (++target->nr_ended == target->nr_contexts && !target_is_command(target))
-			target_terminate(target);
-	}
+	while (!context->ended && read(context->fd, &message, sizeof(message)) == sizeof(message))
+		if (message.type == PFM_MSG_END && !target->attacher)
+			end_context(target, index);
 }
 
-bool target_wait(struct target *target, __u64 deadline)
+static struct pfarg_status status_of(const struct target_context *context)
+{
+	struct pfarg_status status = {};
+
+	perfmon_sys_read(context->fd, 0, PFM_RW_STATUS, &status, sizeof(status));
+	return status;
+}
+
+static void end_attach(struct target *target)
+{
+	perfmon_attacher_end(target->attacher);
+	target->attacher = NULL;
+	for (size_t i = 0; i < target->nr_contexts; i++)
+		if (!(status_of(&target->context[i]).flags & PFM_STATUS_ATTACHED))
+			end_context(target, i);
+}
+
+static void warn_stalled(const struct perfmon_ids *tids)
+{
+	for (size_t i = 0; i < tids->nr && i < MAX_NAMED; i++)
+		warning("thread %d has not stopped, and is not monitored until it does", tids->id[i]);
+	warning("going on without %zu thread%s\n"
+		"A thread cannot stop in an uninterruptible wait, or if it exits too soon.",
+		tids->nr, tids->nr > 1 ? "s" : "");
+}
+
+static int attach_threads(struct target *target, struct perfmon_error *err)
+{
+	struct perfmon_attach_request request = {
+		.pids = target->pids,
+		.tids = target->tids,
+		.sharing = target->no_inherit ? PERFMON_SEPARATE :
+			   target->per_thread ? PERFMON_SEPARATE_FOLLOWING : PERFMON_SHARED,
+		.create = add_thread_context,
+		.data = target,
+	};
+	int ret = perfmon_attacher_start(&target->attacher, &request, &target->threads, err);
+
+	if (ret)
+		return ret;
+	do {
+		ret = perfmon_attacher_step(target->attacher, ATTACH_STEP_MS, err);
+		if (target->while_attaching)
+			target->while_attaching(target->data);
+		read_signals(target);
+	} while (ret == PERFMON_ATTACH_UNDER_WAY && !target->interrupted);
+
+	if (ret == PERFMON_ATTACH_UNDER_WAY) {
+		warning("interrupted before all threads were attached to");
+		exit(EXIT_SIGNAL + target->interrupted);
+	}
+	target->threads_missing = ret;
+	if (ret == PERFMON_ATTACH_STALLED)
+		warn_stalled(perfmon_attacher_waiting(target->attacher));
+	else
+		end_attach(target);
+	return MIN(ret, 0);
+}
+
+/* The run is under way, and so not even a failure ends it. */
+static void attach_latecomers(struct target *target)
+{
+	struct perfmon_error err;
+	int ret = perfmon_attacher_step(target->attacher, 0, &err);
+
+	if (ret > 0)
+		return;
+	if (ret)
+		warning("%s\n%s", err.cause, err.remedy);
+	else
+		warning("all threads are monitored now");
+	target->threads_missing = ret;
+	end_attach(target);
+}
+
+static int attach(struct target *target, struct perfmon_error *err)
+{
+	int ret = 0;
+
+	if (target_is_command(target))
+		return perfmon_child_attach(&target->child,
+					    add_context(target, -1, target->child.pid), err);
+	if (!target->cpus.nr)
+		return attach_threads(target, err);
+	for (size_t i = 0; i < target->cpus.nr && !ret; i++)
+		ret = perfmon_attach_cpu(add_context(target, target->cpus.id[i], -1),
+					 target->cpus.id[i], err);
+	return ret;
+}
+
+void target_open(struct target *target, target_create_fn create, void *data)
+{
+	struct perfmon_error err;
+
+	poll_for(target, 0, signals_take());
+	raise_file_limit();
+	target->create = create;
+	target->data = data;
+	target->status = 0;
+	if (target->argv && perfmon_child_fork(&target->child, target->argv, prepare_command, &err))
+		die_error(&err);
+	if (attach(target, &err))
+		die_error(&err);
+}
+
+/* The earlier of two times, of which 0 is never. */
+static __u64 earlier(__u64 a, __u64 b)
+{
+	return a && b ? MIN(a, b) : a ?: b;
+}
+
+static void sleep_until(struct target *target, __u64 deadline)
 {
 	__u64 now = now_ns(), left = deadline > now ? deadline - now : 0;
 	struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
 
-	if (target->done)
-		return false;
 	if (ppoll(target->polled, target->nr_contexts + 1, deadline ? &timeout : NULL, NULL) < 0 &&
 	    errno != EINTR)
 		die("cannot wait for the target: %m");
+}
 
-	if (target->polled[target->nr_contexts].revents)
+bool target_wait(struct target *target, __u64 deadline)
+{
+	/* A command that is itself monitored has yet to give its status. */
+	if (target->nr_ended == target->nr_contexts && !target_is_command(target))
+		target_terminate(target);
+	if (target->done)
+		return false;
+	if (target->attacher)
+		deadline = earlier(deadline, now_ns() + ATTACH_STEP_MS * NSEC_PER_MSEC);
+	sleep_until(target, earlier(deadline, target->give_up_at));
+
+	if (target->polled[0].revents)
 		read_signals(target);
 	for (size_t i = 0; i < target->nr_contexts; i++)
-		if (target->polled[i].revents)
+		if (target->polled[i + 1].revents)
 			read_messages(target, i);
+	if (target->attacher)
+		attach_latecomers(target);
+	if (!target->done && target->give_up_at && now_ns() >= target->give_up_at) {
+		warning("%s has not ended on SIGTERM, and is left running as PID %d",
+			target->argv[0], target->child.pid);
+		target->done = true;
+	}
 	return !target->done;
 }
 
@@ -307,15 +390,13 @@ void target_stop(struct target *target)
 void target_warn_missed(const struct target *target)
 {
 	__u64 missed = 0;
-	__u32 flags = 0;
+	__u32 flags = 0, running = 0;
 
 	for (size_t i = 0; i < target->nr_contexts; i++) {
-		struct pfarg_status status;
+		struct pfarg_status status = status_of(&target->context[i]);
 
-		if (perfmon_sys_read(target->context[i].fd, 0, PFM_RW_STATUS, &status,
-				     sizeof(status)))
-			continue;
 		flags |= status.flags;
+		running += status.nr_threads;
 		missed += status.time_missed;
 		if (status.flags & PFM_STATUS_CPU_OFFLINE)
 			warning("CPU %d went offline during the run", target->context[i].cpu);
@@ -324,6 +405,10 @@ void target_warn_missed(const struct target *target)
 		warning("a thread ran a privileged program, and was not monitored from then on");
 	if (flags & PFM_STATUS_LOST_THREAD)
 		warning("some new threads were not followed, for want of memory or counters");
+	if (running && target_is_command(target) && !target->child_running && !target->give_up_at)
+		warning("%u thread%s still running when the command exited\n"
+			"What they do from then on is left out. Attach to them with -p.",
+			running, running > 1 ? "s were" : " was");
 	if (missed)
 		warning("%.3f ms ran without hardware counters\n"
 			"A privileged user took them, or the PMU does not cover that CPU.",
@@ -332,6 +417,7 @@ void target_warn_missed(const struct target *target)
 
 void target_close(struct target *target)
 {
+	perfmon_attacher_end(target->attacher);
 	for (size_t i = 0; i < target->nr_contexts; i++)
 		close(target->context[i].fd);
 	free(target->context);
@@ -342,6 +428,8 @@ void target_close(struct target *target)
 	target->threads = (struct perfmon_threads){};
 	target->nr_contexts = 0;
 	target->nr_ended = 0;
-	target->terminated = false;
+	target->attacher = NULL;
+	target->give_up_at = 0;
+	target->killed = false;
 	target->done = false;
 }

@@ -26,7 +26,9 @@
 	[3] = { "all-cpus", no_argument, NULL, 'a' },		\
 	[4] = { "no-inherit", no_argument, NULL, 'i' }
 #define TARGET_HELP								\
-	"  -p, --pid PID,...      all threads of running processes\n"		\
+	"  -p, --pid PID,...      all threads of running processes. Each stops once:\n" \
+	"                         epoll_wait() and the like can fail with EINTR, if\n" \
+	"                         they have a timeout or have only just begun\n"	\
 	"  -t, --tid TID,...      running threads\n"				\
 	"  -a, --all-cpus         everything that runs, on all CPUs\n"		\
 	"  -C, --cpu LIST         everything that runs on these CPUs, such as 0,2-3\n" \
@@ -42,6 +44,13 @@ struct target_context {
 	bool ended;
 };
 
+/*
+ * Returns a programmed, detached context, created with @flags among its own:
+ * PFM_FL_FOLLOW, PFM_FL_SYSTEM_WIDE or neither. It will be
+ * target->context[target->nr_contexts].
+ */
+typedef int (*target_create_fn)(int flags, void *data);
+
 struct target {
 	/* What the user asked for. */
 	struct perfmon_ids pids, tids, cpus;
@@ -50,33 +59,39 @@ struct target {
 	bool per_thread;
 	/* The command, or NULL. With -p, -t, -a or -C it only sets the duration. */
 	char **argv;
+	/* Called now and then while running threads are being attached to, or NULL. */
+	void (*while_attaching)(void *data);
 
 	/* From target_open() on. */
 	struct target_context *context;
 	size_t nr_contexts;
 	/* The running threads that were attached to. */
 	struct perfmon_threads threads;
+	/* Others are not monitored, or not yet. They are added to @threads as they join. */
+	bool threads_missing;
 	struct perfmon_child child;
 
 	/* The signal that asked pfm to finish, or 0. */
 	int interrupted;
 	/* What pfm should exit with: the command's status, as a shell gives it. */
 	int status;
-	/* What the command used, once it has exited. */
+	/* The command has yet to exit; then what it used. */
+	bool child_running;
 	struct rusage usage;
+	/* It died of target_terminate(), and so did nothing more after that. */
+	bool killed;
 
 	/* The rest is private. */
+	target_create_fn create;
+	void *data;
+	struct perfmon_attacher *attacher;
+	/* For the signals, and then for each context. */
 	struct pollfd *polled;
 	size_t nr_ended;
-	bool child_running, terminated, done;
+	/* When to stop waiting for a command that has been told to end, or 0. */
+	__u64 give_up_at;
+	bool done;
 };
-
-/*
- * Returns a programmed, detached context, created with @flags among its own:
- * PFM_FL_FOLLOW, PFM_FL_SYSTEM_WIDE or neither. It will be
- * target->context[target->nr_contexts].
- */
-typedef int (*target_create_fn)(int flags, void *data);
 
 /* Takes one result of getopt_long(). False if it is not a target option. */
 bool target_option(struct target *target, int option, const char *argument);
@@ -87,7 +102,8 @@ bool target_is_command(const struct target *target);
 
 /*
  * Creates and attaches the contexts. Running threads and CPUs are monitored
- * from here on. A command is forked, and waits for target_start().
+ * from here on, and what threads have counted so far is the attach's own work.
+ * A command is forked, and waits for target_start().
  */
 void target_open(struct target *target, target_create_fn create, void *data);
 /* Lets the command exec. Exits with 127 or 126 if it cannot. */
@@ -98,11 +114,11 @@ void target_start(struct target *target);
  * the user has interrupted.
  */
 bool target_wait(struct target *target, __u64 deadline);
-/* Ends the run early: the command gets SIGTERM, and target_wait() sees it out. */
+/* Ends the run early: the command gets SIGTERM, and target_wait() gives it a second. */
 void target_terminate(struct target *target);
 /* Stops the CPUs' contexts. Threads that still run are monitored until the close. */
 void target_stop(struct target *target);
-/* Warns of what the contexts' status says that they missed. */
+/* Warns of what the contexts' status says that they missed, or will. */
 void target_warn_missed(const struct target *target);
 /* Closes the contexts. The target can then be opened again. */
 void target_close(struct target *target);

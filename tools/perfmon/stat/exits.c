@@ -82,6 +82,12 @@ void exit_log_drain(struct exit_log *log)
 		die("the ring holds a damaged record");
 }
 
+void exit_log_truncate(struct exit_log *log, size_t nr)
+{
+	while (log->nr > nr)
+		free(log->record[--log->nr]);
+}
+
 /* With our sample type, a record ends with its time. */
 static __u64 time_of(const struct perf_event_header *record)
 {
@@ -144,6 +150,9 @@ static void replay_record(struct replay *replay, const struct perf_event_header 
 		break;
 	case PERF_RECORD_COMM:
 		snprintf(thread_of(replay, named->tid)->comm, COMM_SIZE, "%s", named->comm);
+		/* A thread that execs takes the number of the main thread, which has had its row. */
+		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+			thread_of(replay, named->tid)->row = 0;
 		break;
 	default:
 		replay_read(replay, (const void *)record);

@@ -17,6 +17,8 @@ struct exit_log {
 /* Like perfmon_context_create(), for a context whose threads' exits go to @log. */
 int exit_log_open(struct exit_log *log, int flags, struct perfmon_error *err);
 void exit_log_drain(struct exit_log *log);
+/* Forgets all but the first @nr records. */
+void exit_log_truncate(struct exit_log *log, size_t nr);
 /*
  * Turns @table, whose one row has the totals as of the last drain or later,
  * into a row for each thread. Closes the log.

@@ -40,8 +40,6 @@ static void describe(char *status, const struct perfmon_count *count, bool scale
 		strcat(words, count_is_estimate(count, scale) ? "+estimated" : "+multiplexed");
 	if (count->flags & PFM_REGFL_INCOMPLETE)
 		strcat(words, "+incomplete");
-	if (count->flags & PFM_REGFL_STALE)
-		strcat(words, "+stale");
 	snprintf(status, FIELD_SIZE, "%s", *words ? words + 1 : "exact");
 }
 
@@ -68,7 +66,6 @@ static void format_value(char *text, const struct line *line, bool big)
 static void print_text(FILE *out, const struct line *line)
 {
 	__u32 doubts = line->count->flags & (PFM_REGFL_MULTIPLEXED | PFM_REGFL_INCOMPLETE);
-	bool stale = line->count->flags & PFM_REGFL_STALE;
 	char value[FIELD_SIZE], *label;
 	int pad;
 
@@ -90,14 +87,12 @@ static void print_text(FILE *out, const struct line *line)
 	} else {
 		pad += 30;
 	}
-	if ((line->runs > 1 && line->counted) || doubts || stale)
+	if ((line->runs > 1 && line->counted) || doubts)
 		fprintf(out, "%*s", pad > 0 ? pad : 0, "");
 	if (line->runs > 1 && line->counted)
 		fprintf(out, " ( +- %5.2f%% )", line->noise);
 	if (doubts)
 		fprintf(out, " (%s, %.2f%% of the time)", line->status, share(line));
-	else if (stale)
-		fputs(" (stale)", out);
 	fputc('\n', out);
 }
 
@@ -216,19 +211,12 @@ static void print_cell(FILE *out, const struct stat_options *options, const stru
 		print_text(out, &line);
 }
 
-/* Returns the status flags of all the counts together. */
-static __u32 print_table(FILE *out, const struct stat_options *options, const struct table *table,
-			 const char *time)
+static void print_table(FILE *out, const struct stat_options *options, const struct table *table,
+			const char *time)
 {
-	__u32 flags = 0;
-
-	for (size_t e = 0; e < table->nr_events; e++) {
-		for (size_t r = 0; r < table->nr_rows; r++) {
+	for (size_t e = 0; e < table->nr_events; e++)
+		for (size_t r = 0; r < table->nr_rows; r++)
 			print_cell(out, options, table, &table->row[r], e, time);
-			flags |= table->row[r].cell[e].count.flags;
-		}
-	}
-	return flags;
 }
 
 static bool for_people(const struct stat_options *options)
@@ -290,26 +278,22 @@ static void print_times(FILE *out, const struct target *target, const struct tab
 		fprintf(out, "  ( +- %5.2f%% )",
 			spread_percent(&table->elapsed_spread, table->runs));
 	fputs("\n\n", out);
-	if (target_is_command(target))
+	if (target_is_command(target) && !target->child_running)
 		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
 			table->user * to_seconds, table->system * to_seconds);
 }
 
 void print_totals(FILE *out, const struct stat_options *options, const struct table *table)
 {
-	__u32 flags;
-
 	if (!for_people(options)) {
 		if (!options->interval || options->summary)
 			print_table(out, options, table, NULL);
 		return;
 	}
 	print_heading(out, &options->target, table->runs);
-	flags = print_table(out, options, table, NULL);
+	print_table(out, options, table, NULL);
 	print_times(out, &options->target, table);
 	if (options->events.nr_sets > 1)
 		fprintf(out, " The events took turns in %u sets on %u free counters.\n\n",
 			options->events.nr_sets, options->events.nr_counters);
-	if (flags & PFM_REGFL_STALE)
-		fputs(" A thread was still running, so the counts can be 10 ms behind.\n\n", out);
 }

@@ -18,8 +18,14 @@ struct stat_run {
 	FILE *out;
 	struct exit_log exits;
 	__u64 start;
-	/* The counts so far, as of the last read. */
+	/* What running threads had counted at the start, which is the work of the attach. */
+	struct table attach;
+	/* The counts since, as of the last read. */
 	struct table counts;
+	/* Some thread was not monitored at the start; and at the last read. */
+	bool missed_at_start, missed_at_read;
+	/* The run has been cut short, and the last read was at its limit. */
+	bool cut;
 	__u64 nr_intervals;
 };
 
@@ -36,7 +42,7 @@ static int create_context(int flags, void *data)
 	int fd;
 
 	if (!(flags & PFM_FL_SYSTEM_WIDE))
-		flags |= PFM_FL_PUBLISH;
+		flags |= PFM_FL_PUBLISH_ON_READ;
 	fd = logs_exits(&run->options.target) ? exit_log_open(&run->exits, flags, &err) :
 						perfmon_context_create(flags, NULL, &err);
 	if (fd < 0 || perfmon_context_program(fd, &run->options.events, &err))
@@ -87,19 +93,34 @@ static struct table read_table(const struct stat_run *run)
 	return table;
 }
 
+/* A thread that has a row of its own from the start has missed nothing. */
+static void flag_missed_threads(const struct stat_run *run, struct table *table)
+{
+	for (size_t r = run->options.target.per_thread ? run->attach.nr_rows : 0;
+	     r < table->nr_rows; r++)
+		for (size_t e = 0; e < table->nr_events; e++)
+			table->row[r].cell[e].count.flags |= PFM_REGFL_INCOMPLETE;
+}
+
 /* The totals are the last interval's reading, so the intervals add up to them. */
 static void update_counts(struct stat_run *run)
 {
 	struct table now = read_table(run);
 
-	if (run->options.interval) {
+	table_rebase(&now, &run->attach);
+	if (run->options.interval && !run->cut) {
 		struct table delta = table_since(&now, &run->counts);
 
+		if (run->missed_at_read)
+			flag_missed_threads(run, &delta);
 		print_interval(run->out, &run->options, &delta, now.elapsed);
 		fflush(run->out);
 		table_free(&delta);
 		run->nr_intervals++;
 	}
+	if (run->missed_at_start)
+		flag_missed_threads(run, &now);
+	run->missed_at_read = run->options.target.threads_missing;
 	table_free(&run->counts);
 	run->counts = now;
 }
@@ -114,7 +135,7 @@ static __u64 next_interval(const struct stat_run *run)
 {
 	__u64 interval = run->options.interval;
 
-	if (!interval || intervals_done(run))
+	if (!interval)
 		return 0;
 	return run->start + (run->counts.elapsed / interval + 1) * interval;
 }
@@ -126,15 +147,34 @@ static void watch(struct stat_run *run)
 	__u64 tick = next_interval(run);
 
 	while (target_wait(target, tick && timeout ? MIN(tick, timeout) : tick ?: timeout)) {
+		bool timed_out = timeout && now_ns() >= timeout;
+
 		exit_log_drain(&run->exits);
-		if (tick && now_ns() >= tick)
+		if (timed_out || (tick && now_ns() >= tick))
 			update_counts(run);
-		if (intervals_done(run) || (timeout && now_ns() >= timeout)) {
-			target_terminate(target);
-			timeout = 0;
+		if (timed_out || intervals_done(run)) {
+			run->cut = true;
+			break;
 		}
 		tick = next_interval(run);
 	}
+}
+
+/* The counts are those at the limit, however long the command takes to end. */
+static void see_command_out(struct stat_run *run)
+{
+	struct target *target = &run->options.target;
+	size_t exits = run->exits.nr;
+
+	target_terminate(target);
+	while (target_wait(target, 0))
+		exit_log_drain(&run->exits);
+	exit_log_drain(&run->exits);
+	/* Its threads get their rows by exiting, which adds little if the signal killed them. */
+	if (logs_exits(target) && target->killed)
+		update_counts(run);
+	else
+		exit_log_truncate(&run->exits, exits);
 }
 
 static __u64 nanoseconds(const struct timeval *time)
@@ -170,16 +210,25 @@ static void run_once(struct stat_run *run, bool first)
 	struct target *target = &run->options.target;
 
 	target_open(target, create_context, run);
+	run->missed_at_start = target->threads_missing;
+	run->missed_at_read = target->threads_missing;
+	run->cut = false;
 	run->start = now_ns();
+	if (target->pids.nr || target->tids.nr)
+		run->attach = read_table(run);
 	target_start(target);
 	if (first)
 		empty_output(run);
 	watch(run);
 
 	target_stop(target);
-	exit_log_drain(&run->exits);
-	if (!intervals_done(run))
+	if (run->cut) {
+		see_command_out(run);
+	} else {
+		exit_log_drain(&run->exits);
 		update_counts(run);
+	}
+	table_free(&run->attach);
 	run->counts.user = nanoseconds(&target->usage.ru_utime);
 	run->counts.system = nanoseconds(&target->usage.ru_stime);
 	if (logs_exits(target))

@@ -41,7 +41,9 @@ long double count_value(const struct perfmon_count *count, bool scale)
 
 double count_share(const struct perfmon_count *count)
 {
-	return count->time_enabled ? 100.0 * count->time_counted / count->time_enabled : 0;
+	if (!count->time_enabled)
+		return count->flags & PFM_REGFL_NOT_COUNTED ? 0 : 100;
+	return 100.0 * count->time_counted / count->time_enabled;
 }
 
 /* @runs includes this one. */
@@ -105,6 +107,20 @@ struct table table_since(const struct table *now, const struct table *before)
 		for (size_t e = 0; e < before->nr_events; e++)
 			count_subtract(&delta.row[r].cell[e].count, &before->row[r].cell[e].count);
 	return delta;
+}
+
+void table_rebase(struct table *table, const struct table *zero)
+{
+	for (size_t r = 0; r < zero->nr_rows; r++) {
+		for (size_t e = 0; e < zero->nr_events; e++) {
+			struct perfmon_count *count = &table->row[r].cell[e].count;
+
+			count_subtract(count, &zero->row[r].cell[e].count);
+			/* A thread that has not run since has done exactly nothing. */
+			if (!count->time_enabled)
+				count->flags &= ~PFM_REGFL_NOT_COUNTED;
+		}
+	}
 }
 
 void table_free(struct table *table)

@@ -40,6 +40,8 @@ struct row *table_add_row(struct table *table, char *label, int cpu);
 void table_add_run(struct table *total, const struct table *run, bool scale);
 /* What was counted between @before, which may be empty, and @now. */
 struct table table_since(const struct table *now, const struct table *before);
+/* Takes away what had been counted at @zero, which may be empty. */
+void table_rebase(struct table *table, const struct table *zero);
 void table_free(struct table *table);
 
 void count_add(struct perfmon_count *sum, const struct perfmon_count *part);

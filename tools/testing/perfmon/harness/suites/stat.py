@@ -304,7 +304,7 @@ def each_cpu_has_its_own_count(ran: Ran) -> None:
       f"taskset 1 {JSON} -e task-clock -p $! -- sleep 0.5")
 def a_running_thread_is_read_without_a_stop(ran: Ran) -> None:
     [row] = rows(ran)
-    assert row["status"] in ("stale", "exact") and row["raw-value"] > 100_000_000
+    assert row["status"] == "exact" and row["raw-value"] > 100_000_000
 
 
 @case(SMP, f"c=/sys/devices/system/cpu/cpu1/online; {JSON} -a -e cs sh -c \"echo 0 >$c\"; "

@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pfm beside awkward targets: it is not felt, does not count itself, and misses no thread"""
+
+import functools
+import re
+
+from .. import cache, cases, guests, userland
+from ..cases import Case, Ran
+from ..guest import Guest
+from ..results import Job, Result
+from .stat import BEFORE, FREE, JSON, STARTUP, case, copies, exact, rows
+
+# For any guest; for one whose time keeps step with its instructions; for two CPUs that race;
+# and for two that count instructions.
+ANY: list[Case] = []
+STEADY: list[Case] = []
+SMP: list[Case] = []
+EXACT_SMP: list[Case] = []
+
+
+def running(arguments: str, before: str = "") -> str:
+    """Starts target.c as $p, and waits until it is ready."""
+    return f"{before} target {arguments} & p=$!; until [ -e ready ]; do sleep 0.05; done; "
+
+
+END = "; touch end; wait $p"
+
+
+def number(label: str, text: str) -> int:
+    return int(re.findall(rf"^{label} (\d+)", text, re.M)[0])
+
+
+@case(STEADY, running("stuck 2") + f"{JSON} -I 500 --summary -e instructions:u -p $p sleep 3" + END)
+def a_thread_that_cannot_stop_holds_up_no_other(ran: Ran) -> None:
+    assert number("longest gap", ran.out) < 60
+    assert f"thread {number('stuck', ran.out)} has not stopped" in ran.err and "monitored now" in ran.err
+    first, *_, last, _, total = rows(ran)
+    assert (first["status"], last["status"], total["status"]) == ("incomplete", "exact", "incomplete")
+    assert 0 < total["raw-value"] - 30_000_000 < STARTUP
+
+
+@case(STEADY, running("stuck 20") + f"{JSON} --per-thread -e cs -p $p sleep 0.5; "
+      "grep -h TracerPid /proc/$p/task/*/status | sort -u" + END)
+def one_that_never_stops_is_left_as_it_was(ran: Ran) -> None:
+    assert number("longest gap", ran.out) < 60 and len(exact(ran)) == 2
+    assert re.findall(r"TracerPid:\t(\d+)", ran.out) == ["0"] and "has not stopped" in ran.err
+
+
+@case(STEADY, running("stuck 20") + "time -f 'took %e' work ctrl-c 300 \"exec pfm stat -e cs -p $p\"")
+def ctrl_c_works_meanwhile(ran: Ran) -> None:
+    assert float(re.findall(r"took ([\d.]+)", ran.err)[0]) < 0.5
+
+
+@case(STEADY, running("busy 32") + f"time -f 'took %e' {JSON} -e task-clock -p $p sleep 0.3" + END)
+def busy_threads_neither_wait_nor_count_the_attach(ran: Ran) -> None:
+    # The main thread waits for its turn among 32 even when it is left alone.
+    assert number("longest gap", ran.out) < 500
+    assert 0.9 < float(rows(ran)[0]["metric-value"]) <= 1.001 and exact(ran)
+
+
+@case(STEADY, "for n in 500 2000; do " + running("idle $n") +
+      f"time -f 'took %e' {JSON} -e cs,task-clock -p $p sleep 0.01; kill $p; wait $p; rm ready; done; :")
+def idle_threads_count_nothing_and_take_linear_time(ran: Ran) -> None:
+    few, many = map(float, re.findall(r"took ([\d.]+)", ran.err))
+    assert exact(ran) == [0, 0, 0, 0] and many < 5 * few + 0.05
+
+
+def every_chain_is_counted(ran: Ran) -> None:
+    """Each of four chains does 30 million instructions once it is told to."""
+    whole = [row["raw-value"] >= 120_000_000 for row in rows(ran)]
+    assert len(whole) == 4 and any(whole)
+    assert all(is_whole or row["status"] == "incomplete" for is_whole, row in zip(whole, rows(ran)))
+
+
+for group in STEADY, EXACT_SMP:
+    case(group, "for n in 1 2 3 4; do " + running("relay 4") + f"{JSON} -e instructions:u -p $p -- "
+         "sh -c 'touch go; exec sleep 50'; wait $p; rm go ready; done")(every_chain_is_counted)
+
+
+@case(STEADY, running("relay 4") + f"{JSON} --per-thread -e instructions:u -p $p -- "
+      "sh -c 'touch go; exec sleep 50'")
+def no_chain_is_counted_twice_by_thread(ran: Ran) -> None:
+    assert [30 * 10 ** 6 <= count < 40 * 10 ** 6 for count in exact(ran) if count] == 4 * [True]
+
+
+def both_attach(ran: Ran) -> None:
+    assert len(exact(ran)) == 3 and ran.out.count("recorded") == 3
+
+
+for group in STEADY, SMP:
+    case(group, running("idle 200") + "for n in 1 2 3; do "
+         "(pfm record -q -e task-clock -p $p sleep 0.1 && echo recorded) & "
+         f"{JSON} -e cs -p $p sleep 0.1; wait $!; done")(both_attach)
+
+
+@case(ANY, running("waits 50000") + "sleep 0.2; pfm stat -e cs -p $p true; sleep 0.2; "
+      "kill -USR1 $p; wait $p; pfm stat --help | grep EINTR; pfm record --help | grep EINTR")
+def waits_without_a_timeout_are_restarted(ran: Ran) -> None:
+    assert "epoll_wait(-1): woken" in ran.out and "sigwaitinfo: woken" in ran.out
+    assert "epoll_wait(50000): EINTR" in ran.out and ran.out.count("can fail with EINTR") == 2
+
+
+@case(ANY, running("waits 50000") + "sleep 0.2; pfm stat -e cs -p $p,99999 true; sleep 0.2; "
+      "kill -USR1 $p; wait $p")
+def a_bad_argument_is_found_before_any_thread_is_stopped(ran: Ran) -> None:
+    assert ran.out.count("woken") == 3 and "there is no process 99999" in ran.err
+
+
+@case(STEADY, f"{JSON} --per-thread -e instructions:u target exec 5000000")
+def a_thread_that_execs_has_a_row_of_its_own(ran: Ran) -> None:
+    main, other = exact(ran)
+    assert 0 < main - 5_000_000 < STARTUP and 0 < other - 11_000_000 < STARTUP
+    assert [row["thread"].split("-")[0] for row in rows(ran)] == ["target", "work"]
+
+
+@case(STEADY, "for c in 'kill -STOP $$' 'trap \"\" TERM; exec work loop 300000000' "
+      "'trap \"work loop 100000000; exit\" TERM; while :; do :; done'; do "
+      f"{JSON} --timeout 100 -e task-clock sh -c \"$c\"; done; "
+      f"{JSON} --timeout 100 -e cs sh -c 'trap \"\" TERM; exec sleep 50'")
+def a_timeout_gives_the_counts_at_the_limit(ran: Ran) -> None:
+    stopped, deaf, slow, _ = exact(ran)
+    assert stopped < 10 ** 7 and all(9 * 10 ** 7 < ns <= 101 * 10 ** 6 for ns in (deaf, slow))
+    assert ran.err.count("left running") == 1
+
+
+@case(SMP, running("busy 1", "taskset 2") +
+      f"taskset 1 {JSON} -I 5 --interval-count 60 -e task-clock -p $p" + END)
+def each_interval_has_its_own_count(ran: Ran) -> None:
+    # A busy host can stop the guest between a read and the look at the clock.
+    cpus = [float(row["metric-value"]) for row in rows(ran)]
+    assert len(exact(ran)) == 60 and sum(0.7 < share < 1.3 for share in cpus) >= 45
+
+
+@case(ANY, "pfm stat -e cs sh -c 'sleep 50 & exit'; pfm record -e task-clock sh -c 'sleep 50 & exit'; "
+      "pfm stat -e cs sh -c 'true & wait'")
+def threads_that_outlive_the_command_are_told_of(ran: Ran) -> None:
+    assert ran.err.count("1 thread was still running when the command exited") == 2
+
+
+@case(ANY, "sh -c 'exec pfm stat -e cs -p $$ true'")
+def root_is_not_sent_for_a_capability(ran: Ran) -> None:
+    assert ran.status == 1 and "no process can trace itself" in ran.err and "CAP_" not in ran.err
+
+
+@case(STEADY, f"sleep 50 & pfm stat -o first -e {copies('cycles', f'$(({FREE} - 2))')} -p $! -- "
+      "pfm stat -e cycles,cycles,cycles -p $! -- true")
+def counters_that_do_not_fit_are_not_called_free(ran: Ran) -> None:
+    assert ran.status == 1 and "beside what counts there" in ran.err and "are free" not in ran.err
+
+
+def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
+    programs = {name: userland.program(guest.arch, name, [cache.TESTING / source, cache.TESTING / "loop.h"])
+                for name, source in (("target", "attach/target.c"), ("work", "stat/work.c"))}
+    return cases.run(guest, chosen, programs, BEFORE)
+
+
+def jobs() -> list[Job]:
+    plan = {guests.A57: ANY + STEADY, guests.A57_SMP: SMP, guests.INTEL_SMP: ANY + EXACT_SMP}
+    return [Job(guest.name, functools.partial(_run, guest, chosen)) for guest, chosen in plan.items()]
