@@ -9,6 +9,7 @@
 #include "commands.h"
 #include "exits.h"
 #include "print.h"
+#include "replace.h"
 #include "util.h"
 
 #define NSEC_PER_USEC	1000
@@ -16,6 +17,7 @@
 struct stat_run {
 	struct stat_options options;
 	FILE *out;
+	int out_fd;
 	struct exit_log exits;
 	__u64 start;
 	/* What running threads had counted at the start, which is the work of the attach. */
@@ -183,24 +185,29 @@ static __u64 nanoseconds(const struct timeval *time)
 }
 
 /* Opened first, so that a bad path costs no run. Not yet emptied, for the converse. */
-static FILE *open_output(const struct stat_options *options)
+static void open_output(struct stat_run *run)
 {
-	int fd = options->output ?
-		 open(options->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) :
-		 fcntl(options->output_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	const struct stat_options *options = &run->options;
 
-	if (!out && options->output)
-		die("cannot write %s: %m", options->output);
-	if (!out)
-		die("cannot write to descriptor %d: %m", options->output_fd);
-	return out;
+	if (options->output) {
+		refuse_recording(options->output, "Give the counts another name.");
+		run->out_fd = open(options->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		if (run->out_fd < 0)
+			die("cannot write %s: %m", options->output);
+	} else {
+		run->out_fd = fcntl(options->output_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		if (run->out_fd < 0)
+			die("cannot write to descriptor %d: %m", options->output_fd);
+		if ((fcntl(run->out_fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+			die("cannot write to descriptor %d: it is read-only", options->output_fd);
+	}
+	run->out = open_stream(run->out_fd);
 }
 
 static void empty_output(const struct stat_run *run)
 {
 	/* EINVAL is for a device or a pipe. */
-	if (run->options.output && !run->options.append && ftruncate(fileno(run->out), 0) &&
+	if (run->options.output && !run->options.append && ftruncate(run->out_fd, 0) &&
 	    errno != EINVAL)
 		warning("cannot empty %s, so adding to it: %m", run->options.output);
 }
@@ -245,7 +252,7 @@ int cmd_stat(int argc, char **argv)
 	int status = 0;
 
 	stat_parse_options(options, argc, argv);
-	run.out = open_output(options);
+	open_output(&run);
 	do {
 		run_once(&run, !total.runs);
 		/* A run that was cut short would spoil the mean of whole ones. */

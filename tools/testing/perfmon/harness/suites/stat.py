@@ -390,6 +390,12 @@ def output_is_replaced_only_by_a_run(ran: Ran) -> None:
     assert ran.out.split() == ["old", "cs", "faults", "migrations"]
 
 
+@case(ANY, "pfm record -q -e task-clock true; cp perf.data copy; pfm stat -o perf.data -e cs true; "
+      "echo $?; cmp perf.data copy")
+def counts_never_replace_a_recording(ran: Ran) -> None:
+    assert ran.status == 0 and ran.out == "2\n"
+
+
 # Permission.
 
 @case(EXACT, as_nobody(f"{JSON} -e instructions,cs work loop 1000000; pfm info"))
