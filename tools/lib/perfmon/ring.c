@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -36,7 +37,8 @@ int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error 
 	new.base = mmap(NULL, mapped_size(&new), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (new.base == MAP_FAILED)
 		return perfmon_fail(err, errno, "cannot map the ring: %m");
-	new.joined = malloc(UINT16_MAX);
+	/* No record is larger than its ring, of which a program may have thousands. */
+	new.joined = malloc(MIN(new.stride, UINT16_MAX));
 	if (!new.joined) {
 		perfmon_rings_unmap(&new);
 		return perfmon_fail_memory(err);

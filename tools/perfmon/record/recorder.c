@@ -5,67 +5,32 @@
 #include <perfmon/system.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "existing.h"
 #include "recorder.h"
 #include "replace.h"
+#include "sizes.h"
 #include "stamps.h"
 #include "util.h"
 
-/* Samples come at a steady rate, but markers and user events come in bursts. */
-#define RING_FOR_SAMPLES	(512 << 10)
-#define RING_FOR_BURSTS		(4 << 20)
-#define AUX_FOR_TRACE		(4 << 20)
-#define RINGS_TOGETHER		(64 << 20)
 /* The reader is woken when this part of a ring is full, to leave it time. */
 #define WATERMARK_PART		4
 /* At most this much is not yet in the file, should pfm be killed. */
 #define FLUSH_NS		(500 * NSEC_PER_MSEC)
 
-static __u64 default_ring_size(const struct recorder *recorder)
+static int create_with_rings(struct recorder *recorder, int flags)
 {
-	__u64 nr = MAX((size_t)sysconf(_SC_NPROCESSORS_CONF), recorder->nr_rings);
-	__u64 size = recorder->nr_markers || recorder->plan.user_events ? RING_FOR_BURSTS : 0;
-
-	while (size * nr > RINGS_TOGETHER)
-		size /= 2;
-	return MAX(size, RING_FOR_SAMPLES);
-}
-
-/* Halves the larger of the sizes that the user has left to us, if it can. */
-static bool shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
-{
-	bool data = !recorder->ring_size && ring->data_size > (__u64)getpagesize();
-	bool aux = !recorder->aux_size && ring->aux_size > 2ULL * getpagesize();
-
-	if (aux && (!data || ring->aux_size > ring->data_size))
-		ring->aux_size /= 2;
-	else if (data)
-		ring->data_size /= 2;
-	return data || aux;
-}
-
-static int create_with_rings(const struct recorder *recorder, int flags)
-{
-	const struct plan *plan = &recorder->plan;
-	struct pfm_ring_arg ring = {
-		.data_size = recorder->ring_size ?: default_ring_size(recorder),
-		.sample_type = plan->sample_type,
-		.id = 1,
-		.flags = PFM_RING_MMAP | PFM_RING_TASK |
-			 (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0),
-	};
+	struct pfm_ring_arg *ring = &recorder->ring;
 	struct perfmon_error err;
 	int fd;
 
-	flags |= plan->user_events ? PFM_FL_USER_EVENTS : 0;
-	ring.aux_size = plan->trace.unit ? recorder->aux_size ?: AUX_FOR_TRACE : 0;
+	flags |= recorder->plan.user_events ? PFM_FL_USER_EVENTS : 0;
+	/* The user may have locked other memory, of which the budget knows nothing. */
 	do {
-		ring.watermark = ring.data_size / WATERMARK_PART;
-		fd = perfmon_context_create(flags, &ring, &err);
-	} while (fd == -ENOMEM && shrink(recorder, &ring));
+		ring->watermark = ring->data_size / WATERMARK_PART;
+		fd = perfmon_context_create(flags, ring, &err);
+	} while (fd == -ENOMEM && sizes_shrink(recorder, ring));
 	if (fd < 0)
 		die_error(&err);
 	return fd;
@@ -223,6 +188,13 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 {
 	struct target *target = &recorder->target;
 
+	recorder->ring = (struct pfm_ring_arg){
+		.sample_type = recorder->plan.sample_type,
+		.id = 1,
+		.flags = PFM_RING_MMAP | PFM_RING_TASK |
+			 (recorder->plan.event_counts ? PFM_RING_EVENT_COUNTS : 0),
+	};
+	sizes_choose(recorder, &recorder->ring);
 	open_file(recorder);
 	target_open(target, create_context, recorder);
 	/* The last trace is copied after the target has been closed. */

@@ -23,6 +23,8 @@ struct recorder {
 	size_t nr_markers;
 
 	struct writer writer;
+	/* What each context is created with. */
+	struct pfm_ring_arg ring;
 	/* For each of the target's contexts. */
 	struct perfmon_rings *rings;
 	pid_t *tids;

@@ -8,7 +8,7 @@ from .. import cache, cases, guests, userland
 from ..cases import Case, Ran
 from ..guest import Guest
 from ..results import Job, Result
-from .stat import BEFORE, FREE, JSON, STARTUP, case, copies, exact, rows
+from .stat import BEFORE, FREE, JSON, STARTUP, as_nobody, case, copies, exact, rows
 
 # For any guest; for one whose time keeps step with its instructions; for two CPUs that race;
 # and for two that count instructions.
@@ -146,6 +146,21 @@ def root_is_not_sent_for_a_capability(ran: Ran) -> None:
       "pfm stat -e cycles,cycles,cycles -p $! -- true")
 def counters_that_do_not_fit_are_not_called_free(ran: Ran) -> None:
     assert ran.status == 1 and "beside what counts there" in ran.err and "are free" not in ran.err
+
+
+@case(STEADY, as_nobody("ulimit -l 8192; " + running("idle 100") +
+                        "pfm record --per-thread -e task-clock -p $p sleep 0.01"))
+def a_users_threads_share_what_may_be_locked(ran: Ran) -> None:
+    assert ran.status == 0 and "0 records lost" in ran.err
+
+
+@case(STEADY, "ulimit -n 4096; " + running("idle 2500") + "grep MemFree /proc/meminfo; "
+      "pfm record --per-thread -e task-clock -p $p -- grep MemFree /proc/meminfo; "
+      "pfm record --per-thread -m 128 -e task-clock -p $p echo ran")
+def roots_threads_share_a_budget(ran: Ran) -> None:
+    before, during = map(int, re.findall(r"MemFree: +(\d+)", ran.out))
+    assert before - during < 128 * 1024
+    assert ran.status == 1 and "half of this machine's memory" in ran.err and "ran" not in ran.out
 
 
 def _run(guest: Guest, chosen: list[Case]) -> list[Result]:

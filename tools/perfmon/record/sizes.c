@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <perfmon/system.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sizes.h"
+#include "util.h"
+
+/* Samples come at a steady rate, but markers and user events come in bursts. */
+#define RING_FOR_SAMPLES	(512 << 10)
+#define RING_FOR_BURSTS		(4 << 20)
+#define AUX_FOR_TRACE		(4 << 20)
+/* For all together, unless there are so many CPUs that each would lack a ring for samples. */
+#define BUDGET			(64 << 20)
+
+static __u64 count_threads(pid_t pid)
+{
+	char *path = xasprintf("/proc/%d/task", pid);
+	struct stat folder = {};
+
+	/* As in any folder, each subfolder adds a link to the two that it always has. */
+	stat(path, &folder);
+	free(path);
+	return MAX(folder.st_nlink, 3) - 2;
+}
+
+static __u64 count_rings(const struct target *target)
+{
+	__u64 threads = target->tids.nr;
+
+	if (target->cpus.nr)
+		return target->cpus.nr;
+	if (!target->no_inherit)
+		return sysconf(_SC_NPROCESSORS_CONF);
+	for (size_t i = 0; i < target->pids.nr; i++)
+		threads += count_threads(target->pids.id[i]);
+	return threads ?: 1;
+}
+
+/* What the kernel lets an ordinary user lock. */
+static __u64 lockable(void)
+{
+	struct rlimit limit;
+	char kib[32];
+
+	if (!geteuid() || getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return ~0ULL;
+	perfmon_read_line(kib, sizeof(kib), "/proc/sys/kernel/perf_event_mlock_kb");
+	return limit.rlim_cur + atoll(kib) * 1024 * sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static __u64 footprint(const struct pfm_ring_arg *ring)
+{
+	return getpagesize() + ring->data_size + ring->aux_size;
+}
+
+bool sizes_shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
+{
+	bool data = !recorder->ring_size && ring->data_size > (__u64)getpagesize();
+	bool aux = !recorder->aux_size && ring->aux_size > 2ULL * getpagesize();
+
+	if (aux && (!data || ring->aux_size > ring->data_size))
+		ring->aux_size /= 2;
+	else if (data)
+		ring->data_size /= 2;
+	return data || aux;
+}
+
+void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
+{
+	__u64 for_cpus = (RING_FOR_SAMPLES + getpagesize()) * sysconf(_SC_NPROCESSORS_CONF);
+	__u64 memory = (__u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	__u64 budget = MIN(MAX(BUDGET, for_cpus), lockable());
+	bool bursts = recorder->nr_markers || recorder->plan.user_events;
+	__u64 nr = count_rings(&recorder->target);
+
+	ring->data_size = recorder->ring_size ?: bursts ? RING_FOR_BURSTS : RING_FOR_SAMPLES;
+	ring->aux_size = recorder->plan.trace.unit ? recorder->aux_size ?: AUX_FOR_TRACE : 0;
+	while (footprint(ring) > budget / nr && sizes_shrink(recorder, ring))
+		;
+	/* The kernel would rather kill other programs than refuse root the memory. */
+	if (nr > 1 && footprint(ring) > memory / 2 / nr)
+		die("%llu rings of %llu KiB would take over half of this machine's memory\n"
+		    "Use smaller rings, with -m.", nr, footprint(ring) / 1024);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How large a recording's rings and AUX areas are. */
+#ifndef PFM_RECORD_SIZES_H
+#define PFM_RECORD_SIZES_H
+
+#include "recorder.h"
+
+/* Fills in the sizes for each context, so that all of them together keep to one budget. */
+void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring);
+/* Halves the larger of the sizes that the user has left to us, if it can. */
+bool sizes_shrink(const struct recorder *recorder, struct pfm_ring_arg *ring);
+
+#endif /* PFM_RECORD_SIZES_H */
