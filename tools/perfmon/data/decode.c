@@ -227,6 +227,9 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 	case DATA_RECORD_SUMMARY:
 		take_into(body, &record->summary, sizeof(record->summary));
 		break;
+	case DATA_RECORD_SHORTFALL:
+		take_into(body, &record->shortfall, sizeof(record->shortfall));
+		break;
 	case DATA_RECORD_FILE_STAMP:
 		take_into(body, &record->stamp, sizeof(record->stamp));
 		/* With its mapping's time, it is sorted along with that. */

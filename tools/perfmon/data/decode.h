@@ -83,6 +83,7 @@ struct record {
 			const char *format;
 		} label;
 		struct data_summary summary;
+		struct data_shortfall shortfall;
 		struct data_file_stamp stamp;
 		struct build_id build_id;
 		const char *comm;

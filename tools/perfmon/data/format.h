@@ -86,6 +86,7 @@ enum {
 	DATA_RECORD_MARKER_FORMAT,	/* __u64 id, then the name and the format */
 	DATA_RECORD_FILE_STAMP,		/* struct data_file_stamp */
 	DATA_RECORD_KERNEL_BUILD_ID,	/* struct build_id */
+	DATA_RECORD_SHORTFALL,		/* struct data_shortfall */
 };
 
 /* A size of 0 means that there is none. Unused bytes are zero. */
@@ -123,6 +124,13 @@ struct data_file_stamp {
 	__u32 pid;
 	__u32 reserved;
 	struct data_file_state file;
+};
+
+/* An event that has clearly fewer samples than its count and its period call for. */
+struct data_shortfall {
+	__u64 id;
+	__u64 count;
+	__u64 samples;
 };
 
 /* Raise it only for a change that older readers would misread. */

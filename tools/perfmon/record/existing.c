@@ -182,14 +182,14 @@ static void record_all_threads(struct writer *writer)
 	globfree(&found);
 }
 
-void record_threads(struct writer *writer, const struct target *target)
+void record_threads(struct writer *writer, const struct target *target, size_t skip)
 {
 	const struct perfmon_thread *thread = target->threads.thread;
 	pid_t mapped = 0;
 
 	if (target->cpus.nr)
 		record_all_threads(writer);
-	for (size_t i = 0; i < target->threads.nr; i++)
+	for (size_t i = skip; i < target->threads.nr; i++)
 		record_thread(writer, thread[i].pid, thread[i].tid, thread[i].comm, &mapped);
 }
 

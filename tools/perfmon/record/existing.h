@@ -10,8 +10,8 @@
 void record_kernel_build(struct writer *writer);
 /* Where the kernel and its modules are. */
 void record_kernel(struct writer *writer);
-/* The names and mappings of an open target's running threads. */
-void record_threads(struct writer *writer, const struct target *target);
+/* The names and mappings of an open target's running threads, but for the first @skip. */
+void record_threads(struct writer *writer, const struct target *target, size_t skip);
 /* The names and formats of the kernel's markers. */
 void record_marker_formats(struct writer *writer);
 

@@ -10,6 +10,7 @@
 #include "existing.h"
 #include "recorder.h"
 #include "replace.h"
+#include "shortfall.h"
 #include "sizes.h"
 #include "stamps.h"
 #include "util.h"
@@ -25,6 +26,7 @@ static int create_with_rings(struct recorder *recorder, int flags)
 	struct perfmon_error err;
 	int fd;
 
+	flags |= PFM_FL_PUBLISH_ON_READ;
 	flags |= recorder->plan.user_events ? PFM_FL_USER_EVENTS : 0;
 	/* The user may have locked other memory, of which the budget knows nothing. */
 	do {
@@ -79,11 +81,22 @@ static void note_mapping(struct recorder *recorder, const struct perf_event_head
 		stamp_mapping(&recorder->writer, &mmap);
 }
 
+static bool is_activity(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_SAMPLE || record->type == PFM_RECORD_MARKER ||
+	       record->type == PFM_RECORD_USER_EVENT;
+}
+
 static int copy_record(const struct perf_event_header *record, void *data)
 {
 	struct recorder *recorder = data;
 	const __u64 *fields = (const __u64 *)(record + 1);
 
+	if (recorder->attaching && is_activity(record))
+		return 0;
+	/* A sample begins with its event's identifier. */
+	if (record->type == PERF_RECORD_SAMPLE && fields[0] - 1 < recorder->plan.nr_sampled)
+		recorder->totals[fields[0] - 1].samples++;
 	if (record->type == PERF_RECORD_LOST)
 		recorder->lost_reported += fields[1];
 	if (record->type == PERF_RECORD_MMAP2)
@@ -96,9 +109,15 @@ static int copy_record(const struct perf_event_header *record, void *data)
 	return 0;
 }
 
-static void copy_rings(struct recorder *recorder)
+static void drain_rings(void *data)
 {
+	struct recorder *recorder = data;
 	struct data_summary *summary = &recorder->writer.summary;
+
+	/* The last trace is copied after the target has been closed. */
+	recorder->tids = xreallocarray(recorder->tids, recorder->nr_rings, sizeof(*recorder->tids));
+	for (size_t i = 0; i < recorder->target.nr_contexts; i++)
+		recorder->tids[i] = recorder->target.context[i].tid;
 
 	summary->lost = 0;
 	for (size_t i = 0; i < recorder->nr_rings; i++) {
@@ -108,7 +127,62 @@ static void copy_rings(struct recorder *recorder)
 		if (recorder->plan.trace.unit)
 			trace_copy(&recorder->rings[i], i, recorder->tids[i], &recorder->writer);
 	}
+}
+
+static void describe_threads(struct recorder *recorder)
+{
+	record_threads(&recorder->writer, &recorder->target, recorder->nr_described_threads);
+	recorder->nr_described_threads = recorder->target.threads.nr;
+}
+
+static void copy_rings(struct recorder *recorder)
+{
+	/* A thread that could not be stopped at first may have joined. */
+	if (recorder->target.threads.nr > recorder->nr_described_threads)
+		describe_threads(recorder);
+	drain_rings(recorder);
 	writer_end_round(&recorder->writer);
+}
+
+/* Adds the sampled events' counts to their totals, or with a @sign of -1 takes them away. */
+static void add_counts(struct recorder *recorder, int sign)
+{
+	struct perfmon_events sampled = recorder->plan.events;
+	struct perfmon_count *counts = xcalloc(sampled.nr, sizeof(*counts));
+
+	sampled.nr = recorder->plan.nr_sampled;
+	for (size_t i = 0; i < recorder->target.nr_contexts && sampled.nr; i++) {
+		if (perfmon_context_read(recorder->target.context[i].fd, PFM_READ_SNAPSHOT,
+					 &sampled, counts, NULL))
+			continue;
+		for (size_t e = 0; e < sampled.nr; e++)
+			recorder->totals[e].count += sign * counts[e].value;
+	}
+	free(counts);
+}
+
+static void tell_shortfalls(struct recorder *recorder)
+{
+	const struct plan *plan = &recorder->plan;
+	const struct data_events events = { .events = plan->described, .nr = plan->nr_described };
+
+	for (size_t e = 0; e < plan->nr_sampled; e++) {
+		const struct perfmon_event *event = &plan->events.event[e];
+		struct data_shortfall *totals = &recorder->totals[e];
+		char *sentence;
+
+		/* This clock counts the kernel's time too, and is meant to leave that unsampled. */
+		if (event->kind == PERFMON_SOFTWARE && event->pmc == PFM_TASK_CLOCK_USER_ONLY)
+			continue;
+		if (!shortfall_matters(totals, plan->described[e].attr.sample_period,
+				       recorder->writer.summary.lost))
+			continue;
+		totals->id = e + 1;
+		writer_envelope(&recorder->writer, DATA_RECORD_SHORTFALL, totals, sizeof(*totals));
+		sentence = shortfall_text(totals, &events);
+		warning("%s", sentence);
+		free(sentence);
+	}
 }
 
 static void note_status(struct recorder *recorder)
@@ -196,14 +270,19 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 	};
 	sizes_choose(recorder, &recorder->ring);
 	open_file(recorder);
+	recorder->totals = xcalloc(recorder->plan.nr_sampled, sizeof(*recorder->totals));
+	recorder->attaching = !target_is_command(target);
+	target->while_attaching = drain_rings;
 	target_open(target, create_context, recorder);
-	/* The last trace is copied after the target has been closed. */
-	recorder->tids = xcalloc(target->nr_contexts, sizeof(*recorder->tids));
-	for (size_t i = 0; i < target->nr_contexts; i++)
-		recorder->tids[i] = target->context[i].tid;
 	/* Only now, so that the command does not inherit it. */
 	signal(SIGXFSZ, SIG_IGN);
-	record_threads(&recorder->writer, target);
+	describe_threads(recorder);
+	if (target->threads_missing)
+		recorder->writer.summary.status |= PFM_STATUS_LOST_THREAD;
+	drain_rings(recorder);
+	if (recorder->attaching)
+		add_counts(recorder, -1);
+	recorder->attaching = false;
 	target_start(target);
 	replace_commit();
 
@@ -211,11 +290,13 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 
 	target_stop(target);
 	note_status(recorder);
+	add_counts(recorder, 1);
 	target_warn_missed(target);
 	/* After the close, no thread adds to the rings. */
 	target_close(target);
 	copy_rings(recorder);
 	record_last_loss(recorder);
+	tell_shortfalls(recorder);
 	writer_close(&recorder->writer, argv);
 	recorder->path = replace_locate(recorder->path);
 	if (recorder->writer.disturbed)

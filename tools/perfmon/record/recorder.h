@@ -32,6 +32,12 @@ struct recorder {
 	/* What the loss records so far add up to. */
 	__u64 lost_reported;
 	struct trace_totals trace;
+	/* For each sampled event. */
+	struct data_shortfall *totals;
+	/* What the rings get now is the attach's own doing. */
+	bool attaching;
+	/* The running threads whose names and mappings are in the file. */
+	size_t nr_described_threads;
 };
 
 /*

@@ -11,6 +11,7 @@
 #include "cut_stacks.h"
 #include "input.h"
 #include "replace.h"
+#include "shortfall.h"
 #include "symbols/identity.h"
 #include "util.h"
 
@@ -139,7 +140,7 @@ static void find_monitoring_gaps(struct input *input)
 		input_add_gap(input, "for %.3f ms the target ran without hardware counters",
 			      (double)summary->time_missed / NSEC_PER_MSEC);
 	if (summary->status & PFM_STATUS_LOST_THREAD)
-		input_add_gap(input, "some new threads could not be followed");
+		input_add_gap(input, "some threads were not monitored, or not from the start");
 	if (summary->status & PFM_STATUS_SECURE_EXEC)
 		input_add_gap(input,
 			      "monitoring of a thread ended when it ran a privileged program");
@@ -161,6 +162,15 @@ static void find_cut_stacks(struct input *input, const struct stack_depths *dept
 	}
 }
 
+static void find_shortfall(struct input *input, const struct data_shortfall *totals)
+{
+	char *sentence = shortfall_text(totals, &input->reader.events);
+
+	if (sentence)
+		input_add_gap(input, "%s", sentence);
+	free(sentence);
+}
+
 static int replay_record(const struct record *record, void *arg)
 {
 	struct replay *replay = arg;
@@ -168,6 +178,8 @@ static int replay_record(const struct record *record, void *arg)
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		stack_depths_add(&replay->depths[record->event - first], record);
+	if (record->type == DATA_RECORD_SHORTFALL)
+		find_shortfall(replay->input, &record->shortfall);
 	machine_update(&replay->input->machine, record);
 	replay->handle(record, replay->arg);
 	return 0;

@@ -16,6 +16,8 @@ ANY: list[Case] = []
 STEADY: list[Case] = []
 SMP: list[Case] = []
 EXACT_SMP: list[Case] = []
+# For Debian's own QEMU, which raises an overflow's interrupt late.
+LATE: list[Case] = []
 
 
 def running(arguments: str, before: str = "") -> str:
@@ -163,6 +165,58 @@ def roots_threads_share_a_budget(ran: Ran) -> None:
     assert ran.status == 1 and "half of this machine's memory" in ran.err and "ran" not in ran.out
 
 
+def share(ran: Ran, symbol: str) -> float:
+    return sum(float(row["percent"]) for row in rows(ran)[-1]["rows"] if row["symbol"] == symbol)
+
+
+@case(STEADY, "pfm record -e instructions:u -c 250000 target short 60000 && pfm report --json")
+def short_threads_get_their_share(ran: Ran) -> None:
+    # Five standard deviations.
+    assert 72 < share(ran, "request") < 78 and "calls for" not in ran.err
+
+
+@case(STEADY, "pfm record -F 99 -e task-clock sh -c 'for i in $(seq 100); do work loop 3000000; done' && "
+      "pfm report --json")
+def so_do_short_processes(ran: Ran) -> None:
+    assert share(ran, "run_loop") > 25 and "calls for" not in ran.err
+
+
+@case(STEADY, running("busy 40") + "pfm record -i -e instructions:u -c 1000000000 -p $p sleep 0.1; "
+      "pfm record -i -e instructions:u -c 50000000 -p $p sleep 1 && pfm report --json" + END)
+def samples_that_do_not_add_up_are_told_of(ran: Ran) -> None:
+    told = r"has [0-5] samples where its count calls for (19|20)"
+    assert len(re.findall(told, ran.err)) == 2 and ran.err.count("calls for") == 2
+    assert re.search(told, rows(ran)[0]["warnings"][0])
+
+
+@case(LATE, "pfm record work loop 100000000 && pfm report --json")
+def so_are_overflows_that_come_late(ran: Ran) -> None:
+    assert "calls for" in ran.err and any("calls for" in text for text in rows(ran)[0]["warnings"])
+
+
+@case(STEADY, running("idle 2000") + "pfm record -m 16 --marker 'sched_*,sys*' -e task-clock -F 50000 "
+      "-p $p sleep 0.01 && pfm script | grep -c -e marker -e task-clock:")
+def the_attach_is_in_no_profile(ran: Ran) -> None:
+    assert ran.out == "0\n" and " 0 samples" in ran.err
+
+
+@case(STEADY, running("stuck 1") + "pfm record -e instructions:u -c 1000000 -p $p sleep 2 && "
+      "pfm report --json" + END)
+def a_thread_that_joins_late_is_sampled_by_name(ran: Ran) -> None:
+    report = rows(ran)[0]
+    assert (report["rows"][0]["comm"], report["rows"][0]["symbol"]) == ("target", "stuck")
+    assert report["rows"][0]["samples"] >= 29 and "not from the start" in report["warnings"][0]
+
+
+@case(STEADY, "for o in '' -a; do pfm record $o -e task-clock:u sh -c 'target reads 200; sleep 0.1; "
+      "work loop 50000000' && pfm report --json; done")
+def the_clock_of_user_mode_samples_nothing_else(ran: Ran) -> None:
+    for report in rows(ran):
+        samples = {row["symbol"]: row["samples"] for row in report["rows"]}
+        assert 180 < samples.pop("run_loop") < 220 and sum(samples.values()) < 15
+    assert len(rows(ran)) == 2 and "swapper" not in ran.out and "calls for" not in ran.err
+
+
 def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
     programs = {name: userland.program(guest.arch, name, [cache.TESTING / source, cache.TESTING / "loop.h"])
                 for name, source in (("target", "attach/target.c"), ("work", "stat/work.c"))}
@@ -170,5 +224,6 @@ def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    plan = {guests.A57: ANY + STEADY, guests.A57_SMP: SMP, guests.INTEL_SMP: ANY + EXACT_SMP}
+    plan = {guests.A57: ANY + STEADY, guests.A57_SMP: SMP, guests.INTEL_SMP: ANY + EXACT_SMP,
+            guests.A57_STOCK: LATE}
     return [Job(guest.name, functools.partial(_run, guest, chosen)) for guest, chosen in plan.items()]

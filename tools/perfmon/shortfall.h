@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples that do not add up to their event's count. */
+#ifndef PFM_SHORTFALL_H
+#define PFM_SHORTFALL_H
+
+#include "data/decode.h"
+
+/* Whether more are missing than chance, or the @lost records, can explain. */
+bool shortfall_matters(const struct data_shortfall *totals, __u64 period, __u64 lost);
+/* The sentence for users, to be freed; or NULL if @totals is of none of @events. */
+char *shortfall_text(const struct data_shortfall *totals, const struct data_events *events);
+
+#endif /* PFM_SHORTFALL_H */
