@@ -13,9 +13,9 @@ from ..results import Job, Result, check
 
 BENCH = """
 from harness import bench, bench_report as report
-import collections
 free = lambda: {side: report.Cost(amount, 0, {}) for side, amount in (("perf", 1000), ("perfmon", 0))}
-costs = collections.defaultdict(free)
+crowded = [f"{name}@{crowd}" for name in report.AMONG_OTHERS for crowd in report.CROWDS]
+costs = {name: free() for name in (*report.COMPARED, *report.ALONE, *crowded)}
 costs["read"]["perfmon"] = report.Cost(%d, 0, {})
 bench.measure = lambda guest: report.Figures("arm64", "none", costs)
 bench.REPO = pathlib.Path.cwd()
