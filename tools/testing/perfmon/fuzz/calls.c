@@ -129,7 +129,7 @@ static uint64_t pmd_value(void)
 static void create(void)
 {
 	static const int options[] = {
-		PFM_FL_OVFL_NO_MSG, PFM_FL_PUBLISH, PFM_FL_CLOEXEC,
+		PFM_FL_OVFL_NO_MSG, PFM_FL_PUBLISH, PFM_FL_PUBLISH_ON_READ, PFM_FL_CLOEXEC,
 	};
 	struct pfm_dfl_smpl_arg dfl = { .buf_size = mostly(512 << below(4)) };
 	struct pfm_ring_arg ring = {
@@ -222,6 +222,12 @@ static void read_some(void)
 
 	call(PFM_SYS_READ, mostly(*slot()), below(2), type, rarely() ? 16 : (long)records,
 	     rarely() ? below(sizeof(records)) : sizes[type]);
+	if (!below(8)) {
+		int32_t tids[4] = { ONE_OF(getpid(), tracee, getppid(), 1, -1) };
+
+		call(PFM_SYS_READ, *slot(), 0, PFM_RW_UNMONITORED, (long)tids,
+		     (1 + below(ARRAY_SIZE(tids))) * sizeof(*tids));
+	}
 }
 
 static void attach(void)
