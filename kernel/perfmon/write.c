@@ -195,8 +195,9 @@ static __always_inline bool can_overflow(u64 value, const struct pfm_sampling *s
 }
 
 /*
- * The PMDs in @slots become readable, or begin to sample. That shows more than
- * before, so this caller needs the rights for it, whoever wrote their PMCs.
+ * The PMDs in @slots become readable, or begin to sample or to notify. That
+ * shows more than before, so this caller needs the rights for it, whoever wrote
+ * their PMCs.
  */
 static noinline int widen(struct pfm_context *ctx, const struct pmd_change *change, u64 slots)
 {
@@ -242,7 +243,8 @@ static __always_inline int write_pmd(struct pfm_context *ctx, const struct pfarg
 		pfm_settle_losses(ctx->monitor);
 
 	wider = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) & ~change.set->readable;
-	if (change.overflows && (wider || !change.set->pmds[slot]->overflows))
+	if (change.overflows && (wider || !change.set->pmds[slot]->overflows ||
+				 (change.notify && !(change.set->notify & BIT_ULL(slot)))))
 		wider |= BIT_ULL(slot);
 	return (wider ? widen(ctx, &change, wider) : 0) ?:
 	       pfm_context_change(ctx, apply_pmd, &change);

@@ -194,6 +194,19 @@ TEST_F(paranoid, kernel_mode_needs_the_right_whichever_register_is_written_last)
 		EXPECT_EQ(kernel, write_pmd(counting, 0, 0, -MILLION));
 }
 
+TEST_F(paranoid, a_user_may_arm_roots_sampler_again_but_not_make_it_notify)
+{
+	struct pfarg_pmd_attr attr = sampler(PFM_PMD_TASK_CLOCK);
+	int fd = clock_context(0);
+
+	must(write_pmc(fd, 0, PFM_PMC_TASK_CLOCK, PFM_TASK_CLOCK_KERNEL));
+	must(pfm_write(fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+	become_nobody();
+	EXPECT_EQ(0, pfm_write(fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+	attr.reg_flags = PFM_REGFL_OVFL_NOTIFY;
+	EXPECT_EQ(variant->rights.kernel, pfm_write(fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr)));
+}
+
 TEST(only_root_sets_the_limits)
 {
 	EXPECT_EQ(-EINVAL, write_text(SYSFS "max_sample_rate", "0"));
