@@ -280,6 +280,7 @@ static int attach_threads(struct target *target, struct perfmon_error *err)
 	} while (ret == PERFMON_ATTACH_UNDER_WAY && !target->interrupted);
 
 	if (ret == PERFMON_ATTACH_UNDER_WAY) {
+		perfmon_attacher_end(target->attacher);
 		warning("interrupted before all threads were attached to");
 		exit(EXIT_SIGNAL + target->interrupted);
 	}

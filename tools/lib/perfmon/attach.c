@@ -119,12 +119,9 @@ int perfmon_child_attach(struct perfmon_child *child, int fd, struct perfmon_err
 	struct holder holder = {
 		.pid = child->pid, .hold = &hold, .nr = 1, .act = attach_child, .over = &over,
 	};
-	int ret;
 
 	sem_init(&over, 0, 0);
-	ret = perfmon_holder_start(&holder, err);
-	if (ret)
-		return ret;
+	perfmon_holder_start(&holder);
 	perfmon_hold_wait(&over, HOLD_PATIENCE_SECONDS * 1000);
 	perfmon_holder_end(&holder);
 

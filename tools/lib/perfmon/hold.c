@@ -28,6 +28,9 @@
 #define HOLDER_NAME	"perfmon-attach"
 /* A tracer that refused us may be gone before we can see who it was. */
 #define SEIZE_TRIES	4
+/* A pause in waiting for another thread, and how many a holder gets to finish in. */
+#define PAUSE_US	100
+#define QUIT_PAUSES	1000
 
 int perfmon_fail_no_stop(struct perfmon_error *err, pid_t tid)
 {
@@ -110,24 +113,34 @@ static struct hold *find_pending(struct holder *holder, pid_t tid)
 	return hold && hold->result == HOLD_PENDING ? hold : NULL;
 }
 
+static bool is_quitting(const struct holder *holder)
+{
+	return holder->failed || __atomic_load_n(&holder->quit, __ATOMIC_RELAXED);
+}
+
 static void serve_stop(struct holder *holder, const siginfo_t *info)
 {
-	bool for_signal = info->si_status >> 8 != PTRACE_EVENT_STOP;
-	bool for_us = info->si_status == (PTRACE_EVENT_STOP << 8 | SIGTRAP);
+	int signal = info->si_status >> 8 == PTRACE_EVENT_STOP ? 0 : info->si_status;
+	bool job_control = !signal && info->si_status != (PTRACE_EVENT_STOP << 8 | SIGTRAP);
 	/* There is none for a thread that has execed, and so taken its process's number. */
 	struct hold *hold = find_pending(holder, info->si_pid);
 	struct perfmon_error err;
-	int ret = hold ? holder->act(hold, holder->data, &err) : 0;
+	int ret = -EAGAIN;
 
-	if (hold && for_us)
-		perfmon_restart_call(hold->tid, &hold->sleep);
-	ptrace(PTRACE_DETACH, info->si_pid, NULL, (void *)(long)(for_signal ? info->si_status : 0));
-	if (hold)
+	if (hold && !is_quitting(holder))
+		ret = holder->act(hold, holder->data, &err);
+	if (hold && !job_control)
+		perfmon_restart_call(hold->tid, &hold->sleep, signal);
+	/* One that has been killed meanwhile stays our tracee, and pending, until it is reaped. */
+	if (!ptrace(PTRACE_DETACH, info->si_pid, NULL, (void *)(long)signal) && hold)
 		finish(holder, hold, ret, &err);
 }
 
-/* Deals with a tracee that has stopped or exited. False if there is none, or none is left. */
-static bool serve(struct holder *holder, int options)
+/*
+ * Deals with the tracee @tid, or with any for 0, if it has stopped or exited.
+ * False if it has not, or none is left.
+ */
+static bool serve(struct holder *holder, pid_t tid, int options)
 {
 	siginfo_t info = {};
 	struct hold *hold;
@@ -136,11 +149,12 @@ static bool serve(struct holder *holder, int options)
 	 * Without WNOWAIT the kernel forgets the signal that stopped the thread,
 	 * and it would be lost if we were killed before we had passed it on.
 	 */
-	pthread_setcancelstate(options & WNOHANG ? PTHREAD_CANCEL_DISABLE : PTHREAD_CANCEL_ENABLE,
-			       NULL);
-	TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &info,
-				  options | WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD));
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	options |= WSTOPPED | WEXITED | WNOWAIT | __WALL | __WNOTHREAD;
+	if (!(options & WNOHANG))
+		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	TEMP_FAILURE_RETRY(waitid(tid ? P_PID : P_ALL, tid, &info, options));
+	if (!(options & WNOHANG))
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 
 	if (info.si_code == CLD_TRAPPED) {
 		serve_stop(holder, &info);
@@ -156,6 +170,14 @@ static bool serve(struct holder *holder, int options)
 	return true;
 }
 
+static void finish_all(struct holder *holder)
+{
+	for (size_t i = 0; i < holder->nr; i++)
+		if (holder->hold[i].result == HOLD_PENDING)
+			finish(holder, &holder->hold[i], -ESRCH, NULL);
+	sem_post(holder->over);
+}
+
 static void *run_holder(void *arg)
 {
 	struct holder *holder = arg;
@@ -163,25 +185,46 @@ static void *run_holder(void *arg)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	prctl(PR_SET_NAME, HOLDER_NAME);
 	holder->tracer = gettid();
-	for (size_t i = 0; i < holder->nr && !holder->failed; i++) {
+	for (size_t i = 0; i < holder->nr && !is_quitting(holder); i++) {
 		seize(holder, &holder->hold[i]);
-		while (serve(holder, WNOHANG))
+		while (serve(holder, 0, WNOHANG))
 			;
 	}
-	while (serve(holder, 0))
+	while (serve(holder, 0, 0))
 		;
-	for (size_t i = 0; i < holder->nr; i++)
-		if (holder->hold[i].result == HOLD_PENDING)
-			finish(holder, &holder->hold[i], -ESRCH, NULL);
-	sem_post(holder->over);
+	finish_all(holder);
 	return NULL;
 }
 
-int perfmon_holder_start(struct holder *holder, struct perfmon_error *err)
+/*
+ * A process can have no further thread once it has chosen a new PID namespace for
+ * its children. Its own thread then waits for each tracee in turn, and cannot let
+ * go of one that does not stop.
+ */
+static void hold_in_turn(struct holder *holder)
+{
+	struct perfmon_error err;
+
+	for (size_t i = 0; i < holder->nr && !holder->failed; i++) {
+		struct hold *hold = &holder->hold[i];
+		long patience = HOLD_PATIENCE_SECONDS * 1000000L / PAUSE_US;
+
+		seize(holder, hold);
+		while (hold->result == HOLD_PENDING && !serve(holder, hold->tid, WNOHANG) &&
+		       !perfmon_has_exited(hold->tid)) {
+			if (!patience--)
+				finish(holder, hold, perfmon_fail_no_stop(&err, hold->tid), &err);
+			usleep(PAUSE_US);
+		}
+		perfmon_hold_reap(holder, hold);
+	}
+	finish_all(holder);
+}
+
+void perfmon_holder_start(struct holder *holder)
 {
 	pthread_attr_t attr;
 	sigset_t all;
-	int code;
 
 	qsort(holder->hold, holder->nr, sizeof(*holder->hold), compare_holds);
 	for (size_t i = 0; i < holder->nr; i++)
@@ -189,25 +232,66 @@ int perfmon_holder_start(struct holder *holder, struct perfmon_error *err)
 	/* The program's signals are for the program's threads. */
 	sigfillset(&all);
 	pthread_attr_init(&attr);
-	code = pthread_attr_setsigmask_np(&attr, &all) ?:
-	       pthread_create(&holder->thread, &attr, run_holder, holder);
+	holder->threaded = !pthread_attr_setsigmask_np(&attr, &all) &&
+			   !pthread_create(&holder->thread, &attr, run_holder, holder);
 	pthread_attr_destroy(&attr);
-	return code ? perfmon_fail(err, code, "cannot make a thread to attach with: %m") : 0;
+	if (!holder->threaded)
+		hold_in_turn(holder);
+}
+
+/*
+ * An exec waits until the threads that it has killed are reaped, and a seize
+ * waits for the exec. So the holder alone could wait for ever.
+ */
+bool perfmon_hold_reap(const struct holder *holder, struct hold *hold)
+{
+	siginfo_t info = {};
+
+	/* Nothing reports a main thread's exit while other threads live. */
+	if (hold->tid == holder->pid)
+		return perfmon_has_exited(hold->tid);
+	if (!hold->reaped &&
+	    !waitid(P_PID, hold->tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) &&
+	    info.si_pid && info.si_code != CLD_TRAPPED) {
+		waitpid(hold->tid, NULL, WNOHANG | __WALL);
+		hold->reaped = true;
+	}
+	return hold->reaped;
+}
+
+static bool has_pending(const struct holder *holder)
+{
+	for (size_t i = 0; i < holder->nr; i++)
+		if (perfmon_hold_result(&holder->hold[i]) == HOLD_PENDING)
+			return true;
+	return false;
+}
+
+/* Whether some thread may yet stop. It is better let go from there, with its call restarted. */
+static bool awaits_stop(struct holder *holder)
+{
+	bool awaits = false;
+
+	for (struct hold *hold = holder->hold; hold < holder->hold + holder->nr; hold++)
+		if (perfmon_hold_result(hold) == HOLD_PENDING && !perfmon_hold_reap(holder, hold))
+			awaits = awaits || !perfmon_is_stuck(hold->tid);
+	return awaits;
 }
 
 void perfmon_holder_end(struct holder *holder)
 {
-	size_t i = 0;
-
-	while (i < holder->nr && perfmon_hold_result(&holder->hold[i]) != HOLD_PENDING)
-		i++;
-	if (i < holder->nr)
-		pthread_cancel(holder->thread);
-	pthread_join(holder->thread, NULL);
+	if (!holder->threaded)
+		return;
+	__atomic_store_n(&holder->quit, true, __ATOMIC_RELAXED);
+	for (int pauses = 0; pthread_tryjoin_np(holder->thread, NULL); pauses++) {
+		if ((!awaits_stop(holder) || pauses > QUIT_PAUSES) && has_pending(holder))
+			pthread_cancel(holder->thread);
+		usleep(PAUSE_US);
+	}
 	/* A join returns a little before the kernel lets go of the thread's tracees. */
-	for (; i < holder->nr; i++)
-		while (holder->hold[i].result == HOLD_PENDING &&
-		       perfmon_status_number(holder->hold[i].tid, "TracerPid") == holder->tracer)
+	for (struct hold *hold = holder->hold; hold < holder->hold + holder->nr; hold++)
+		while (hold->result == HOLD_PENDING &&
+		       perfmon_status_number(hold->tid, "TracerPid") == holder->tracer)
 			sched_yield();
 }
 

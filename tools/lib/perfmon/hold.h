@@ -24,8 +24,8 @@ struct hold {
 	struct sleep sleep;
 	/* Its name while it was held. */
 	char comm[16];
-	/* For the holder's user: it has dealt with the result. */
-	bool noted;
+	/* For the holder's user: it has dealt with the result, or has reaped the thread. */
+	bool noted, reaped;
 	/*
 	 * That of holder.act, or a negative errno. These three are no failures:
 	 * -ESRCH, it has exited; -EEXIST, it has the context already; and -EAGAIN,
@@ -49,6 +49,7 @@ struct holder {
 	/* The first failure, after which no further thread is seized. */
 	struct perfmon_error err;
 	bool failed;
+	bool threaded, quit;
 	pthread_t thread;
 	pid_t tracer;
 };
@@ -63,7 +64,9 @@ static inline bool perfmon_hold_failed(int result)
 	return result < 0 && result != -ESRCH && result != -EEXIST && result != -EAGAIN;
 }
 
-__hidden int perfmon_holder_start(struct holder *holder, struct perfmon_error *err);
+__hidden void perfmon_holder_start(struct holder *holder);
+/* The holder's user calls it now and then for each pending hold. True if the thread has exited. */
+__hidden bool perfmon_hold_reap(const struct holder *holder, struct hold *hold);
 /* Lets go of the threads that have not stopped yet. */
 __hidden void perfmon_holder_end(struct holder *holder);
 /* Waits for one post to @over, but no longer than this. */

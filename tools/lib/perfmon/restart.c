@@ -65,7 +65,7 @@ bool perfmon_note_sleep(pid_t tid, struct sleep *sleep)
 	return !perfmon_is_running(tid);
 }
 
-void perfmon_restart_call(pid_t tid, const struct sleep *sleep)
+void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 {
 	struct user_regs_struct regs;
 
@@ -109,10 +109,12 @@ bool perfmon_note_sleep(pid_t tid, struct sleep *sleep)
 	return !running;
 }
 
-static bool handler_is_due(pid_t tid)
+static bool handler_is_due(pid_t tid, int signal)
 {
-	return (perfmon_status_mask(tid, "SigPnd") | perfmon_status_mask(tid, "ShdPnd")) &
-	       perfmon_status_mask(tid, "SigCgt") & ~perfmon_status_mask(tid, "SigBlk");
+	unsigned long long due = signal ? 1ULL << (signal - 1) : 0;
+
+	due |= perfmon_status_mask(tid, "SigPnd") | perfmon_status_mask(tid, "ShdPnd");
+	return due & perfmon_status_mask(tid, "SigCgt") & ~perfmon_status_mask(tid, "SigBlk");
 }
 
 /*
@@ -120,9 +122,10 @@ static bool handler_is_due(pid_t tid)
  * replaced the first argument. So we rewind the thread ourselves, if it is still
  * in the call that we saw: the stop is the only time that it has slept since.
  */
-void perfmon_restart_call(pid_t tid, const struct sleep *sleep)
+void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 {
 	struct user_regs_struct regs;
+	unsigned long long mask;
 
 	if (sleep->sleeps <= 0 || !transfer(PTRACE_GETREGSET, tid, &regs) ||
 	    (long long)regs.regs[0] != -EINTR)
@@ -130,7 +133,14 @@ void perfmon_restart_call(pid_t tid, const struct sleep *sleep)
 	regs.regs[0] = sleep->argument[0];
 	if (memcmp(regs.regs, sleep->argument, sizeof(sleep->argument)) ||
 	    regs.sp != sleep->sp || regs.pc != sleep->pc ||
-	    perfmon_status_number(tid, SLEEPS) != sleep->sleeps + 1 || handler_is_due(tid))
+	    perfmon_status_number(tid, SLEEPS) != sleep->sleeps + 1 || handler_is_due(tid, signal))
+		return;
+	/*
+	 * This puts the thread's own mask in place of that of epoll_pwait(). A signal
+	 * that comes now must interrupt the new call, and not be handled before it.
+	 */
+	if (ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask) ||
+	    ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask))
 		return;
 	regs.pc -= SVC_SIZE;
 	transfer(PTRACE_SETREGSET, tid, &regs);
@@ -143,7 +153,7 @@ bool perfmon_note_sleep(pid_t tid, struct sleep *sleep)
 	return !perfmon_is_running(tid);
 }
 
-void perfmon_restart_call(pid_t tid, const struct sleep *sleep)
+void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 {
 }
 

@@ -19,9 +19,10 @@ struct sleep {
 /* Looks at a tracee before it is asked to stop. Returns whether it is asleep. */
 __hidden bool perfmon_note_sleep(pid_t tid, struct sleep *sleep);
 /*
- * The tracee is in the stop that we asked for. If that made a wait without a
- * time limit fail with EINTR, the tracee goes back into that wait.
+ * The tracee is in the stop that we asked for, or in one for @signal. If that made
+ * a wait without a time limit fail with EINTR, and no handler is to run, the tracee
+ * goes back into that wait.
  */
-__hidden void perfmon_restart_call(pid_t tid, const struct sleep *sleep);
+__hidden void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal);
 
 #endif /* PERFMON_RESTART_H */

@@ -63,6 +63,8 @@ struct perfmon_attacher {
 	 */
 	int common;
 	bool shared;
+	/* Threads get @common. Those of PERFMON_SEPARATE need it only if they are very many. */
+	bool marks;
 	/* Of the holders, only one may find @common detached and attach it afresh. */
 	pthread_mutex_t attaching;
 	/* Contexts that were made for threads which had no use for them. */
@@ -112,7 +114,8 @@ static int add_common(struct perfmon_attacher *at, pid_t tid, struct perfmon_err
 static int attach_held(struct hold *hold, void *data, struct perfmon_error *err)
 {
 	struct perfmon_attacher *at = data;
-	int ret = at->request.sharing == PERFMON_SEPARATE ? 0 : add_common(at, hold->tid, err);
+	bool marks = __atomic_load_n(&at->marks, __ATOMIC_RELAXED);
+	int ret = marks ? add_common(at, hold->tid, err) : 0;
 
 	perfmon_read_line(hold->comm, sizeof(hold->comm), "/proc/%d/comm", hold->tid);
 	if (ret || at->request.sharing == PERFMON_SHARED)
@@ -175,6 +178,7 @@ static int list(struct perfmon_attacher *at, const struct subject *subject, size
 static int enqueue_missing(struct perfmon_attacher *at, struct subject *subject,
 			   struct perfmon_error *err)
 {
+	const int *tid;
 	int ret;
 
 	if (subject->listed && !is_pursued(at, subject))
@@ -184,9 +188,14 @@ static int enqueue_missing(struct perfmon_attacher *at, struct subject *subject,
 		return enqueue(at, subject, subject->tid, -1, err);
 
 	ret = list(at, subject, MAX_LISTED, err);
-	for (const int *tid = at->listing; *tid && !ret; tid++)
+	for (tid = at->listing; *tid && !ret; tid++)
 		if (!perfmon_ids_has(&at->waiting, *tid))
 			ret = enqueue(at, subject, *tid, -1, err);
+	/* The rest are listed once these have been marked. */
+	if (tid == at->listing + MAX_LISTED) {
+		subject->listed = false;
+		__atomic_store_n(&at->marks, true, __ATOMIC_RELAXED);
+	}
 	return ret;
 }
 
@@ -194,7 +203,6 @@ static int start_batch(struct perfmon_attacher *at, struct subject *subject,
 		       struct perfmon_error *err)
 {
 	struct batch *batch;
-	int ret;
 
 	for (struct hold *hold = subject->next; hold < subject->next + subject->nr_next; hold++) {
 		hold->fd = hold->fd < 0 ? context_for(at, hold->tid, err) : hold->fd;
@@ -213,11 +221,7 @@ static int start_batch(struct perfmon_attacher *at, struct subject *subject,
 		.subject = subject,
 		.next = at->batches,
 	};
-	ret = perfmon_holder_start(&batch->holder, err);
-	if (ret) {
-		free(batch);
-		return ret;
-	}
+	perfmon_holder_start(&batch->holder);
 	at->batches = batch;
 	subject->next = NULL;
 	subject->nr_next = 0;
@@ -258,8 +262,7 @@ static int note_hold(struct perfmon_attacher *at, struct batch *batch, struct ho
 	struct subject *subject = batch->subject;
 	int result = perfmon_hold_result(hold);
 
-	/* Nothing reports a main thread's exit while other threads live. */
-	if (result == HOLD_PENDING && hold->tid == subject->pid && perfmon_has_exited(hold->tid))
+	if (result == HOLD_PENDING && perfmon_hold_reap(&batch->holder, hold))
 		return HOLD_PENDING;
 	if (result == HOLD_PENDING)
 		return add_id(&at->waiting, hold->tid, err) ?: HOLD_PENDING;
@@ -416,6 +419,7 @@ int perfmon_attacher_start(struct perfmon_attacher **attacher,
 		return perfmon_fail_memory(err);
 	at->request = *request;
 	at->threads = threads;
+	at->marks = request->sharing != PERFMON_SEPARATE;
 	pthread_mutex_init(&at->attaching, NULL);
 	sem_init(&at->batch_over, 0, 0);
 	at->subject = calloc(request->pids.nr + request->tids.nr + 1, sizeof(*at->subject));
@@ -441,6 +445,8 @@ void perfmon_attacher_end(struct perfmon_attacher *at)
 {
 	if (!at)
 		return;
+	for (struct batch *batch = at->batches; batch; batch = batch->next)
+		__atomic_store_n(&batch->holder.quit, true, __ATOMIC_RELAXED);
 	while (at->batches)
 		end_batch(&at->batches);
 	if (at->common >= 0 && !at->shared)

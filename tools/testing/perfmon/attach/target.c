@@ -171,6 +171,28 @@ static void run_exec(long instructions)
 	idle(NULL);
 }
 
+static void *exec_soon(void *laps)
+{
+	char number[32];
+
+	snprintf(number, sizeof(number), "%ld", (long)laps - 1);
+	usleep(1000 + (long)laps % 16 * 200);
+	execlp("target", "target", "execs", number, NULL);
+	err(1, "target");
+}
+
+/* Again and again, one of many threads execs. */
+static void run_execs(long laps)
+{
+	close(creat("ready", 0666));
+	if (!access("end", F_OK))
+		return;
+	for (int i = 0; i < 30; i++)
+		start_thread(idle, NULL);
+	start_thread(exec_soon, (void *)laps);
+	idle(NULL);
+}
+
 static long work;
 
 static __attribute_noinline__ void dispatch(void)
@@ -217,6 +239,7 @@ static const struct {
 	{ "relay", run_relay },		/* CHAINS */
 	{ "waits", run_waits },		/* TIMEOUT of a second epoll_wait() */
 	{ "exec", run_exec },		/* INSTRUCTIONS of the main thread; half the other's */
+	{ "execs", run_execs },		/* a large NUMBER */
 	{ "short", run_short },		/* INSTRUCTIONS before each thread; a third of its own */
 	{ "reads", run_reads },		/* MEBIBYTES */
 	{}

@@ -85,6 +85,17 @@ def no_chain_is_counted_twice_by_thread(ran: Ran) -> None:
     assert [30 * 10 ** 6 <= count < 40 * 10 ** 6 for count in exact(ran) if count] == 4 * [True]
 
 
+@case(ANY, running("execs 1000000") + "for n in $(seq 20); do "
+      f"{JSON} -e task-clock -p $p sleep 0.02 || exit; done" + END)
+def a_process_may_exec_during_the_attach(ran: Ran) -> None:
+    assert len(exact(ran)) == 20 and all(exact(ran))
+
+
+@case(ANY, f"sleep 50 & unshare -p {JSON} -e cs true; unshare -p {JSON} -e cs -p $! true")
+def pfm_attaches_where_it_can_have_no_second_thread(ran: Ran) -> None:
+    assert len(exact(ran)) == 2
+
+
 def both_attach(ran: Ran) -> None:
     assert len(exact(ran)) == 3 and ran.out.count("recorded") == 3
 
