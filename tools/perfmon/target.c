@@ -162,9 +162,7 @@ static void reap_command(struct target *target)
 	target->done = true;
 	if (!WIFSIGNALED(status)) {
 		target->status = WEXITSTATUS(status);
-	} else if (target->give_up_at && WTERMSIG(status) == SIGTERM) {
-		target->killed = true;
-	} else {
+	} else if (!target->give_up_at || WTERMSIG(status) != SIGTERM) {
 		target->status = EXIT_SIGNAL + WTERMSIG(status);
 		if (!target->interrupted && WTERMSIG(status) != SIGPIPE)
 			warning("%s: %s", target->argv[0], strsignal(WTERMSIG(status)));
@@ -431,6 +429,5 @@ void target_close(struct target *target)
 	target->nr_ended = 0;
 	target->attacher = NULL;
 	target->give_up_at = 0;
-	target->killed = false;
 	target->done = false;
 }

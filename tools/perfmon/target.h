@@ -78,8 +78,6 @@ struct target {
 	/* The command has yet to exit; then what it used. */
 	bool child_running;
 	struct rusage usage;
-	/* It died of target_terminate(), and so did nothing more after that. */
-	bool killed;
 
 	/* The rest is private. */
 	target_create_fn create;

@@ -13,6 +13,8 @@
 #include "util.h"
 
 #define NSEC_PER_USEC	1000
+/* More than threads take to die of a signal. */
+#define EXIT_NS		(2 * NSEC_PER_MSEC)
 
 struct stat_run {
 	struct stat_options options;
@@ -162,6 +164,16 @@ static void watch(struct stat_run *run)
 	}
 }
 
+/* Threads get their rows by exiting. That is worth a later read if it is all that they did. */
+static bool has_barely_run(const struct stat_run *run)
+{
+	struct table now = read_table(run);
+	__u64 ran = now.row->cell->count.time_enabled - run->counts.row->cell->count.time_enabled;
+
+	table_free(&now);
+	return ran < EXIT_NS;
+}
+
 /* The counts are those at the limit, however long the command takes to end. */
 static void see_command_out(struct stat_run *run)
 {
@@ -172,8 +184,7 @@ static void see_command_out(struct stat_run *run)
 	while (target_wait(target, 0))
 		exit_log_drain(&run->exits);
 	exit_log_drain(&run->exits);
-	/* Its threads get their rows by exiting, which adds little if the signal killed them. */
-	if (logs_exits(target) && target->killed)
+	if (logs_exits(target) && has_barely_run(run))
 		update_counts(run);
 	else
 		exit_log_truncate(&run->exits, exits);

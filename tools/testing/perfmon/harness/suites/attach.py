@@ -136,6 +136,14 @@ def a_timeout_gives_the_counts_at_the_limit(ran: Ran) -> None:
     assert ran.err.count("left running") == 1
 
 
+@case(STEADY, "for c in 'exec work loop 900000000' "
+      "'trap \"work loop 100000000; trap - TERM; kill $$\" TERM; while :; do :; done'; do "
+      f"{JSON} --per-thread --timeout 100 -e task-clock sh -c \"$c\"; done")
+def so_it_does_by_thread(ran: Ran) -> None:
+    assert [row["thread"].split("-")[0] for row in rows(ran)] == ["work", "(others)"]
+    assert all(9 * 10 ** 7 < ns <= 101 * 10 ** 6 for ns in exact(ran))
+
+
 @case(SMP, running("busy 1", "taskset 2") +
       f"taskset 1 {JSON} -I 5 --interval-count 60 -e task-clock -p $p" + END)
 def each_interval_has_its_own_count(ran: Ran) -> None:
