@@ -79,8 +79,8 @@ static const struct attribute_group top_group = { .attrs = top_attrs };
 PFM_ATTR_RO(backend, "%s", PMU_FIELD(name, "none"));
 PFM_ATTR_RO(model, "%.30s", PMU_FIELD(model, "none"));
 PFM_ATTR_RO(unavailable, "%s", pfm_no_pmu_reason);
-PFM_ATTR_RO(no_sampling, "%s",
-	    PMU_FIELD(no_interrupt, false) ? "the firmware describes no interrupt for the PMU" : "");
+PFM_ATTR_RO(no_sampling, "%s", PMU_FIELD(no_interrupt, false) ?
+	    "the firmware describes no interrupt for the PMU" : "");
 PFM_ATTR_RO(counters, "%u", PMU_FIELD(nr_counters, 0));
 PFM_ATTR_RO(counters_free, "%u", pfm_loan_available());
 PFM_ATTR_RO(counter_width, "%u", PMU_FIELD(width, 0));

@@ -27,5 +27,5 @@ char *shortfall_text(const struct data_shortfall *totals, const struct data_even
 	return xasprintf("%s has %s samples where its count calls for %s, so shares may be wrong: %s",
 			 event->name, grouped(totals->samples),
 			 grouped(totals->count / (event->attr.sample_period ?: 1)),
-			 "overflows came late or were throttled, or threads ran less than a period");
+			 "overflows were late or throttled, or threads ran for under a period");
 }

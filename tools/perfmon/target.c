@@ -250,7 +250,8 @@ static void end_attach(struct target *target)
 static void warn_stalled(const struct perfmon_ids *tids)
 {
 	for (size_t i = 0; i < tids->nr && i < MAX_NAMED; i++)
-		warning("thread %d has not stopped, and is not monitored until it does", tids->id[i]);
+		warning("thread %d has not stopped, and is not monitored until it does",
+			tids->id[i]);
 	warning("going on without %zu thread%s\n"
 		"A thread cannot stop in an uninterruptible wait, or if it exits too soon.",
 		tids->nr, tids->nr > 1 ? "s" : "");

@@ -20,7 +20,7 @@
 
 #if (defined(__x86_64__) && defined(__LP64__)) || defined(__aarch64__)
 
-#define IORING_ENTER_EXT_ARG	(1 << 3)
+#define IORING_ENTER_EXT_ARG	0x8
 
 static bool waits_without_limit(long number, const unsigned long long argument[6])
 {

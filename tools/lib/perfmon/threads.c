@@ -157,8 +157,8 @@ static int enqueue(struct perfmon_attacher *at, struct subject *subject, pid_t t
 }
 
 /* Lists up to @room threads of @subject that lack the common context, and then a 0. */
-static int list(struct perfmon_attacher *at, const struct subject *subject, size_t room,
-		struct perfmon_error *err)
+static int list_missing(struct perfmon_attacher *at, const struct subject *subject, size_t room,
+			struct perfmon_error *err)
 {
 	int ret;
 
@@ -187,7 +187,7 @@ static int enqueue_missing(struct perfmon_attacher *at, struct subject *subject,
 	if (subject->tid)
 		return enqueue(at, subject, subject->tid, -1, err);
 
-	ret = list(at, subject, MAX_LISTED, err);
+	ret = list_missing(at, subject, MAX_LISTED, err);
 	for (tid = at->listing; *tid && !ret; tid++)
 		if (!perfmon_ids_has(&at->waiting, *tid))
 			ret = enqueue(at, subject, *tid, -1, err);
@@ -387,7 +387,8 @@ static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct
 		return perfmon_fail(err, ENOENT, "/proc is not mounted\n"
 				    "Run 'mount -t proc none /proc'.");
 	if (pid == -ENOENT || pid == -ESRCH)
-		return perfmon_fail(err, ESRCH, "there is no %s %d", whole ? "process" : "thread", id);
+		return perfmon_fail(err, ESRCH, "there is no %s %d",
+				    whole ? "process" : "thread", id);
 	if (pid < 0)
 		return perfmon_fail(err, -pid, "cannot read /proc/%d/status: %m", id);
 
@@ -396,7 +397,7 @@ static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct
 			return 0;
 	at->subject[at->nr_subjects++] = subject;
 
-	ret = list(at, &subject, 1, err);
+	ret = list_missing(at, &subject, 1, err);
 	if (!ret && (pid == getpid() || perfmon_status_number(id, "Kthread") > 0))
 		return perfmon_fail_ptrace(err, id);
 	/* A tracer that is only another monitor's holder, or has just gone, is no obstacle. */

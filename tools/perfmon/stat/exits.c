@@ -150,7 +150,7 @@ static void replay_record(struct replay *replay, const struct perf_event_header 
 		break;
 	case PERF_RECORD_COMM:
 		snprintf(thread_of(replay, named->tid)->comm, COMM_SIZE, "%s", named->comm);
-		/* A thread that execs takes the number of the main thread, which has had its row. */
+		/* A thread that execs takes the main thread's number, and that has had its row. */
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
 			thread_of(replay, named->tid)->row = 0;
 		break;

@@ -202,7 +202,8 @@ static void open_output(struct stat_run *run)
 
 	if (options->output) {
 		refuse_recording(options->output, "Give the counts another name.");
-		run->out_fd = open(options->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		run->out_fd = open(options->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+				   0666);
 		if (run->out_fd < 0)
 			die("cannot write %s: %m", options->output);
 	} else {

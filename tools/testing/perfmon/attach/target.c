@@ -73,7 +73,7 @@ static void *busy(void *unused)
 /* The parent of a vfork() takes no ptrace stop until its child has gone. */
 static void *stuck(void *seconds)
 {
-	printf("stuck %d\n", gettid());
+	printf("waiter %d\n", gettid());
 	fflush(stdout);
 	if (!vfork()) {
 		sleep((long)seconds);

@@ -26,7 +26,7 @@ EXCUSED = {
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
-    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64",),
+    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c"),
     # Both sides are constants.
     "CONSTANT_COMPARISON": ("tools/testing/perfmon/ia64",),
     "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),

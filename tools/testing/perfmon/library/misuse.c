@@ -21,7 +21,7 @@ static int create_nothing(pid_t tid, void *data, struct perfmon_error *err)
 TEST(a_failure_needs_nowhere_to_be_described)
 {
 	struct perfmon_attach_request request = { .create = create_nothing };
-	char *argv[] = { "/no/such", NULL };
+	char program[] = "/no/such", *argv[] = { program, NULL };
 	struct perfmon_events events = {};
 	struct perfmon_threads threads;
 	struct perfmon_child child;
@@ -111,19 +111,20 @@ static void expect_left_alone(struct __test_metadata *_metadata, pid_t pid)
 TEST(a_thread_that_does_not_stop_in_time_is_let_go)
 {
 	struct perfmon_attach_request request = { .create = create_clock };
-	char *argv[] = { "true", NULL };
+	char program[] = "true", *argv[] = { program, NULL };
 	struct perfmon_threads threads;
 	struct perfmon_child child;
+	struct perfmon_error err;
 
-	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &(struct perfmon_error){}));
+	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &err));
 	usleep(10000);
-	EXPECT_EQ(-ETIMEDOUT, perfmon_child_attach(&child, -1, &(struct perfmon_error){}));
+	EXPECT_EQ(-ETIMEDOUT, perfmon_child_attach(&child, -1, &err));
 	expect_left_alone(_metadata, child.pid);
 
-	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &(struct perfmon_error){}));
+	ASSERT_EQ(0, perfmon_child_fork(&child, argv, get_stuck, &err));
 	usleep(10000);
 	perfmon_ids_add(&request.pids, child.pid);
-	EXPECT_EQ(-ETIMEDOUT, perfmon_attach_threads(&request, &threads, &(struct perfmon_error){}));
+	EXPECT_EQ(-ETIMEDOUT, perfmon_attach_threads(&request, &threads, &err));
 	expect_left_alone(_metadata, child.pid);
 }
 

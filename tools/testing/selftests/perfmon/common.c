@@ -222,11 +222,10 @@ uint64_t slack(uint64_t expected)
 
 uint64_t lateness(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
-	return read_number(SYSFS "pmu_desc/min_period");
-#else
-	return 0;
-#endif
+	const char *backend = read_text(SYSFS "pmu_desc/backend");
+	bool x86 = !strcmp(backend, "intel") || !strcmp(backend, "amd");
+
+	return x86 ? read_number(SYSFS "pmu_desc/min_period") : 0;
 }
 
 pid_t spawn(void (*fn)(void *arg), void *arg)

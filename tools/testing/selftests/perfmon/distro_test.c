@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Records stay true beside what a distribution's kernel has: overlayfs and uprobes. */
 
+#include <sys/auxv.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -67,11 +68,12 @@ static __attribute_noinline__ void call_probed(void)
 
 static void probe_return(void (*function)(void))
 {
-	extern const char __executable_start[];
+	/* The file begins with its header, and the program headers come right after. */
+	uintptr_t base = getauxval(AT_PHDR) & -getpagesize();
 	struct perf_event_attr attr = {
 		.size = sizeof(attr), .type = read_number(UPROBE_TYPE), .config = UPROBE_RETURN,
 		.uprobe_path = (uintptr_t)"/proc/self/exe",
-		.probe_offset = (uintptr_t)function - (uintptr_t)__executable_start,
+		.probe_offset = (uintptr_t)function - base,
 	};
 
 	must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));

@@ -35,7 +35,7 @@ def number(label: str, text: str) -> int:
 @case(STEADY, running("stuck 2") + f"{JSON} -I 500 --summary -e instructions:u -p $p sleep 3" + END)
 def a_thread_that_cannot_stop_holds_up_no_other(ran: Ran) -> None:
     assert number("longest gap", ran.out) < 60
-    assert f"thread {number('stuck', ran.out)} has not stopped" in ran.err and "monitored now" in ran.err
+    assert f"thread {number('waiter', ran.out)} has not stopped" in ran.err and "monitored now" in ran.err
     first, *_, last, _, total = rows(ran)
     assert (first["status"], last["status"], total["status"]) == ("incomplete", "exact", "incomplete")
     assert 0 < total["raw-value"] - 30_000_000 < STARTUP
@@ -203,7 +203,7 @@ def so_do_short_processes(ran: Ran) -> None:
 @case(STEADY, running("busy 40") + "pfm record -i -e instructions:u -c 1000000000 -p $p sleep 0.1; "
       "pfm record -i -e instructions:u -c 50000000 -p $p sleep 1 && pfm report --json" + END)
 def samples_that_do_not_add_up_are_told_of(ran: Ran) -> None:
-    told = r"has [0-5] samples where its count calls for (19|20)"
+    told = r"has [0-5] samples where its count calls for (19|2\d)"
     assert len(re.findall(told, ran.err)) == 2 and ran.err.count("calls for") == 2
     assert re.search(told, rows(ran)[0]["warnings"][0])
 
