@@ -19,7 +19,8 @@ def amended(guest: Guest, source: str) -> Iterator[Guest]:
     with tempfile.TemporaryDirectory() as tmp:
         tree, text = Path(tmp, "machine.dtb"), Path(tmp, "machine.dts")
         run([qemu.patched(guest.arch), "-M", f"{guest.arch.machine},dumpdtb={tree}", "-cpu",
-             guest.cpu, "-smp", str(guest.smp), "-m", "1024", "-nodefaults", "-display", "none"])
+             guest.cpu, "-smp", str(guest.smp), "-m", "1024", "-nodefaults", "-display", "none",
+             *guest.qemu_arguments])
         text.write_text(run(["dtc", "-q", "-O", "dts", tree]) + source)
         run(["dtc", "-q", "-O", "dtb", "-o", tree, text])
         yield dataclasses.replace(guest, qemu_arguments=(*guest.qemu_arguments, "-dtb", str(tree)))

@@ -20,6 +20,8 @@ DEEP_IDLE = """
 &{/cpus/cpu@0} { cpu-idle-states = <&deep>; };
 &{/cpus/cpu@1} { cpu-idle-states = <&deep>; };
 """
+# Linux turns a GICv3's CPU interface off for deep idle, and QEMU then never wakes that CPU.
+WITH_GICV2 = dataclasses.replace(guests.DEBUG_SMP, qemu_arguments=("-M", "gic-version=2"))
 
 FOREIGN = dataclasses.replace(guests.A57, name="foreign-pmu", cpu="cortex-a57,pmu=off",
                               kernel_arguments="perfmon_foreign_pmu")
@@ -63,7 +65,7 @@ def _selftests(name: str, guest: Guest, tree: str, *programs: str) -> Job:
 def jobs() -> list[Job]:
     return [
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
-        _selftests("deep-idle", guests.DEBUG_SMP, DEEP_IDLE, "idle_test"),
+        _selftests("deep-idle", WITH_GICV2, DEEP_IDLE, "idle_test"),
         Job("no-interrupt", _without_interrupt),
         kselftest.job(guests.DEBUG, ["distro_test"], label="-distro"),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
