@@ -43,8 +43,8 @@ def _boots() -> list[Boot]:
     traced = userland.trace_selftests(ARM64)
     return [
         # Each suspends three times, and at a boot's sixth Linux warns, with perfmon=off too.
-        selftests(guests.DEBUG, *core.NEUTRAL, "fault_test", "user_read_test"),
-        selftests(guests.DEBUG, *sampling.NEUTRAL, "marker_test", "marker_modes_test",
+        selftests(guests.DEBUG, *core.NEUTRAL, "fault_test", "user_read_test", "distro_test"),
+        selftests(guests.DEBUG, *sampling.INSTRUMENTED, "marker_test", "marker_modes_test",
                   f"user_event_test {markers.NO_MILLION}"),
         selftests(with_kunit(guests.DEBUG_SMP), "gate_test", "life_test", "perf_test"),
         (guests.TRACE_DEBUG, traced,

@@ -11,6 +11,8 @@ CROWDS = ("-T one_descriptor_follows_a_thousand_threads "
 # The programs that suit any backend.
 NEUTRAL = (f"overflow_test -T {EXECS}", "format_default_test", "ring_test", "period_test",
            "drain_test", "sets_test", f"follow_test {CROWDS}")
+# With KASAN and lockdep an interrupt is longer than this test's period, and is rightly throttled.
+INSTRUMENTED = [f"{program} -T skid_throttles_nothing" for program in NEUTRAL]
 EVERYTHING = [program.split()[0] for program in NEUTRAL]
 
 
@@ -20,6 +22,6 @@ def jobs() -> list[Job]:
         kselftest.job(guests.A57_SMP, NEUTRAL),
         kselftest.job(guests.ARM_MAX, NEUTRAL, compat=True),
         kselftest.job(guests.X86_NO_PMU, NEUTRAL),
-        kselftest.job(guests.DEBUG, NEUTRAL),
+        kselftest.job(guests.DEBUG, INSTRUMENTED),
         kselftest.job(guests.DEBUG_SMP, NEUTRAL).requested(),
     ]
