@@ -126,6 +126,13 @@ static __always_inline void perfmon_fork(struct task_struct *child)
 		__perfmon_fork(child);
 }
 
+/* Called in exec while the old program's signal handlers are still there. May sleep. */
+static __always_inline void perfmon_exec_begins(void)
+{
+	if (perfmon_active())
+		__perfmon_exec_begins();
+}
+
 /**
  * perfmon_exec - the current thread is past exec's point of no return
  * @secure: the new program gains privilege, or may not be inspected
@@ -143,14 +150,10 @@ static __always_inline void perfmon_exit(void)
 		__perfmon_exit();
 }
 
-/* For an @exec, @task is the caller, and this may sleep. */
 static __always_inline void perfmon_comm(struct task_struct *task, bool exec)
 {
-	if (!perfmon_active())
-		return;
-	if (exec)
-		__perfmon_exec_begins();
-	__perfmon_comm(task, exec);
+	if (perfmon_active())
+		__perfmon_comm(task, exec);
 }
 
 static __always_inline void perfmon_mmap(struct vm_area_struct *vma)

@@ -188,9 +188,10 @@ struct discard {
 static void discard_signal(struct callback_head *work)
 {
 	struct discard *discard = container_of(work, struct discard, work);
+	struct sighand_struct *handlers = unrcu_pointer(current->sighand);
 
 	if (!(current->flags & PF_EXITING) && !sig_kernel_only(discard->signal) &&
-	    current->sighand->action[discard->signal - 1].sa.sa_handler == SIG_DFL) {
+	    handlers->action[discard->signal - 1].sa.sa_handler == SIG_DFL) {
 		kernel_sigaction(discard->signal, SIG_IGN);
 		kernel_sigaction(discard->signal, SIG_DFL);
 	}

@@ -700,12 +700,18 @@ TEST_F(exact, threads_shorter_than_a_period_get_their_share_of_samples)
 }
 
 static pid_t execing;
+static bool by_descriptor;
 
 static void *exec_busy_shell(void *go)
 {
+	char name[] = "sh", option[] = "-c";
+	char script[] = "i=0; while [ $i != 300 ]; do i=$((i + 1)); done";
+	char * const argv[] = { name, option, script, NULL };
+
 	poke(execing, gettid());
 	sleep_until(peek(*(int *)go));
-	must(execl("/bin/sh", "sh", "-c", "i=0; while [ $i != 300 ]; do i=$((i + 1)); done", NULL));
+	must(by_descriptor ? fexecve(open("/bin/sh", O_RDONLY), argv, environ) :
+			     execv("/bin/sh", argv));
 	return NULL;
 }
 
@@ -722,6 +728,8 @@ static void sample_while_a_thread_execs(void *round)
 	});
 	int go = 0;
 
+	/* The kernel then takes the new name under RCU, where nothing may sleep. */
+	by_descriptor = (uintptr_t)round & 4;
 	if (!followed)
 		new_thread(exec_busy_shell, &go);
 	signal(SIGIO, take_signal);

@@ -41,8 +41,8 @@ INTERRUPT_PATH = {
     "itanium_overflow_handler": "itanium_interrupt",
     "itanium_interrupt": "pfm_interrupt",
 }
-HOOKS = ("switch_out", "switch_in", "migrate", "pause", "unpause", "return_to_user", "fork", "exec",
-         "exit", "comm", "mmap")
+HOOKS = ("switch_out", "switch_in", "migrate", "pause", "unpause", "return_to_user", "fork",
+         "exec_begins", "exec", "exit", "comm", "mmap")
 
 
 def _compare_with_libpfm3(objects: Path) -> str:
