@@ -24,8 +24,9 @@ char *shortfall_text(const struct data_shortfall *totals, const struct data_even
 	if (totals->id - 1 >= events->nr)
 		return NULL;
 	event = &events->events[totals->id - 1];
-	return xasprintf("%s has %s samples where its count calls for %s, so shares may be wrong: %s",
+	return xasprintf("%s has %s samples where its count calls for %s, %s: %s",
 			 event->name, grouped(totals->samples),
 			 grouped(totals->count / (event->attr.sample_period ?: 1)),
+			 "so shares may be wrong",
 			 "overflows were late or throttled, or threads ran for under a period");
 }

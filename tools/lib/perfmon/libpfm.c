@@ -52,7 +52,8 @@ int perfmon_libpfm_find(const struct encoding *encoding, const char *name,
 
 	if (value & ~(encoding->code_mask | encoding->libpfm_bits) ||
 	    ~value & encoding->libpfm_usual)
-		return perfmon_fail(err, EOPNOTSUPP, "event '%s' has a modifier that perfmon lacks\n"
+		return perfmon_fail(err, EOPNOTSUPP,
+				    "event '%s' has a modifier that perfmon lacks\n"
 				    "It counts no sibling, guest, hypervisor or transaction.",
 				    name);
 	encoding->libpfm_modes(event, value);
