@@ -78,7 +78,7 @@ def _stalled() -> list[Result]:
     ran = guests.A57.run("(usleep 30000; echo 0 >/sys/kernel/perfmon/max_counters) & "
                          "./user_read_test -t rises_through_wraps_under_preemption_and_set_switches",
                          {"user_read_test": userland.selftests(guests.A57.arch) / "user_read_test"},
-                         tools=False, timeout=60)
+                         tools=False)
     return [check("a counter that stalls fails its test, and does not hang it",
                   ran.status and re.search("^not ok", ran.output, re.M) and "timeout" not in ran.output,
                   ran.output)]
