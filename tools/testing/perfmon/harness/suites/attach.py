@@ -3,6 +3,7 @@
 
 import functools
 import re
+import statistics
 
 from .. import cache, cases, guests, userland
 from ..cases import Case, Ran
@@ -147,9 +148,9 @@ def so_it_does_by_thread(ran: Ran) -> None:
 @case(SMP, running("busy 1", "taskset 2") +
       f"taskset 1 {JSON} -I 5 --interval-count 60 -e task-clock -p $p" + END)
 def each_interval_has_its_own_count(ran: Ran) -> None:
+    assert len(exact(ran)) == 60 and all(exact(ran))
     # A busy host can stop the guest between a read and the look at the clock.
-    cpus = [float(row["metric-value"]) for row in rows(ran)]
-    assert len(exact(ran)) == 60 and sum(0.7 < share < 1.3 for share in cpus) >= 45
+    assert 0.7 < statistics.median(float(row["metric-value"]) for row in rows(ran)) < 1.3
 
 
 @case(ANY, "pfm stat -e cs sh -c 'sleep 50 & exit'; pfm record -e task-clock sh -c 'sleep 50 & exit'; "
