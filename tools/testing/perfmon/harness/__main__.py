@@ -3,16 +3,21 @@
 
 import sys
 
-from . import bench, boot, coverage, deb, fuzz, install, lint, manual, report_bench, series, test
+from .bench import operations, report_speed
+from .build import manual
+from .guest import interactive
+from .release import coverage, deb, install, lint, series
 from .shell import Failure
+from .suites import _select
+from .testlib import fuzz
 
 TARGETS = {
-    "run": boot.run,
-    "shell": boot.shell,
-    "test": test.main,
+    "run": interactive.run,
+    "shell": interactive.shell,
+    "test": _select.main,
     "lint": lint.main,
-    "bench": bench.main,
-    "bench-report": report_bench.main,
+    "bench": operations.main,
+    "bench-report": report_speed.main,
     "fuzz": fuzz.main,
     "coverage": coverage.main,
     "docs": manual.main,

@@ -5,10 +5,13 @@ import functools
 import re
 import statistics
 
-from .. import cache, cases, guests, userland
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import cases
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 from .stat import BEFORE, FREE, JSON, STARTUP, as_nobody, case, copies, exact, rows
 
 # For any guest; for one whose time keeps step with its instructions; for two CPUs that race;

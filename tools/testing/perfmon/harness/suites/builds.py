@@ -7,12 +7,13 @@ import re
 from pathlib import Path
 from typing import Callable
 
-from .. import cache, debian, lint, overlay, userland
-from ..arch import ARM64
-from ..guests import A57_STOCK
-from ..kernel import PLAIN_ARM64, Kernel
-from ..results import Job, Result, check
+from .. import cache
+from ..build import debian, overlay, userland
+from ..build.arch import ARM64
+from ..build.kernel import PLAIN_ARM64, Kernel, complaints
+from ..guest.guests import A57_STOCK
 from ..shell import run
+from ..testlib.results import Job, Result, check
 
 OFF = Kernel("off", ARM64, ("off",))
 NO_BACKEND = Kernel("no-backend", dataclasses.replace(ARM64, name="arm", native=ARM64.compat),
@@ -57,8 +58,8 @@ def _clean(kernel: Kernel, *folders: str) -> list[Result]:
 
     debian.install("clang")
     log = _kept(kernel, compile_ours)
-    return [check("builds clean with W=1", "perfmon/run.o" in log and not lint.complaints(log),
-                  lint.complaints(log))]
+    return [check("builds clean with W=1", "perfmon/run.o" in log and not complaints(log),
+                  complaints(log))]
 
 
 def _no_markers() -> list[Result]:

@@ -8,26 +8,30 @@ import subprocess
 import sys
 import tempfile
 
-from .. import cache, guests, kselftest, userland
-from ..results import Job, Result, check
+from .. import cache
+from ..build import userland
+from ..guest import guests
+from ..testlib import kselftest
+from ..testlib.results import Job, Result, check
 
 BENCH = """
-from harness import bench, bench_report as report
-free = lambda: {side: report.Cost(amount, 0, {}) for side, amount in (("perf", 1000), ("perfmon", 0))}
-crowded = [f"{name}@{crowd}" for name in report.AMONG_OTHERS for crowd in report.CROWDS]
-costs = {name: free() for name in (*report.COMPARED, *report.ALONE, *crowded)}
-costs["read"]["perfmon"] = report.Cost(%d, 0, {})
-bench.measure = lambda guest: report.Figures("arm64", "none", costs)
-bench.REPO = pathlib.Path.cwd()
-sys.exit(bench.main())
+from harness.bench import limits, operations
+free = lambda: {side: limits.Cost(amount, 0, {}) for side, amount in (("perf", 1000), ("perfmon", 0))}
+crowded = [f"{name}@{crowd}" for name in limits.AMONG_OTHERS for crowd in limits.CROWDS]
+costs = {name: free() for name in (*limits.COMPARED, *limits.ALONE, *crowded)}
+costs["read"]["perfmon"] = limits.Cost(%d, 0, {})
+operations.measure = lambda guest: limits.Figures("arm64", "none", costs)
+operations.REPO = pathlib.Path.cwd()
+sys.exit(operations.main())
 """
 SKIP = """
-from harness import results, test
+from harness.testlib import results, runner
 tap = "1..2\\nok 1 runs\\nok 2 # SKIP no widget\\n"
-sys.exit(test.run_jobs([results.Job("job", lambda: results.from_tap("program", tap)%s)]))
+sys.exit(runner.run_jobs([results.Job("job", lambda: results.from_tap("program", tap)%s)]))
 """
 COVERAGE = """
-from harness import coverage, guests
+from harness.guest import guests
+from harness.release import coverage
 coverage._run((guests.A57, pathlib.Path.cwd(), [%r]))
 """
 LOCK = """

@@ -6,11 +6,13 @@ import re
 from dataclasses import dataclass
 from typing import Callable, Sequence
 
-from .. import cases, guests, kselftest, papi, userland
-from ..arch import X86_64
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from ..build import papi, userland
+from ..build.arch import X86_64
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import cases, kselftest
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 
 # The instructions of clients/workload.S. On the model, each takes one cycle.
 LENGTH = 10_000_000

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """counting, the calls and the gate, on arm64 and on x86-64 without a PMU"""
 
-from .. import guests, kselftest, kunit
-from ..results import Job
+from ..guest import guests
+from ..testlib import kselftest, kunit
+from ..testlib.results import Job
 
 LONG = f"-T {kselftest.LONGEST}"
 # The programs that suit any backend.

@@ -3,14 +3,14 @@
 
 import functools
 
-from .. import bench, bench_report
-from ..guest import Guest
-from ..results import Job, Result
+from ..bench import limits, operations
+from ..guest.machine import Guest
+from ..testlib.results import Job, Result
 
 
 def _measure(guest: Guest) -> list[Result]:
-    return bench_report.verdicts(bench.measure(guest))
+    return limits.verdicts(operations.measure(guest))
 
 
 def jobs() -> list[Job]:
-    return [Job(name, functools.partial(_measure, guest)) for name, guest in bench.GUESTS.items()]
+    return [Job(name, functools.partial(_measure, guest)) for name, guest in operations.GUESTS.items()]

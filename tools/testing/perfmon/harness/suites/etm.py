@@ -4,9 +4,9 @@
 import collections
 import re
 
-from .. import tracing
-from ..cases import Case, Ran
-from ..results import Job, Result, check
+from ..testlib import tracing
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result, check
 from .stat import case, refused
 
 PFM: list[Case] = []

@@ -3,10 +3,13 @@
 
 import functools
 
-from .. import cache, cases, guests, userland
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import cases
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 from .stat import JSON, STARTUP, case, exact, refused
 
 INTEL: list[Case] = []

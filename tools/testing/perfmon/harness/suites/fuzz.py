@@ -3,9 +3,10 @@
 
 import functools
 
-from .. import fuzz, guests, kselftest
-from ..guest import Guest
-from ..results import Job, Result, check
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import fuzz, kselftest
+from ..testlib.results import Job, Result, check
 
 SEED = 1
 

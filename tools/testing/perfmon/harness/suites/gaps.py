@@ -5,11 +5,12 @@ import functools
 import re
 import struct
 
-from .. import guests, host_cases, made_up, perf_data
-from ..cases import Case, Ran
-from ..host_cases import Host, Test, test
-from ..made_up import CONTEXT_KERNEL, CONTEXT_USER, Recording
-from ..results import Job
+from ..guest import guests
+from ..testlib import host_cases, made_up, perf_data
+from ..testlib.cases import Case, Ran
+from ..testlib.host_cases import Host, Test, test
+from ..testlib.made_up import CONTEXT_KERNEL, CONTEXT_USER, Recording
+from ..testlib.results import Job
 from .record import COUNT, JSON, column, report, run_cases
 from .stat import case
 

@@ -7,13 +7,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from .. import cache, debian, guests, kselftest, kunit, overlay
-from ..arch import Arch
+from .. import cache
+from ..build import debian, overlay
+from ..build.arch import Arch
+from ..build.ia64_gcc import GCC
+from ..build.kernel import Kernel
 from ..cache import REPO
-from ..ia64_gcc import GCC
-from ..kernel import Kernel
-from ..results import Job, Result, check
+from ..guest import guests
 from ..shell import run
+from ..testlib import kselftest, kunit
+from ..testlib.results import Job, Result, check
 from . import core, markers, sampling
 
 # Nothing emulates it, so it has no machine and no console.

@@ -5,8 +5,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .. import cache, overlay
-from ..results import Job, Result, check
+from .. import cache
+from ..build import overlay
+from ..testlib.results import Job, Result, check
 
 
 def _state(tree: Path) -> dict[Path, bytes | None]:

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """libperfmon in the hands of other programs"""
 
-from .. import cache, guests, kselftest, userland
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..guest import guests
+from ..testlib import kselftest
+from ..testlib.results import Job, Result
 
 
 def _misuse() -> list[Result]:

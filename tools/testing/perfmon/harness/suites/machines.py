@@ -4,10 +4,11 @@
 import dataclasses
 import re
 
-from .. import cases, device_tree, guests, kselftest
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from ..guest import device_tree, guests
+from ..guest.machine import Guest
+from ..testlib import cases, kselftest
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 from .stat import JSON, case, exact
 
 # QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.

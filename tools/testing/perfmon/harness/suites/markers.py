@@ -3,10 +3,11 @@
 
 import dataclasses
 
-from .. import guests, kselftest
-from ..kernel import PLAIN_ARM64, PLAIN_X86_64, Kernel
-from ..results import Job, Result, check
+from ..build.kernel import PLAIN_ARM64, PLAIN_X86_64, Kernel
+from ..guest import guests
 from ..shell import run
+from ..testlib import kselftest
+from ..testlib.results import Job, Result, check
 
 NMI = "noprint_fires_from_an_nmi"
 # Once is enough for this one, which is long and knows no architecture.

@@ -10,13 +10,16 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from .. import cache, cases, guests, host_cases, made_up, perf_data, userland
-from ..arch import ARM64
-from ..cases import Case, Ran
-from ..host_cases import Host, Test, test
-from ..made_up import KERNEL, KERNEL_PID, KERNEL_TEXT, Recording
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..build.arch import ARM64
+from ..guest import guests
 from ..shell import run
+from ..testlib import cases, host_cases, made_up, perf_data
+from ..testlib.cases import Case, Ran
+from ..testlib.host_cases import Host, Test, test
+from ..testlib.made_up import KERNEL, KERNEL_PID, KERNEL_TEXT, Recording
+from ..testlib.results import Job, Result
 from . import record
 from .record import CLOCK, COUNT, JSON, SOURCES, assert_near, column, report
 from .stat import case

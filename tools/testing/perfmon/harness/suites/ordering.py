@@ -3,9 +3,10 @@
 
 from pathlib import Path
 
-from .. import cache, debian
-from ..results import Job, Result, check
+from .. import cache
+from ..build import debian
 from ..shell import run
+from ..testlib.results import Job, Result, check
 
 # The model, its definitions, and whether it is sound with them.
 CHECKS = (

@@ -10,12 +10,15 @@ import subprocess
 import time
 from pathlib import Path
 
-from .. import cache, debian, guests, host_cases, made_up
-from ..cases import Case, Ran
-from ..host_cases import Host, Test, test
-from ..made_up import Recording
-from ..results import Job
+from .. import cache
+from ..build import debian
+from ..guest import guests
 from ..shell import run
+from ..testlib import host_cases, made_up
+from ..testlib.cases import Case, Ran
+from ..testlib.host_cases import Host, Test, test
+from ..testlib.made_up import Recording
+from ..testlib.results import Job
 from .record import CLOCK, JSON, SOURCES, column, report, run_cases
 from .stat import case, refused
 

@@ -5,9 +5,12 @@ import dataclasses
 import errno
 import functools
 
-from .. import cache, cases, guests, rights, userland
-from ..cases import Case, Ran
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..guest import guests
+from ..testlib import cases, rights
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 
 
 def _off() -> list[Result]:

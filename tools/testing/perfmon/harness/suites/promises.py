@@ -9,11 +9,14 @@ import tempfile
 from pathlib import Path
 from typing import Any, Iterator
 
-from .. import cache, guests, perf_data, userland
-from ..arch import ARM64, X86_64, Arch
-from ..guest import Guest
-from ..results import Job, Result, check
+from .. import cache
+from ..build import userland
+from ..build.arch import ARM64, X86_64, Arch
+from ..guest import guests
+from ..guest.machine import Guest
 from ..shell import Failure, run
+from ..testlib import perf_data
+from ..testlib.results import Job, Result, check
 
 RELEASED = cache.TESTING / "released"
 SONAME = "libperfmon.so.1"

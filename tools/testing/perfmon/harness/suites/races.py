@@ -3,8 +3,9 @@
 
 import functools
 
-from .. import guests, kselftest
-from ..results import Job
+from ..guest import guests
+from ..testlib import kselftest
+from ..testlib.results import Job
 from . import core, fuzz, markers, sampling
 
 PROGRAMS = (*core.NEUTRAL, *sampling.NEUTRAL, "user_read_test", "marker_test",

@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from .. import cache, cases, guests, perf_data, record_files, userland
-from ..arch import ARM64, X86_64, Arch
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..build.arch import ARM64, X86_64, Arch
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import cases, perf_data, record_files
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 from .stat import as_nobody, case, refused
 
 SOURCES = cache.TESTING / "record"

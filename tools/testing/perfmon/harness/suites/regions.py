@@ -5,11 +5,12 @@ import collections
 import functools
 from typing import Any
 
-from .. import guests, host_cases
-from ..cases import Case, Ran
-from ..host_cases import Host, Test, test
-from ..made_up import STEP, Recording
-from ..results import Job
+from ..guest import guests
+from ..testlib import host_cases
+from ..testlib.cases import Case, Ran
+from ..testlib.host_cases import Host, Test, test
+from ..testlib.made_up import STEP, Recording
+from ..testlib.results import Job
 from .record import JSON, report, run_cases
 from .stat import case
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """overflows, sampling formats, the drain guarantee, event sets and following"""
 
-from .. import guests, kselftest
-from ..results import Job
+from ..guest import guests
+from ..testlib import kselftest
+from ..testlib.results import Job
 
 # These are slow to emulate, so few guests have them.
 EXECS = "no_signal_reaches_the_program_after_an_exec"

@@ -6,11 +6,11 @@ import json
 import random
 from typing import Callable
 
-from .. import host_cases, made_up, perf_data
-from ..host_cases import Host, Test, test
-from ..made_up import Recording
-from ..perf_data import Cost
-from ..results import Job
+from ..testlib import host_cases, made_up, perf_data
+from ..testlib.host_cases import Host, Test, test
+from ..testlib.made_up import Recording
+from ..testlib.perf_data import Cost
+from ..testlib.results import Job
 
 COSTS: list[Test] = []
 REPLAY: list[Test] = []

@@ -5,9 +5,10 @@ import collections
 import dataclasses
 import re
 
-from .. import guests, tracing
-from ..cases import Case, Ran
-from ..results import Job, Result, check
+from ..guest import guests
+from ..testlib import tracing
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result, check
 from .stat import case, refused
 
 NO_INTERRUPT = dataclasses.replace(guests.TRACE, name="no-interrupt",

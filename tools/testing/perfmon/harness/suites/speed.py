@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """counter reads without a system call"""
 
-from .. import guests, kselftest
-from ..results import Job
+from ..guest import guests
+from ..testlib import kselftest
+from ..testlib.results import Job
 
 GUESTS = (guests.A57, guests.ARM_MAX, guests.A57_SMP, guests.DEBUG,
           guests.INTEL, guests.AMD, guests.INTEL_SMP, guests.X86_NO_PMU)

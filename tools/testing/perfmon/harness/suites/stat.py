@@ -10,11 +10,14 @@ import statistics
 from pathlib import Path
 from typing import Any, Callable
 
-from .. import cache, cases, guests, userland
-from ..arch import Arch
-from ..cases import Case, Judge, Ran
-from ..guest import Guest
-from ..results import Job, Result
+from .. import cache
+from ..build import userland
+from ..build.arch import Arch
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import cases
+from ..testlib.cases import Case, Judge, Ran
+from ..testlib.results import Job, Result
 
 SOURCES = cache.TESTING / "stat"
 # A program's start-up costs the same each time only if its addresses are the same.

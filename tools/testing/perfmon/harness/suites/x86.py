@@ -6,13 +6,16 @@ import re
 from dataclasses import replace
 from typing import Sequence
 
-from .. import cache, cases, guests, kselftest, userland
-from ..arch import X86_64
-from ..cases import Case, Ran
-from ..guest import Guest
-from ..guests import AMD, AMD_LEGACY, AMD_SMP, INTEL, INTEL_LEGACY, INTEL_SMP
-from ..results import Job, Result
-from ..stock import StockKernel
+from .. import cache
+from ..build import userland
+from ..build.arch import X86_64
+from ..build.stock_kernel import StockKernel
+from ..guest import guests
+from ..guest.guests import AMD, AMD_LEGACY, AMD_SMP, INTEL, INTEL_LEGACY, INTEL_SMP
+from ..guest.machine import Guest
+from ..testlib import cases, kselftest
+from ..testlib.cases import Case, Ran
+from ..testlib.results import Job, Result
 from . import core, sampling
 
 # These need time to keep step with instructions, as it does only under icount.

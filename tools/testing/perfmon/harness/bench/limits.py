@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The benchmark's figures against their limits: tables, and the manual's chart."""
+
+import re
+from dataclasses import dataclass
+from typing import Sequence
+
+from ..cache import REPO
+from ..testlib.results import Result, check
+
+MANUAL = REPO / "Documentation/userspace-api/perfmon"
+CROWDS = (10, 100, 1000)
+
+
+@dataclass(frozen=True)
+class Cost:
+    # Instructions, or bytes where the operation's name says so.
+    amount: float
+    pmu_accesses: int
+    # The instructions of one run in each function, with the calling code around it.
+    profile: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Figures:
+    arch: str
+    cpu: str
+    # By operation, then by "perf" or "perfmon".
+    costs: dict[str, dict[str, Cost]]
+
+
+# Each has a title, and the most that it should cost as a part of perf's cost.
+COMPARED = {
+    "start_stop": ("start + stop", 0.20),
+    "read": ("read by system call", 0.45),
+    "user_read": ("read in user mode", 0.80),
+    "switch": ("added to a switch out and in", 0.15),
+    "sample": ("one sample", 0.65),
+    "ptrace_stop": ("read and re-arm at a ptrace stop", 1.0),
+    "ptrace_snapshot": ("the same, reading by snapshot", 1.0),
+    "marker": ("enabled marker into the ring", 0.70),
+    "user_event": ("user event into the ring", 0.50),
+}
+# A sample on x86-64 also pays for the NMI entry code and for perf's handler.
+OWN_LIMITS = {("x86_64", "sample"): 0.85}
+# Each has a title, and the most that it should cost.
+ALONE = {
+    "null_call": ("null system call", None),
+    "bare_switch": ("switch out and in, nothing monitored", None),
+    "idle_event": ("user event, nobody listening", 5),
+    "idle_switch_nops": ("added to a switch, no context anywhere: NOPs", None),
+    "idle_switch": ("added to a switch, no context anywhere: others", 0),
+    "other_switch@1000": ("added to an unmonitored switch, contexts elsewhere", 25),
+    "context_bytes": ("kernel memory of a counting context, in bytes", 4096),
+}
+AMONG_OTHERS = {**{name: COMPARED[name][0] for name in ("start_stop", "read", "switch", "sample")},
+                "other_switch": "added to an unmonitored switch"}
+
+
+def _limit(figures: Figures, name: str) -> float:
+    return OWN_LIMITS.get((figures.arch, name), COMPARED[name][1])
+
+
+def _ratio(figures: Figures, name: str) -> float:
+    return figures.costs[name]["perfmon"].amount / figures.costs[name]["perf"].amount
+
+
+def _accesses(figures: Figures, name: str) -> tuple[int, int]:
+    return figures.costs[name]["perf"].pmu_accesses, figures.costs[name]["perfmon"].pmu_accesses
+
+
+def _amount(figures: Figures, name: str) -> int:
+    return round(figures.costs[name]["perfmon"].amount)
+
+
+def verdicts(figures: Figures) -> list[Result]:
+    """A result for each limit."""
+    def within(title: str, value: float, limit: float) -> Result:
+        return check(f"{figures.arch}: {title}", value <= limit,
+                     f"{value:.4g} is past the limit of {limit}")
+
+    results = []
+    for name, (title, _) in COMPARED.items():
+        perf, ours = _accesses(figures, name)
+        results += [within(f"{title}, ratio to perf", _ratio(figures, name), _limit(figures, name)),
+                    within(f"{title}, PMU accesses", ours, perf)]
+    return results + [within(title, _amount(figures, name), limit)
+                      for name, (title, limit) in ALONE.items() if limit is not None]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """A simple table of reStructuredText, which reads well on a terminal too."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    rule = "  ".join("=" * width for width in widths)
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+             for row in rows]
+    return "\n".join([rule, lines[0], rule, *lines[1:], rule, ""])
+
+
+def _compared(figures: Figures) -> str:
+    return _table([["Instructions", "perf", "perfmon", "Ratio", "Limit", "PMU accesses"],
+                   *([title, *(f"{figures.costs[name][side].amount:,.0f}" for side in ("perf", "perfmon")),
+                      f"{_ratio(figures, name):.3f}", f"{_limit(figures, name):.2f}",
+                      "{} : {}".format(*_accesses(figures, name))]
+                     for name, (title, _) in COMPARED.items())])
+
+
+def _alone(figures: Figures) -> str:
+    return _table([["Instructions", "Cost", "Limit"],
+                   *([title, f"{_amount(figures, name):,}", "" if limit is None else f"{limit:,}"]
+                     for name, (title, limit) in ALONE.items())])
+
+
+def _among_others(figures: Figures) -> str:
+    return _table([["With contexts on other threads", *(f"{crowd:,}" for crowd in CROWDS)],
+                   *([title, *(f"{figures.costs[f'{name}@{crowd}']['perfmon'].amount:,.0f}"
+                               for crowd in CROWDS)] for name, title in AMONG_OTHERS.items())])
+
+
+def tables(figures: Figures) -> str:
+    title = f"{figures.arch}, on QEMU's ``{figures.cpu}``"
+    return "\n".join([title, "-" * len(title), "",
+                      _compared(figures), _alone(figures), _among_others(figures)])
+
+
+def chart(results: Sequence[Figures]) -> str:
+    """An SVG with a bar for each ratio, and a stroke at each limit."""
+    left, scale, bar, top = 230, 400, 14, 50
+    colours = ("#1f6fb4", "#e08a1e")
+    row = bar * len(results) + 12
+    bottom = top + row * len(COMPARED)
+    parts = [f'<text x="{left}" y="16" font-weight="bold">'
+             "perfmon's instructions, as a part of perf_event's</text>",
+             f'<path d="M{left + scale} {top - 6}V{bottom}" stroke="#999"/>',
+             f'<text x="{left + scale}" y="{bottom + 14}" text-anchor="middle">perf_event</text>',
+             f'<text x="{left + 90 * len(results)}" y="36">| limit</text>']
+    parts += [f'<text x="{left + 90 * i}" y="36" fill="{colours[i]}">&#9632; {figures.arch}</text>'
+              for i, figures in enumerate(results)]
+    for n, (name, (title, _)) in enumerate(COMPARED.items()):
+        y = top + row * n
+        parts.append(f'<text x="{left - 8}" y="{y + row // 2 - 2}" text-anchor="end">{title}</text>')
+        for i, figures in enumerate(results):
+            ratio, limit = _ratio(figures, name), _limit(figures, name)
+            parts += [f'<rect x="{left}" y="{y + bar * i}" width="{ratio * scale:.0f}" '
+                      f'height="{bar - 2}" fill="{colours[i]}"/>',
+                      f'<text x="{left + max(ratio, limit) * scale + 6:.0f}" '
+                      f'y="{y + bar * i + 11}">{ratio:.2f}</text>',
+                      f'<path d="M{left + limit * scale:.0f} {y + bar * i - 1}v{bar}" stroke="black"/>']
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + scale + 90}" '
+                      f'height="{bottom + 24}" font-family="sans-serif" font-size="12">',
+                      "<!-- SPDX-License-Identifier: GPL-2.0 -->",
+                      '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>", ""])
+
+
+def update_manual(results: Sequence[Figures]) -> None:
+    (MANUAL / "performance.svg").write_text(chart(results))
+    page = MANUAL / "performance.rst"
+    written = "\n".join(map(tables, results))
+    page.write_text(re.sub(r"(?s)(?<=\.\. begin figures\n).*(?=\.\. end figures\n)",
+                           lambda _: f"\n{written}\n", page.read_text()))

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's packages: installed on this machine, or unpacked into the cache."""
+
+import functools
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Sequence
+
+from .. import cache
+from ..shell import run
+
+INDEX_SECONDS = 6 * 3600
+
+
+def _apt_get(*arguments: str, doing: str, check: bool = True) -> None:
+    run([*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get",
+         *arguments], doing=doing, check=check)
+
+
+@functools.cache
+def _update_once() -> None:
+    # A source that is none of ours may be unreachable; the install tells.
+    _apt_get("update", doing="Updating the package lists", check=False)
+
+
+def install(*packages: str) -> None:
+    """Installs those of the packages that are missing."""
+    known = run(["dpkg-query", "-W", "-f=${db:Status-Status} ${Package}\n", *packages],
+                check=False).splitlines()
+    missing = [p for p in packages if f"installed {p}" not in known]
+    if not missing:
+        return
+    with cache.locked(cache.ROOT / "apt"):
+        _update_once()
+        _apt_get("install", "-y", "--no-install-recommends", "-oDPkg::Lock::Timeout=600", *missing,
+                 doing=f"Installing {' '.join(missing)}")
+
+
+def version(package: str) -> str:
+    return run(["dpkg-query", "-W", "-f=${Version}", package])
+
+
+def _private_apt(arch: str) -> list[str]:
+    """Options for an apt with its own lists, of the sources that this machine uses."""
+    state = cache.ROOT / "apt" / arch
+    (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+    settings = {
+        "Dir::State::lists": state / "lists", "Dir::State::status": "/dev/null",
+        "Dir::Cache": state, "Dir::Etc::sourcelist": state / "sources.list",
+        "Dir::Etc::sourceparts": "/dev/null", "APT::Architecture": arch,
+        "APT::Architectures": arch, "APT::Sandbox::User": "root", "Acquire::Languages": "none",
+    }
+    options = [f"-o{name}={value}" for name, value in settings.items()]
+    stamp = state / "updated"
+    with cache.locked(state):
+        if not stamp.exists() or time.time() - stamp.stat().st_mtime > INDEX_SECONDS:
+            sources = run(["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE) main",
+                           "Origin: Debian", "Identifier: Packages"]).splitlines()
+            (state / "sources.list").write_text("".join(
+                f"deb {s}\ndeb-src {s}\n" for s in sorted(set(sources)) if "-backports" not in s))
+            run(["apt-get", *options, "update"], doing=f"Fetching the list of {arch} packages")
+            stamp.touch()
+    return options
+
+
+def query(arch: str, *arguments: str) -> str:
+    """What apt-cache says of the packages of an architecture."""
+    return run(["apt-cache", *_private_apt(arch), *arguments])
+
+
+def unpack(arch: str, packages: Sequence[str], into: Path) -> None:
+    """Unpacks binary packages of any architecture, without their dependencies."""
+    with tempfile.TemporaryDirectory() as debs:
+        run(["apt-get", *_private_apt(arch), "download", *packages], cwd=Path(debs),
+            doing=f"Fetching for {arch}: {' '.join(packages)}")
+        for deb in Path(debs).glob("*.deb"):
+            run(["dpkg-deb", "-x", deb, into])
+
+
+def source(package: str) -> Path:
+    """A source package with Debian's patches applied. Copy it before you build in it."""
+    def make(into: Path) -> None:
+        install("dpkg-dev")
+        with tempfile.TemporaryDirectory() as files:
+            run(["apt-get", *_private_apt("amd64"), "source", "--download-only", package],
+                cwd=Path(files), doing=f"Fetching the source of {package}")
+            run(["dpkg-source", "--no-copy", "-x", next(Path(files).glob("*.dsc")), into / "src"])
+
+    return cache.product(f"source-{package}", [package], make) / "src"

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Configures and builds guest kernels."""
+
+import contextlib
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from .. import cache
+from ..shell import JOBS, Failure, run
+from . import debian, overlay
+from .arch import ARM64, X86_64, Arch
+
+PACKAGES = ("make", "gcc", "libc6-dev", "ccache", "flex", "bison", "bc", "libelf-dev", "perl")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    arch: Arch
+    # Files in configs/; a later one overrides an earlier one.
+    fragments: tuple[str, ...]
+    version: str = overlay.DEFAULT_VERSION
+    # Has the last word on kbuild's command line.
+    overrides: tuple[str, ...] = ()
+
+    def settings(self) -> dict[str, str]:
+        text = "".join((cache.TESTING / "configs" / f"{f}.config").read_text()
+                       for f in self.fragments)
+        return dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.M))
+
+    def inputs(self) -> list[str | Path]:
+        return [*overlay.kernel_inputs(self.version), str(self.settings()),
+                run([f"{self.arch.native.prefix()}gcc", "--version"])]
+
+    def make(self, objects: Path, *arguments: str, doing: str = "") -> str:
+        """Runs kbuild in a folder from configured()."""
+        prefix = self.arch.native.prefix()
+        env = {**cache.ccache_env(), "KBUILD_BUILD_TIMESTAMP": "@0", "KBUILD_BUILD_VERSION": "1",
+               "KBUILD_BUILD_USER": "perfmon", "KBUILD_BUILD_HOST": "guest"}
+        return run(["make", JOBS, f"O={objects.name}", f"ARCH={self.arch.name}",
+                    f"CROSS_COMPILE={prefix}", f"CC=ccache {prefix}gcc", "HOSTCC=ccache gcc",
+                    *self.overrides, *arguments], cwd=objects.parent, env=env, doing=doing)
+
+    @contextlib.contextmanager
+    def configured(self) -> Iterator[Path]:
+        """Holds this kernel's object folder, with a .config that has every setting."""
+        debian.install(*PACKAGES)
+        # Just below the tree, where kbuild uses relative paths that suit ccache.
+        objects = overlay.tree(self.version) / f"build-{self.name}"
+        settings = self.settings()
+        wanted = "".join(f"{name}={value}\n" for name, value in settings.items())
+        with cache.locked(objects):
+            overlay.put(objects / "wanted.config", wanted.encode(), 0o644)
+            self.make(objects, "KCONFIG_ALLCONFIG=wanted.config", "allnoconfig")
+            got = dict(re.findall(r"^(CONFIG_\w+)=(.*)$", (objects / ".config").read_text(), re.M))
+            unmet = [name for name, value in settings.items() if got.get(name, "n") != value]
+            if unmet:
+                raise Failure(f"the {self.name} kernel cannot have {' '.join(unmet)} as asked")
+            yield objects
+
+    def build(self) -> Path:
+        """A folder with image, vmlinux, config, the modules and any notes for gcov."""
+        def make(into: Path) -> None:
+            with self.configured() as objects:
+                modular = "m" in self.settings().values()
+                log = self.make(objects, Path(self.arch.image).name,
+                                *(["modules"] if modular else []),
+                                doing=f"Building the {self.name} kernel")
+                if warnings := re.findall(r"^.*perfmon.*: warning: .*$", log, re.M):
+                    print("\n".join(warnings))
+                shutil.copy(objects / self.arch.image, into / "image")
+                shutil.copy(objects / "vmlinux", into)
+                shutil.copy(objects / ".config", into / "config")
+                (into / "gcov").mkdir()
+                for notes in objects.rglob("*.gcno"):
+                    shutil.copy(notes, into / "gcov" / "%".join(notes.relative_to(objects).parts))
+                (into / "modules").mkdir()
+                for module in (objects / "modules.order").read_text().split() if modular else []:
+                    shutil.copy((objects / module).with_suffix(".ko"), into / "modules")
+
+        return cache.product(f"kernel-{self.name}", self.inputs(), make)
+
+
+def complaints(log: str) -> str:
+    """The lines of a compiler's log that find fault with our files."""
+    ours = "|".join(map(re.escape, overlay.new_files()))
+    return "\n".join(re.findall(rf"^.*(?:{ours}):.*(?:warning|error):.*$", log, re.M))
+
+
+PLAIN_ARM64 = Kernel("arm64", ARM64, ("base", "perf", "arm64"))
+DEBUG_ARM64 = Kernel("arm64-debug", ARM64, ("base", "perf", "arm64", "debug", "arm64-debug"))
+KCSAN_ARM64 = Kernel("arm64-kcsan", ARM64, ("base", "perf", "arm64", "kcsan"),
+                     overrides=("KCSAN_SANITIZE=$(if $(findstring perfmon,$(obj)),y,n)",))
+RT_ARM64 = Kernel("arm64-rt", ARM64, ("base", "perf", "arm64", "rt"))
+PLAIN_X86_64 = Kernel("x86_64", X86_64, ("base", "perf", "x86_64"))
+DEBUG_X86_64 = Kernel("x86_64-debug", X86_64, ("base", "perf", "x86_64", "debug"))
+LIKE_IA64_ARM64 = Kernel("arm64-6.1", ARM64, ("base", "like-ia64"), "6.1")

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU: Debian's own, or built from Debian's source with our patches."""
+
+import shutil
+from pathlib import Path
+
+from .. import cache
+from ..shell import JOBS, run
+from . import debian
+from .arch import Arch
+
+PATCHES = cache.TESTING / "qemu/patches"
+PACKAGES = ("make", "gcc", "ccache", "meson", "ninja-build", "pkg-config", "libglib2.0-dev",
+            "libpixman-1-dev", "libfdt-dev", "zlib1g-dev")
+DEVICES = {"aarch64": "CONFIG_ARM_VIRT=y\n", "x86_64": "CONFIG_I440FX=y\n"}
+OPTIONS = ("--without-default-features", "--enable-fdt=system", "--disable-install-blobs",
+           "--with-git-submodules=ignore", "--disable-debug-info", "--disable-werror",
+           "--firmwarepath=/usr/share/qemu:/usr/share/seabios")
+
+
+def stock(arch: Arch) -> Path:
+    debian.install(arch.qemu_package)
+    return Path("/usr/bin") / arch.qemu
+
+
+def patched(arch: Arch) -> Path:
+    """One target at a time, so that nobody waits for the one that they do not use.
+
+    Each is configured with all targets, so that ccache has the common code for the next.
+    """
+    def make(into: Path) -> None:
+        debian.install(*PACKAGES)
+        tree = into / "src"
+        run(["cp", "-al", debian.source("qemu"), tree])
+        for patch in sorted(PATCHES.glob("*.patch")):
+            run(["patch", "-p1", "--force", "-i", patch], cwd=tree)
+        for target, devices in DEVICES.items():
+            (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(devices)
+        env = {**cache.ccache_env(), "CCACHE_BASEDIR": str(tree)}
+        run(["./configure", "--cc=ccache gcc",
+             "--target-list=" + ",".join(f"{target}-softmmu" for target in DEVICES),
+             *(f"--with-devices-{target}=perfmon" for target in DEVICES), *OPTIONS],
+            cwd=tree, env=env, doing=f"Configuring {arch.qemu}")
+        run(["ninja", JOBS, "-C", "build", arch.qemu], cwd=tree, env=env,
+            doing=f"Building {arch.qemu} with our patches")
+        shutil.copy(tree / "build" / arch.qemu, into)
+        shutil.rmtree(tree)
+
+    stock(arch)  # for its firmware
+    debian.install(*PACKAGES)  # for the libraries that the cached program needs
+    return cache.product(arch.qemu, [PATCHES, str(DEVICES), *OPTIONS], make) / arch.qemu

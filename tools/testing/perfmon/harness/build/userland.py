@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What runs in a guest: Debian's libraries, our tools and our selftests."""
+
+import os
+import shutil
+from pathlib import Path
+
+from .. import cache
+from ..cache import REPO
+from ..shell import JOBS, run
+from . import debian, overlay
+from .arch import Arch
+
+RUNTIME = ("busybox", "libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", "zlib1g",
+           "libjson-c5", "libopencsd1")
+DEVELOPMENT = ("libc6-dev", "linux-libc-dev", "libpfm4-dev", "libelf-dev", "zlib1g-dev",
+               "libjson-c-dev", "libopencsd-dev")
+# Compiler flags under which every function is called, and has a frame pointer.
+WHOLE_STACKS = ("-O0", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
+
+
+def runtime(arch: Arch) -> Path:
+    """A root file system with busybox and shared libraries."""
+    def make(into: Path) -> None:
+        debian.unpack(arch.native.debian, RUNTIME, into)
+        for unused in [into / "usr/share", *into.glob("usr/lib/*/gconv")]:
+            shutil.rmtree(unused)
+
+    return cache.product(f"runtime-{arch.name}", RUNTIME, make)
+
+
+def sysroot(arch: Arch) -> Path:
+    """The same libraries with their headers, to compile against."""
+    def make(into: Path) -> None:
+        debian.unpack(arch.native.debian, RUNTIME + DEVELOPMENT, into)
+        for link in [p for p in into.rglob("*") if p.is_symlink() and p.readlink().is_absolute()]:
+            target = into / link.readlink().relative_to("/")
+            link.unlink()
+            link.symlink_to(os.path.relpath(target, link.parent))
+
+    return cache.product(f"sysroot-{arch.name}", RUNTIME + DEVELOPMENT, make)
+
+
+def headers(arch: Arch) -> Path:
+    """The include folder that headers_install exports."""
+    def make(into: Path) -> None:
+        debian.install("make", "gcc", "libc6-dev")
+        run(["make", JOBS, f"O=build-headers-{arch.name}", f"ARCH={arch.name}",
+             f"INSTALL_HDR_PATH={into}", "headers_install"], cwd=overlay.tree(),
+            doing=f"Exporting the {arch.name} kernel headers")
+
+    inputs: list[str | Path] = [overlay.pristine().name, REPO / "include/uapi"]
+    return cache.product(f"headers-{arch.name}", inputs, make) / "include"
+
+
+def compiler(arch: Arch, compat: bool = False) -> list[str]:
+    """The command that compiles for a guest. 32-bit programs are static and have libc only."""
+    debian.install("ccache")
+    if compat:
+        return ["ccache", f"{arch.compat.prefix()}gcc", "-static"]
+    return ["ccache", f"{arch.native.prefix()}gcc", f"--sysroot={sysroot(arch)}"]
+
+
+def _make(folder: str, name: str, arch: Arch, compat: bool, *arguments: str) -> None:
+    """Runs make in a folder of the patched tree, with objects kept between runs."""
+    objects = cache.workspace() / f"{name}-{headers(arch).parent.name}"
+    # 32-bit Arm has asm/ headers of its own, which must come before arm64's.
+    search = "-idirafter" if compat else "-isystem"
+    with cache.locked(objects):
+        objects.mkdir(exist_ok=True)
+        run(["make", JOBS, f"OUTPUT={objects}/", f"CC={' '.join(compiler(arch, compat))}",
+             f"KHDR_INCLUDES={search} {headers(arch)}", *arguments],
+            cwd=overlay.tree() / folder, env=cache.ccache_env(), doing=f"Building {name}")
+
+
+def tools(arch: Arch) -> Path:
+    """pfm and libperfmon, installed under usr/."""
+    name = f"pfm-{arch.name}"
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name,
+                                REPO / "tools/perfmon", REPO / "tools/lib"]
+    return cache.product(name, inputs, lambda into: _make(
+        "tools/perfmon", name, arch, False, f"DESTDIR={into}", "prefix=/usr", "install"))
+
+
+def selftests(arch: Arch, compat: bool = False) -> Path:
+    """The kselftests, as kselftest installs them."""
+    name = f"selftests-{arch.compat.debian if compat else arch.name}"
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name,
+                                REPO / "tools/testing/selftests", REPO / "tools/lib/perfmon/include"]
+    return cache.product(name, inputs, lambda into: _make(
+        "tools/testing/selftests/perfmon", name, arch, compat, f"INSTALL_PATH={into}", "install"))
+
+
+def trace_selftests(arch: Arch) -> Path:
+    """The kselftests of SPE and ETM, which have a folder and libraries of their own."""
+    name, folder = f"selftests-trace-{arch.name}", "tools/testing/selftests/perfmon"
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, REPO / folder,
+                                *sorted(REPO.glob("tools/perfmon/trace/spe_decode.*"))]
+    return cache.product(name, inputs, lambda into: _make(
+        f"{folder}/trace", name, arch, False, f"INSTALL_PATH={into}", "install"))
+
+
+def program(arch: Arch, name: str, sources: list[Path], *flags: str) -> Path:
+    """One program from C files and headers in the checkout, with kselftest's headers at hand."""
+    def make(into: Path) -> None:
+        run([*compiler(arch), "-O2", "-g", "-Wall", "-Werror", "-D_GNU_SOURCE",
+             "-isystem", headers(arch), "-I", REPO / "tools/lib/perfmon/include",
+             "-I", overlay.pristine() / "src/tools/testing/selftests", "-o", into / name,
+             *(s for s in sources if s.suffix != ".h"), *flags], env=cache.ccache_env())
+
+    inputs: list[str | Path] = [headers(arch).parent.name, REPO / "tools/lib/perfmon/include",
+                                *sources, *flags]
+    return cache.product(f"{name}-{arch.name}", inputs, make) / name
+
+
+def selftest_program(arch: Arch, name: str, source: Path) -> Path:
+    """A program that is no selftest, but uses what the selftests share."""
+    shared = REPO / "tools/testing/selftests/perfmon"
+    # Any folder beside the selftests' own resolves "../kselftest.h".
+    beside = overlay.pristine() / "src/tools/testing/selftests/kselftest"
+    return program(arch, name, [source, shared / "common.c", *sorted(shared.glob("*.h"))],
+                   "-pthread", f"-I{beside}")

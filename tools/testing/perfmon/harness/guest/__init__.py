@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Describes the emulated machines, boots them, and runs commands in them."""

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guests that we boot."""
+
+from ..build.kernel import (DEBUG_ARM64, DEBUG_X86_64, KCSAN_ARM64, LIKE_IA64_ARM64, PLAIN_ARM64,
+                            PLAIN_X86_64, RT_ARM64)
+from .machine import Guest
+
+# Pointer authentication is slow to emulate, and none of our concern.
+MAX = "max,pauth=off,sve=off"
+
+A57 = Guest("a57", PLAIN_ARM64, "cortex-a57")
+A57_STOCK = Guest("a57-stock", PLAIN_ARM64, "cortex-a57", stock_qemu=True)
+ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
+# Two host threads, so races are real, but the PMU has no instruction event.
+A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)
+DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv3_pseudo_nmi=1")
+DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
+KCSAN_SMP = Guest("kcsan", KCSAN_ARM64, "cortex-a57", smp=2, icount=False)
+RT_SMP = Guest("rt", RT_ARM64, "cortex-a57", smp=2, icount=False)
+# With our models of SPE and ETE. The second has the kernel at EL2.
+UNITS = "spe=on,ete=on"
+TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")
+TRACE_SMP = Guest("trace-smp", PLAIN_ARM64, f"{MAX},{UNITS}", smp=2, icount=False,
+                  kernel_arguments="kpti=off", qemu_arguments=("-M", "virtualization=on"))
+TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
+                    kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
+TRACE_DEBUG_SMP = Guest("trace-debug-smp", DEBUG_ARM64, TRACE_DEBUG.cpu, smp=2, icount=False,
+                        kernel_arguments="kpti=off")
+X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
+# Linux 6.1 with no perf_event, jump labels, tracepoints or high-resolution timers.
+LIKE_IA64 = Guest("like-ia64", LIKE_IA64_ARM64, "cortex-a57", smp=2, stock_qemu=True)
+
+# Our model of the x86 PMUs. Linux knows no Intel model 240, and so goes by CPUID alone.
+INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="
+FULL_WIDTH = ",pdcm=on,full-width-write=on"
+AMD_CPU = "qemu64,vendor=AuthenticAMD,pmu=on,perfctr-core=on,"
+
+# It counts for each CPU without icount, under which QEMU's x86 timers are erratic.
+INTEL = Guest("intel", PLAIN_X86_64, f"{INTEL_CPU}240{FULL_WIDTH}", icount=False)
+INTEL_LEGACY = Guest("intel-legacy", PLAIN_X86_64, f"{INTEL_CPU}240", icount=False)
+AMD = Guest("amd", PLAIN_X86_64, f"{AMD_CPU}family=25,model=17,perfmon-v2=on", icount=False)
+AMD_LEGACY = Guest("amd-legacy", PLAIN_X86_64, f"{AMD_CPU}family=23,model=49", icount=False)
+INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=False)
+AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
+X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
+
+NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
+DEFAULT = {"arm64": A57, "x86_64": INTEL}

@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boots a guest, runs a command in it, and brings back what it made."""
+
+import base64
+import concurrent.futures
+import io
+import os
+import re
+import secrets
+import select
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Mapping, Protocol
+
+from .. import cache
+from ..build import debian, qemu, userland
+from ..build.arch import Arch
+from ..shell import Failure, run
+
+KERNEL_ARGUMENTS = ("loglevel=5 printk.time=1 panic=-1 panic_on_warn=1 oops=panic "
+                    "kasan.fault=panic nokaslr kunit.enable=0 no_console_suspend "
+                    # On a busy host, x86's checks of one timer against another fail.
+                    "no_timer_check tsc=reliable "
+                    # Emulated interrupts are slow, and perf would lower its sample rate for it.
+                    "sysctl.kernel.perf_cpu_time_max_percent=0")
+TROUBLE = re.compile(rb"\[ *\d+\.\d+\] (WARNING:|.*(BUG:|Oops|KASAN|UBSAN|Kernel panic|"
+                     rb"INFO: .*(lock|stall)|NMI received for unknown|unchecked MSR|"
+                     rb"new suspected memory leak)).*")
+
+
+class Bootable(Protocol):
+    @property
+    def arch(self) -> Arch: ...
+
+    def build(self) -> Path:
+        """A folder with "image" and "modules"."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: str
+    # What the command left in out/.
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Guest:
+    name: str
+    kernel: Bootable
+    cpu: str
+    smp: int = 1
+    # One nanosecond for each instruction, and one host thread for all CPUs.
+    icount: bool = True
+    stock_qemu: bool = False
+    kernel_arguments: str = ""
+    qemu_arguments: tuple[str, ...] = ()
+    # A root folder with pfm, in place of this checkout's.
+    tools: Path | None = None
+
+    @property
+    def arch(self) -> Arch:
+        return self.kernel.arch
+
+    def prepare(self) -> None:
+        """Builds what the guest needs. The rest waits on downloads, so the kernel builds meanwhile."""
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            kernel = pool.submit(self.kernel.build)
+            self._qemu()
+            userland.runtime(self.arch)
+            userland.tools(self.arch)
+            kernel.result()
+
+    def run(self, command: str | None, files: Mapping[str, Path] | None = None, *,
+            timeout: int = 300, echo: bool = False, tools: bool = True) -> Outcome:
+        """Runs a shell command as root, or an interactive shell for None.
+
+        `files` maps names in the working directory to files or folders here. A guest that
+        hangs, or whose kernel complains, is a Failure; the command's status is not.
+        """
+        token = b"~" + secrets.token_hex(8).encode()
+        with tempfile.TemporaryDirectory() as tmp:
+            initrd = self._initrd(Path(tmp), command, files or {}, token, tools)
+            console = _watch(self._command_line(initrd, command is None), token, timeout,
+                             echo, command is None)
+        whole = re.search(token + rb" begin\r?\n(.*)" + token + rb" status (\d+)\r?\n(.*)" +
+                          token + b" end", console, re.S)
+        trouble = TROUBLE.search(console)
+        if trouble or not whole:
+            start = max(trouble.start() - 1500 if trouble else len(console) - 5000, 0)
+            why = "the kernel complained" if trouble else f"it died or ran for over {timeout} s"
+            raise Failure(f"guest {self.name}: {why}:\n" +
+                          console[start:start + 12000].decode(errors="replace"))
+        output, status, archive = whole.groups()
+        archive = re.sub(rb"\[.*\n", b"", archive)  # kernel messages
+        with tarfile.open(fileobj=io.BytesIO(base64.b64decode(archive))) as tar:
+            made = {os.path.normpath(m.name): f.read() for m in tar
+                    if (m.isfile() or m.islnk()) and (f := tar.extractfile(m))}
+        return Outcome(int(status), output.decode(errors="replace"), made)
+
+    def _initrd(self, tmp: Path, command: str | None, files: Mapping[str, Path], token: bytes,
+                tools: bool) -> Path:
+        debian.install("cpio")
+        root = tmp / "root"
+        shutil.copytree(userland.runtime(self.arch), root, symlinks=True)
+        if tools:
+            shutil.copytree(self.tools or userland.tools(self.arch), root, symlinks=True,
+                            dirs_exist_ok=True)
+        shutil.copytree(self.kernel.build() / "modules", root / "lib/modules")
+        shutil.copy(cache.TESTING / "init.sh", root / "init")
+        (root / "job").mkdir()
+        (root / "job/token").write_bytes(token)
+        if command is not None:
+            (root / "job/cmd").write_bytes(os.fsencode(command) + b"\n")
+        (root / "work").mkdir()
+        for name, source in files.items():
+            run(["cp", "-rLT", source, root / "work" / name])
+        run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >../initrd"], cwd=root)
+        return tmp / "initrd"
+
+    def _qemu(self) -> Path:
+        return qemu.stock(self.arch) if self.stock_qemu else qemu.patched(self.arch)
+
+    def _command_line(self, initrd: Path, interactive: bool) -> list[str | Path]:
+        icount = ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}"]
+        return [self._qemu(), "-M", self.arch.machine, "-cpu", self.cpu, "-smp", str(self.smp),
+                "-m", "1024", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+                "-chardev", f"stdio,id=console,signal={'off' if interactive else 'on'}",
+                "-serial", "chardev:console", *(icount if self.icount else []),
+                "-kernel", self.kernel.build() / "image", "-initrd", initrd, "-append",
+                f"console={self.arch.console} {KERNEL_ARGUMENTS} {self.kernel_arguments}",
+                *self.qemu_arguments]
+
+
+def _watch(command: list[str | Path], token: bytes, timeout: int, echo: bool,
+           interactive: bool) -> bytes:
+    """Collects the console until QEMU ends or time is up. May show the command's part of it."""
+    deadline = time.monotonic() + timeout
+    console = bytearray()
+    shown = 0
+    with subprocess.Popen(command, stdin=None if interactive else subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as machine:
+        assert machine.stdout
+        try:
+            while select.select([machine.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+                chunk = os.read(machine.stdout.fileno(), 1 << 16)
+                if not chunk or time.monotonic() > deadline:
+                    break
+                console += chunk
+                if echo and not shown and (begin := re.search(token + rb" begin\r?\n", console)):
+                    shown = begin.end()
+                if echo and shown:
+                    end = console.find(token, shown)
+                    echo = end < 0
+                    if echo:  # Hold back what may be the start of the token.
+                        end = len(console) - max(n for n in range(len(token))
+                                                 if console.endswith(token[:n]))
+                    sys.stdout.buffer.write(console[shown:end])
+                    sys.stdout.buffer.flush()
+                    shown = end
+        finally:
+            machine.terminate()
+    return bytes(console)

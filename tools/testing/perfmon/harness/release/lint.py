@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make lint: every check looks at our files only, and any finding fails."""
+
+import concurrent.futures
+import functools
+from pathlib import Path
+from typing import Callable
+
+from .. import cache
+from ..build import debian, kernel, manual, overlay, qemu
+from ..cache import REPO
+from ..shell import Failure, run, say
+
+# FILE_PATH_CHANGES asks for a MAINTAINERS entry, which is not ours to invent. ENOSYS is what
+# the ABI returns when perfmon is off. ARCH_INCLUDE_LINUX offers <linux/nmi.h>, which on x86
+# does not include <asm/nmi.h>.
+CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
+              "--ignore=FILE_PATH_CHANGES,ENOSYS,ARCH_INCLUDE_LINUX")
+# What checkpatch is wrong about, and in which files.
+EXCUSED = {
+    # The names in libelf, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
+    "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c",
+                  "tools/testing/perfmon/fuzz", "arch/arm64/perfmon/etm.c",
+                  "arch/arm64/perfmon/spe.c"),
+    # Iterators, and macros that define functions.
+    "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
+                        "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
+                        "tools/testing/selftests/perfmon/fixtures.h"),
+    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c"),
+    # Both sides are constants.
+    "CONSTANT_COMPARISON": ("tools/testing/perfmon/ia64",),
+    "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),
+    "MACRO_WITH_FLOW_CONTROL": ("kernel/perfmon/sysfs.c",),
+    "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c",),
+    "SUSPECT_CODE_INDENT": ("kernel/perfmon/compat.h",),
+    # User space has no short names for these attributes.
+    "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
+                                       "tools/testing/selftests/perfmon/marker_test.c"),
+    # A patch documents the first, and the second is for one test.
+    "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c", "arch/arm64/perfmon/foreign_pmu_test.c"),
+}
+
+
+def _ours(*suffixes: str) -> list[Path]:
+    folders = [p for p in REPO.iterdir() if p.name not in (".git", "out")]
+    return [f for f in cache.files_under(*folders) if f.suffix in suffixes]
+
+
+def excused(file: Path) -> list[str]:
+    return [kind for kind, paths in EXCUSED.items()
+            if any(file.is_relative_to(REPO / path) for path in paths)]
+
+
+def _checkpatch(file: Path) -> None:
+    """Remembers a clean result, since checkpatch is slow."""
+    def check(_: Path) -> None:
+        if file.is_relative_to(qemu.PATCHES):
+            run(["perl", "scripts/checkpatch.pl", "--terse", file], cwd=debian.source("qemu"))
+            return
+        tree = overlay.pristine() / "src"
+        checkpatch: list[str | Path] = ["perl", tree / "scripts/checkpatch.pl", f"--root={tree}",
+                                        *CHECKPATCH, *(f"--ignore={kind}" for kind in excused(file))]
+        # It would take the checkout for Linux's own repository, and a patch in it for source.
+        run([*checkpatch, *([] if file.suffix == ".patch" else ["--file"]), file.relative_to(REPO)],
+            cwd=REPO, env={"GIT_DIR": "none"})
+
+    cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)
+
+
+def _compile(target: kernel.Kernel) -> None:
+    """sparse, W=1 (which includes kernel-doc) and the exported header's own test."""
+    def check(_: Path) -> None:
+        checked = kernel.Kernel(f"{target.name}-lint", target.arch, (*target.fragments, "lint"))
+        folders = ["kernel/perfmon/"] + [f"{d.relative_to(REPO)}/" for d in REPO.glob(
+            f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
+        if target.arch.name == "arm64":
+            folders.append("kernel/events/aux_client.o")
+        with checked.configured() as objects:
+            checked.make(objects, "W=1", "prepare")
+            for folder in folders:
+                run(["rm", "-rf", objects / folder])
+            log = "".join(checked.make(objects, "W=1", "C=1", folder) for folder in folders)
+            if target == kernel.PLAIN_ARM64:  # kbuild tests all exported headers, or none.
+                checked.make(objects, "W=1", "headers", "usr/include/")
+                if not (objects / "usr/include/linux/perfmon.hdrtest").exists():
+                    raise Failure("kbuild did not test the exported perfmon.h")
+        if findings := kernel.complaints(log):
+            raise Failure(findings)
+
+    cache.product(f"lint-{target.name}", target.inputs(), check)
+
+
+def _kernel_doc() -> None:
+    headers = [h for h in _ours(".h") if not h.is_relative_to(REPO / "tools/testing")]
+    run(["perl", overlay.pristine() / "src/scripts/kernel-doc", "-none", "-Werror", *headers])
+
+
+def _attempt(check: Callable[[], object]) -> str:
+    try:
+        check()
+    except Failure as failure:
+        return str(failure)
+    return ""
+
+
+def main() -> int:
+    debian.install("perl", "sparse", "shellcheck", "mypy")
+    checks: list[Callable[[], object]] = [
+        *(functools.partial(_compile, k) for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)),
+        _kernel_doc, manual.build,
+        lambda: run(["shellcheck", "-x", "-P", "SCRIPTDIR", REPO / ".ci/run", *_ours(".sh")]),
+        lambda: run(["/usr/bin/mypy", "--strict", f"--cache-dir={cache.workspace()}/mypy",
+                     *_ours(".py")]),
+        *(functools.partial(_checkpatch, f) for f in _ours(".c", ".h", ".patch")),
+    ]
+    say("Running sparse, W=1, kernel-doc, Sphinx, shellcheck, mypy and checkpatch")
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        findings = [f for f in pool.map(_attempt, checks) if f]
+    print("\n".join([*findings, f"lint: {len(findings)} of {len(checks)} checks found fault"]))
+    return int(bool(findings))
