@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What perfmon and perf_event cost, side by side. Run it as root.
- * Documentation/userspace-api/perfmon/performance.rst has the method.
+ * Documentation/dev-tools/perfmon/performance.rst has the method.
  */
 
 #include <sched.h>

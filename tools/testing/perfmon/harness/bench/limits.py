@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The benchmark's figures against their limits: tables, and the manual's chart."""
+"""The benchmark's figures: their limits, and the tables and chart that show them."""
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Sequence
 
 from ..cache import REPO
+from ..shell import Failure
 from ..testlib.results import Result, check
 
-MANUAL = REPO / "Documentation/userspace-api/perfmon"
+MANUAL = REPO / "Documentation/dev-tools/perfmon"
 CROWDS = (10, 100, 1000)
 
 
@@ -41,7 +43,8 @@ COMPARED = {
     "marker": ("enabled marker into the ring", 0.70),
     "user_event": ("user event into the ring", 0.50),
 }
-# A sample on x86-64 also pays for the NMI entry code and for perf's handler.
+# A sample on x86-64 also pays for the NMI entry code and for perf's handler. Under arm64's
+# limit they would leave about 360 instructions for perfmon, which needs twice that.
 OWN_LIMITS = {("x86_64", "sample"): 0.85}
 # Each has a title, and the most that it should cost.
 ALONE = {
@@ -55,6 +58,11 @@ ALONE = {
 }
 AMONG_OTHERS = {**{name: COMPARED[name][0] for name in ("start_stop", "read", "switch", "sample")},
                 "other_switch": "added to an unmonitored switch"}
+# The rows of the README's table, whose titles must do without the manual's method.
+HEADLINES = {**{name: COMPARED[name][0] for name in ("start_stop", "read")},
+             "switch": "added to a context switch out and in",
+             "sample": "one sample (one counter)",
+             "ptrace_stop": COMPARED["ptrace_stop"][0]}
 
 
 def _limit(figures: Figures, name: str) -> float:
@@ -97,18 +105,21 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([rule, lines[0], rule, *lines[1:], rule, ""])
 
 
-def _compared(figures: Figures) -> str:
-    return _table([["Instructions", "perf", "perfmon", "Ratio", "Limit", "PMU accesses"],
-                   *([title, *(f"{figures.costs[name][side].amount:,.0f}" for side in ("perf", "perfmon")),
-                      f"{_ratio(figures, name):.3f}", f"{_limit(figures, name):.2f}",
-                      "{} : {}".format(*_accesses(figures, name))]
-                     for name, (title, _) in COMPARED.items())])
+def _sides(figures: Figures, name: str) -> list[str]:
+    return [f"{figures.costs[name][side].amount:,.0f}" for side in ("perf", "perfmon")]
 
 
-def _alone(figures: Figures) -> str:
-    return _table([["Instructions", "Cost", "Limit"],
-                   *([title, f"{_amount(figures, name):,}", "" if limit is None else f"{limit:,}"]
-                     for name, (title, limit) in ALONE.items())])
+def _compared(figures: Figures) -> list[list[str]]:
+    return [["Instructions", "perf", "perfmon", "Ratio", "PMU accesses", "Limit"],
+            *([title, *_sides(figures, name), f"{_ratio(figures, name):.3f}",
+               "{} : {}".format(*_accesses(figures, name)), f"{_limit(figures, name):.2f}"]
+              for name, (title, _) in COMPARED.items())]
+
+
+def _alone(figures: Figures) -> list[list[str]]:
+    return [["Instructions", "Cost", "Limit"],
+            *([title, f"{_amount(figures, name):,}", "" if limit is None else f"{limit:,}"]
+              for name, (title, limit) in ALONE.items())]
 
 
 def _among_others(figures: Figures) -> str:
@@ -117,14 +128,23 @@ def _among_others(figures: Figures) -> str:
                                for crowd in CROWDS)] for name, title in AMONG_OTHERS.items())])
 
 
-def tables(figures: Figures) -> str:
+def tables(figures: Figures, with_limits: bool = True) -> str:
+    """The limits are for those who run the benchmark, so the manual leaves that column out."""
     title = f"{figures.arch}, on QEMU's ``{figures.cpu}``"
-    return "\n".join([title, "-" * len(title), "",
-                      _compared(figures), _alone(figures), _among_others(figures)])
+    limited = [_table([row if with_limits else row[:-1] for row in rows])
+               for rows in (_compared(figures), _alone(figures))]
+    return "\n".join([title, "-" * len(title), "", *limited, _among_others(figures)])
+
+
+def _headlines(figures: Figures) -> str:
+    rows = [["Operation", "perf_event", "perfmon", "Ratio"], ["---", "--:", "--:", "--:"],
+            *([title, *_sides(figures, name), f"{_ratio(figures, name):.2f}"]
+              for name, title in HEADLINES.items())]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def chart(results: Sequence[Figures]) -> str:
-    """An SVG with a bar for each ratio, and a stroke at each limit."""
+    """An SVG with a bar for each ratio."""
     left, scale, bar, top = 230, 400, 14, 50
     colours = ("#1f6fb4", "#e08a1e")
     row = bar * len(results) + 12
@@ -132,29 +152,35 @@ def chart(results: Sequence[Figures]) -> str:
     parts = [f'<text x="{left}" y="16" font-weight="bold">'
              "perfmon's instructions, as a part of perf_event's</text>",
              f'<path d="M{left + scale} {top - 6}V{bottom}" stroke="#999"/>',
-             f'<text x="{left + scale}" y="{bottom + 14}" text-anchor="middle">perf_event</text>',
-             f'<text x="{left + 90 * len(results)}" y="36">| limit</text>']
+             f'<text x="{left + scale}" y="{bottom + 14}" text-anchor="middle">perf_event</text>']
     parts += [f'<text x="{left + 90 * i}" y="36" fill="{colours[i]}">&#9632; {figures.arch}</text>'
               for i, figures in enumerate(results)]
     for n, (name, (title, _)) in enumerate(COMPARED.items()):
         y = top + row * n
         parts.append(f'<text x="{left - 8}" y="{y + row // 2 - 2}" text-anchor="end">{title}</text>')
         for i, figures in enumerate(results):
-            ratio, limit = _ratio(figures, name), _limit(figures, name)
+            ratio = _ratio(figures, name)
             parts += [f'<rect x="{left}" y="{y + bar * i}" width="{ratio * scale:.0f}" '
                       f'height="{bar - 2}" fill="{colours[i]}"/>',
-                      f'<text x="{left + max(ratio, limit) * scale + 6:.0f}" '
-                      f'y="{y + bar * i + 11}">{ratio:.2f}</text>',
-                      f'<path d="M{left + limit * scale:.0f} {y + bar * i - 1}v{bar}" stroke="black"/>']
+                      f'<text x="{left + ratio * scale + 6:.0f}" '
+                      f'y="{y + bar * i + 11}">{ratio:.2f}</text>']
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + scale + 90}" '
                       f'height="{bottom + 24}" font-family="sans-serif" font-size="12">',
                       "<!-- SPDX-License-Identifier: GPL-2.0 -->",
                       '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>", ""])
 
 
+def _replace_figures(page: Path, written: str) -> None:
+    """Rewrites what stands between the page's comments "begin figures" and "end figures"."""
+    text, found = re.subn(r"(begin figures.*\n)(?s:.*)(^.*end figures)",
+                          lambda marks: f"{marks[1]}\n{written}\n{marks[2]}", page.read_text(), flags=re.M)
+    if not found:
+        raise Failure(f"{page} has lost the comments that say where its figures go")
+    page.write_text(text)
+
+
 def update_manual(results: Sequence[Figures]) -> None:
     (MANUAL / "performance.svg").write_text(chart(results))
-    page = MANUAL / "performance.rst"
-    written = "\n".join(map(tables, results))
-    page.write_text(re.sub(r"(?s)(?<=\.\. begin figures\n).*(?=\.\. end figures\n)",
-                           lambda _: f"\n{written}\n", page.read_text()))
+    _replace_figures(MANUAL / "performance.rst",
+                     "\n".join(tables(figures, with_limits=False) for figures in results))
+    _replace_figures(REPO / "README.md", _headlines(next(f for f in results if f.arch == "arm64")))

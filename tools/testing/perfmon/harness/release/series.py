@@ -15,7 +15,7 @@ from ..shell import JOBS, Failure, run, say
 from . import lint
 
 SERIES = cache.TESTING / "series"
-PERFORMANCE = cache.REPO / "Documentation/userspace-api/perfmon/performance.rst"
+PERFORMANCE = cache.REPO / "Documentation/dev-tools/perfmon/performance.rst"
 VERSION = overlay.DEFAULT_VERSION
 KCONFIG = "kernel/perfmon/Kconfig"
 # They serve other versions of Linux.
