@@ -29,7 +29,7 @@ show pfm stat -e $events -p $! -- sleep 0.05
 kill $!
 
 say "3. Sample a program, with its call stacks and its own named regions."
-show pfm record -e task-clock -F 10000 -g --user-events -o out/perf.data ./primes
+show pfm record -e task-clock:u -F 10000 -g --user-events -o out/perf.data ./primes
 show pfm report -i out/perf.data --percent-limit 1
 
 say "4. The regions are counted, not sampled: see which took the page faults."
