@@ -2,9 +2,10 @@
 """Configures and builds guest kernels."""
 
 import contextlib
+import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator
 
@@ -14,6 +15,8 @@ from . import debian, overlay
 from .arch import ARM64, X86_64, Arch
 
 PACKAGES = ("make", "gcc", "libc6-dev", "ccache", "flex", "bison", "bc", "libelf-dev", "perl")
+# It is in the environment so that it also holds for a make that a test starts.
+ONLY_SHARED = "PERFMON_ONLY_SHARED_KERNELS"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,14 @@ class Kernel:
     overrides: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, str]:
+        """The options of its fragments.
+
+        Both configuring a kernel and finding it in the cache start here, so the limit of
+        allow_only_shared() holds however much is cached.
+        """
+        if os.environ.get(ONLY_SHARED) and self not in SHARED:
+            raise Failure(f"plain make test may not build the {self.name} kernel. Use one of "
+                          f"{', '.join(k.name for k in SHARED)}, or make the job on_request.")
         text = "".join((cache.TESTING / "configs" / f"{f}.config").read_text()
                        for f in self.fragments)
         return dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.M))
@@ -98,3 +109,17 @@ RT_ARM64 = Kernel("arm64-rt", ARM64, ("base", "perf", "arm64", "rt"))
 PLAIN_X86_64 = Kernel("x86_64", X86_64, ("base", "perf", "x86_64"))
 DEBUG_X86_64 = Kernel("x86_64-debug", X86_64, ("base", "perf", "x86_64", "debug"))
 LIKE_IA64_ARM64 = Kernel("arm64-6.1", ARM64, ("base", "like-ia64"), "6.1")
+# Only a few files of these two are compiled, and they are never linked.
+OFF = Kernel("off", ARM64, ("off",))
+NO_BACKEND = Kernel("no-backend", replace(ARM64, name="arm", native=ARM64.compat), ("bare",))
+
+# A linked kernel adds three to five minutes to a cold run on two cores, so the suites of plain
+# make test share these. A test that needs another option adds it to one of them. The linked
+# ones are in the order of their build times, longest first.
+SHARED_LINKED = (DEBUG_ARM64, PLAIN_X86_64, PLAIN_ARM64)
+SHARED = (*SHARED_LINKED, OFF, NO_BACKEND)
+
+
+def allow_only_shared() -> None:
+    """From now on, using a kernel that is not in SHARED is a Failure."""
+    os.environ[ONLY_SHARED] = "1"

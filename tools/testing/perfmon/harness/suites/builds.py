@@ -10,14 +10,11 @@ from typing import Callable
 from .. import cache
 from ..build import debian, overlay, userland
 from ..build.arch import ARM64
-from ..build.kernel import PLAIN_ARM64, Kernel, complaints
+from ..build.kernel import NO_BACKEND, OFF, PLAIN_ARM64, Kernel, complaints
 from ..guest.guests import A57_STOCK
 from ..shell import run
 from ..testlib.results import Job, Result, check
 
-OFF = Kernel("off", ARM64, ("off",))
-NO_BACKEND = Kernel("no-backend", dataclasses.replace(ARM64, name="arm", native=ARM64.compat),
-                    ("bare",))
 NO_MARKERS = dataclasses.replace(NO_BACKEND, name="no-markers", fragments=("bare", "no-markers"))
 CLANG = dataclasses.replace(PLAIN_ARM64, name="clang", overrides=("CC=ccache clang",))
 
@@ -58,8 +55,8 @@ def _clean(kernel: Kernel, *folders: str) -> list[Result]:
 
     debian.install("clang")
     log = _kept(kernel, compile_ours)
-    return [check("builds clean with W=1", "perfmon/run.o" in log and not complaints(log),
-                  complaints(log))]
+    compiled = re.search(r"^ +CC +kernel/perfmon/", log, re.M)
+    return [check("builds clean with W=1", compiled and not complaints(log), complaints(log))]
 
 
 def _no_markers() -> list[Result]:

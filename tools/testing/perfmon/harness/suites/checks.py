@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 from .. import cache
-from ..build import userland
+from ..build import kernel, userland
 from ..guest import guests
 from ..testlib import kselftest
 from ..testlib.results import Job, Result, check
@@ -33,6 +33,27 @@ COVERAGE = """
 from harness.guest import guests
 from harness.release import coverage
 coverage._run((guests.A57, pathlib.Path.cwd(), [%r]))
+"""
+# make test, with one suite of one job, which looks up a kernel in the cache.
+KERNEL = """
+from harness.build import kernel
+from harness.suites import _select
+from harness.testlib.results import Job, check
+import dataclasses, os, types
+job = Job("job", lambda: [check("has a key", (%s).inputs())], on_request=%r)
+_select.find_suites = lambda: {"suite": types.SimpleNamespace(jobs=lambda: [job])}
+os.environ.pop(kernel.ONLY_SHARED, None)
+os.environ.update(SUITE="suite", JOB="job")
+sys.exit(_select.main())
+"""
+# The first build can finish only if the second runs beside it.
+BUILDS_FIRST = """
+from harness.testlib import results, runner
+import threading
+both, built = threading.Barrier(2, timeout=60), []
+build = lambda: built.append(both.wait())
+job = results.Job("job", lambda: [results.check("runs after a build", built)])
+sys.exit(runner.run_jobs([job], builds=[build, build]))
 """
 LOCK = """
 from harness import cache
@@ -67,6 +88,23 @@ def _on_the_host() -> list[Result]:
     ]
 
 
+def _kernels() -> list[Result]:
+    names = [shared.name for shared in kernel.SHARED]
+    namesake = "dataclasses.replace(kernel.PLAIN_ARM64, fragments=('base',))"
+    return [
+        check("plain make test links three kernels, and compiles parts of two more",
+              names == ["arm64-debug", "x86_64", "arm64", "off", "no-backend"], str(names)),
+        _python("a job may use a shared kernel", KERNEL % ("kernel.PLAIN_ARM64", False), 0),
+        _python("a job that uses another kernel fails", KERNEL % ("kernel.RT_ARM64", False), 1,
+                "may not build the arm64-rt kernel"),
+        _python("a job that reconfigures a shared kernel fails", KERNEL % (namesake, False), 1,
+                "may not build the arm64 kernel"),
+        _python("a job that runs on request may use any kernel",
+                KERNEL % ("kernel.RT_ARM64", True), 0),
+        _python("long builds run side by side, before the jobs", BUILDS_FIRST, 0),
+    ]
+
+
 def _coverage(command: str) -> list[Result]:
     return [_python(f"make coverage fails with: {command}", COVERAGE % command, 1, "did not pass")]
 
@@ -89,6 +127,7 @@ def _stalled() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [Job("host", _on_the_host), Job("misspelt", _misspelt), Job("stalled", _stalled),
+    return [Job("host", _on_the_host), Job("kernels", _kernels),
+            Job("misspelt", _misspelt), Job("stalled", _stalled),
             Job("coverage-failure", functools.partial(_coverage, "false")),
             Job("coverage-skip", functools.partial(_coverage, "echo ok 1 \\# SKIP"))]

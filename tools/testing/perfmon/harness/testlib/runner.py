@@ -5,6 +5,7 @@ import collections
 import concurrent.futures
 import textwrap
 import time
+from typing import Callable, Sequence
 
 from ..shell import Failure
 from . import kselftest
@@ -40,10 +41,18 @@ def _show(job: Job, results: list[Result], seconds: float) -> list[Result]:
     return results
 
 
-def run_jobs(jobs: list[Job], every_selftest: bool = False) -> int:
-    """Prints what did not pass and the totals, and returns an exit status."""
+def run_jobs(jobs: list[Job], every_selftest: bool = False,
+             builds: Sequence[Callable[[], object]] = ()) -> int:
+    """Prints what did not pass and the totals, and returns an exit status.
+
+    A job builds what it needs, but two jobs then tend to wait for one build, and a core idles
+    while that build unpacks, configures or links. So the `builds` go first, two at a time.
+    """
     everything = []
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for build in builds:
+            # If it fails, the jobs that need it try again and report the failure.
+            pool.submit(build)
         for done in concurrent.futures.as_completed([pool.submit(_attempt, j) for j in jobs]):
             everything += _show(*done.result())
     if every_selftest:
