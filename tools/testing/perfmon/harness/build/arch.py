@@ -3,7 +3,6 @@
 
 from dataclasses import dataclass
 
-from ..shell import run
 from . import debian
 
 
@@ -14,7 +13,7 @@ class Toolchain:
 
     def prefix(self) -> str:
         """Installs the compiler and its C library, and returns CROSS_COMPILE."""
-        if run(["dpkg", "--print-architecture"]).strip() == self.debian:
+        if debian.host_architecture() == self.debian:
             debian.install("gcc", "libc6-dev")
         else:
             debian.install(f"gcc-{self.triplet.replace('_', '-')}", f"libc6-dev-{self.debian}-cross")

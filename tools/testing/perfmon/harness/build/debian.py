@@ -25,8 +25,9 @@ def _update_once() -> None:
     _apt_get("update", doing="Updating the package lists", check=False)
 
 
+@functools.cache
 def install(*packages: str) -> None:
-    """Installs those of the packages that are missing."""
+    """Installs those of the packages that are missing. Every boot asks, so dpkg is asked once."""
     known = run(["dpkg-query", "-W", "-f=${db:Status-Status} ${Package}\n", *packages],
                 check=False).splitlines()
     missing = [p for p in packages if f"installed {p}" not in known]
@@ -38,8 +39,14 @@ def install(*packages: str) -> None:
                  doing=f"Installing {' '.join(missing)}")
 
 
+@functools.cache
 def version(package: str) -> str:
     return run(["dpkg-query", "-W", "-f=${Version}", package])
+
+
+@functools.cache
+def host_architecture() -> str:
+    return run(["dpkg", "--print-architecture"]).strip()
 
 
 def _private_apt(arch: str) -> list[str]:
