@@ -10,9 +10,9 @@ from ..build import userland
 from ..guest import guests
 from ..guest.machine import Guest
 from ..testlib import cases
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case
 from ..testlib.results import Job, Result
-from .stat import BEFORE, FREE, JSON, STARTUP, as_nobody, case, copies, exact, rows
+from .stat import BEFORE, FREE, JSON, STARTUP, as_nobody, copies, exact, rows
 
 # For any guest; for one whose time keeps step with its instructions; for two CPUs that race;
 # and for two that count instructions.

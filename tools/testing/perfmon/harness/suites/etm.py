@@ -5,9 +5,8 @@ import collections
 import re
 
 from ..testlib import tracing
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result, check
-from .stat import case, refused
 
 PFM: list[Case] = []
 BRANCHES = "work branches 50"

@@ -8,9 +8,9 @@ from ..build import userland
 from ..guest import guests
 from ..guest.machine import Guest
 from ..testlib import cases
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
-from .stat import JSON, STARTUP, case, exact, refused
+from .stat import JSON, STARTUP, exact
 
 INTEL: list[Case] = []
 AMD: list[Case] = []

@@ -7,12 +7,11 @@ import struct
 
 from ..guest import guests
 from ..testlib import host_cases, made_up, perf_data
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case
 from ..testlib.host_cases import Host, Test, test
 from ..testlib.made_up import CONTEXT_KERNEL, CONTEXT_USER, Recording
 from ..testlib.results import Job
 from .record import COUNT, JSON, column, report, run_cases
-from .stat import case
 
 HOST: list[Test] = []
 GUEST: list[Case] = []

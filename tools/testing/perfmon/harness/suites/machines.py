@@ -7,9 +7,9 @@ import re
 from ..guest import device_tree, guests
 from ..guest.machine import Guest
 from ..testlib import cases, kselftest
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case
 from ..testlib.results import Job, Result
-from .stat import JSON, case, exact
+from .stat import JSON, exact
 
 # QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.
 PMU_ON_ONE_CPU = "&{/pmu} { interrupts = <0 100 4>; interrupt-affinity = <&{/cpus/cpu@0}>; };"

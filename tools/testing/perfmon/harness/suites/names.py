@@ -16,13 +16,12 @@ from ..build.arch import ARM64
 from ..guest import guests
 from ..shell import run
 from ..testlib import cases, host_cases, made_up, perf_data
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case
 from ..testlib.host_cases import Host, Test, test
 from ..testlib.made_up import KERNEL, KERNEL_PID, KERNEL_TEXT, Recording
 from ..testlib.results import Job, Result
 from . import record
 from .record import CLOCK, COUNT, JSON, SOURCES, assert_near, column, report
-from .stat import case
 
 HOST: list[Test] = []
 GUEST: list[Case] = []

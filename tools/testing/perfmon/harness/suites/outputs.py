@@ -15,12 +15,11 @@ from ..build import debian
 from ..guest import guests
 from ..shell import run
 from ..testlib import host_cases, made_up
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.host_cases import Host, Test, test
 from ..testlib.made_up import Recording
 from ..testlib.results import Job
 from .record import CLOCK, JSON, SOURCES, column, report, run_cases
-from .stat import case, refused
 
 HOST: list[Test] = []
 GUEST: list[Case] = []

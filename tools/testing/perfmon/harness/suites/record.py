@@ -20,12 +20,11 @@ from ..build.arch import ARM64, X86_64, Arch
 from ..guest import guests
 from ..guest.machine import Guest
 from ..testlib import cases, perf_data, record_files
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
-from .stat import as_nobody, case, refused
+from .stat import as_nobody
 
 SOURCES = cache.TESTING / "record"
-BEFORE = "mkdir /dev/pts; mount -t devpts pts /dev/pts"
 
 # For any guest with -icount; for one that counts instructions; for one that does both;
 # for two CPUs; for no PMU.
@@ -445,7 +444,7 @@ def programs(arch: Arch) -> dict[str, Path]:
 
 
 def run_cases(guest: Guest, chosen: list[Case]) -> list[Result]:
-    return cases.run(guest, chosen, programs(guest.arch), BEFORE)
+    return cases.run(guest, chosen, programs(guest.arch), cases.MOUNT_PTS)
 
 
 def jobs() -> list[Job]:

@@ -7,12 +7,11 @@ from typing import Any
 
 from ..guest import guests
 from ..testlib import host_cases
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case
 from ..testlib.host_cases import Host, Test, test
 from ..testlib.made_up import STEP, Recording
 from ..testlib.results import Job
 from .record import JSON, report, run_cases
-from .stat import case
 
 HOST: list[Test] = []
 GUEST: list[Case] = []

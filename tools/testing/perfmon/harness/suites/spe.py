@@ -7,9 +7,8 @@ import re
 
 from ..guest import guests
 from ..testlib import tracing
-from ..testlib.cases import Case, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result, check
-from .stat import case, refused
 
 NO_INTERRUPT = dataclasses.replace(guests.TRACE, name="no-interrupt",
                                    qemu_arguments=("-M", "dtb-spe-irq=off"))

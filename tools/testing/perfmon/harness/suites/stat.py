@@ -8,7 +8,7 @@ import json
 import re
 import statistics
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from .. import cache
 from ..build import userland
@@ -16,13 +16,12 @@ from ..build.arch import Arch
 from ..guest import guests
 from ..guest.machine import Guest
 from ..testlib import cases
-from ..testlib.cases import Case, Judge, Ran
+from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
 
 SOURCES = cache.TESTING / "stat"
 # A program's start-up costs the same each time only if its addresses are the same.
-BEFORE = ("echo 0 >/proc/sys/kernel/randomize_va_space; "
-          "mkdir /dev/pts; mount -t devpts pts /dev/pts")
+BEFORE = f"echo 0 >/proc/sys/kernel/randomize_va_space; {cases.MOUNT_PTS}"
 # The most that work.c adds to a loop: the dynamic linker, and a thread's start and end.
 STARTUP, THREAD = 200_000, 5_000
 
@@ -42,20 +41,6 @@ UNKNOWN_CPU: list[Case] = []
 
 JSON = "pfm stat --json -o -"
 FREE = "$(cat /sys/kernel/perfmon/pmu_desc/counters_free)"
-
-
-def case(group: list[Case], script: str) -> Callable[[Judge], Judge]:
-    def add(judge: Judge) -> Judge:
-        group.append(Case(judge.__name__.replace("_", " "), script, judge))
-        return judge
-    return add
-
-
-def refused(group: list[Case], script: str, status: int, *patterns: str) -> None:
-    def judge(ran: Ran) -> None:
-        assert ran.status == status and not ran.out
-        assert all(re.search(p, ran.err) for p in patterns), patterns
-    group.append(Case(f"refuses: {script}", script, judge))
 
 
 def rows(ran: Ran, status: int = 0) -> list[dict[str, Any]]:

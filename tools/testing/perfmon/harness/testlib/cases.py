@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tests of commands: a shell script runs in a guest, and a function here judges what it printed."""
 
+import re
 import shlex
 import traceback
 from dataclasses import dataclass
@@ -10,8 +11,10 @@ from typing import Callable, Mapping, Sequence
 from ..guest.machine import Guest
 from .results import Result
 
-# Of the guest's time, for each script.
+# How many seconds of the guest's time each script may take.
 TIMEOUT = 60
+# Shell code for `before`, where a script needs a pseudo-terminal.
+MOUNT_PTS = "mkdir /dev/pts; mount -t devpts pts /dev/pts"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,22 @@ class Case:
     script: str
     # Asserts. Output that is not UTF-8 fails before it is called.
     judge: Judge
+
+
+def case(group: list[Case], script: str) -> Callable[[Judge], Judge]:
+    """Adds the script to a group of cases, with the decorated function as its judge."""
+    def add(judge: Judge) -> Judge:
+        group.append(Case(judge.__name__.replace("_", " "), script, judge))
+        return judge
+    return add
+
+
+def refused(group: list[Case], script: str, status: int, *patterns: str) -> None:
+    """Adds a script that must exit with `status`, and print only an error that matches `patterns`."""
+    def judge(ran: Ran) -> None:
+        assert ran.status == status and not ran.out
+        assert all(re.search(p, ran.err) for p in patterns), patterns
+    group.append(Case(f"refuses: {script}", script, judge))
 
 
 def _verdict(case: Case, out: bytes, err: bytes, status: bytes) -> Result:
