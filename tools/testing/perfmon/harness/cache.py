@@ -88,7 +88,7 @@ def _prune(shelf: Path) -> None:
 
 
 def workspace() -> Path:
-    """This checkout's own folder. Those of deleted checkouts are dropped."""
+    """This checkout's build folder. Making one removes those of checkouts that no longer exist."""
     spaces = ROOT / "work"
     mine = spaces / key([str(REPO)])
     with locked(spaces):
@@ -102,6 +102,6 @@ def workspace() -> Path:
 
 
 def ccache_env() -> dict[str, str]:
-    # In depend mode, a miss does not run the preprocessor twice, which is a quarter of the time.
+    # Without depend mode, a miss runs the preprocessor twice, which is a quarter of a build's time.
     return {"CCACHE_DIR": str(ROOT / "ccache"), "CCACHE_BASEDIR": str(workspace()), "CCACHE_DEPEND": "1",
             "CCACHE_NOHASHDIR": "1", "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime"}

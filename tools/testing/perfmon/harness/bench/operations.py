@@ -25,9 +25,11 @@ mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 ./bench --icount
 """
-# Far from every other program, as a breakpoint stops whichever runs at its address.
+# The benchmark is linked far from every other program, because QEMU's breakpoints stop any
+# program that runs at their address.
 LINK = ("-static", "-pthread", "-lm", "-Wl,-Ttext-segment=0x20000000")
-# The most instructions that the log has around an operation, and the timing leaves out.
+# QEMU's log includes the code that calls an operation, and the guest's timing does not. That
+# code is at most this many instructions.
 CALLING_CODE = 20
 
 NOPS = {"arm64": (bytes.fromhex("1f2003d5"),),
@@ -91,7 +93,7 @@ def _idle_hooks(arch: Arch, kernel: Executable, bare: list[instruction_log.Step]
 
 
 def _check_agreement(costs: dict[str, dict[str, Cost]]) -> None:
-    """The guest's clock and the emulator's log are two ways to the same figures."""
+    """Fails if the guest's clock and the emulator's log disagree on an operation's cost."""
     for name in limits.COMPARED:
         for side, cost in costs[name].items():
             bare = costs["bare_switch"]["perfmon"].amount

@@ -51,7 +51,7 @@ def _compare(samples: int, chains: bool) -> tuple[Cost, Cost]:
         _write(path, pfm, samples, chains)
         ours = _cost([pfm, "report", "-i", path, *["--children"] * chains])
         theirs = _cost(perf_data.perf_report(path, Path("/"), *["--children"] * chains))
-    # A fast report is worth nothing if it is another report.
+    # The times are comparable only if both tools gave the same profile.
     top = re.search(r"^ +([\d.]+)% .* (\S+)$", ours.output, re.M)
     if not top or abs(perf_data.perf_shares(theirs.output).get(top[2], 0) - float(top[1])) > 0.011:
         raise Failure(f"the reports differ:\n{ours.output[:800]}\n{theirs.output[:1600]}")

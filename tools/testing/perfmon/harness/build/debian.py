@@ -21,13 +21,14 @@ def _apt_get(*arguments: str, doing: str, check: bool = True) -> None:
 
 @functools.cache
 def _update_once() -> None:
-    # A source that is none of ours may be unreachable; the install tells.
+    # The update fails if any source is unreachable, even one that we do not need. If we do need
+    # it, the install that follows fails and says so.
     _apt_get("update", doing="Updating the package lists", check=False)
 
 
 @functools.cache
 def install(*packages: str) -> None:
-    """Installs those of the packages that are missing. Every boot asks, so dpkg is asked once."""
+    """Installs those of the packages that are missing. Cached, as every boot calls it often."""
     known = run(["dpkg-query", "-W", "-f=${db:Status-Status} ${Package}\n", *packages],
                 check=False).splitlines()
     missing = [p for p in packages if f"installed {p}" not in known]

@@ -34,7 +34,7 @@ def _build(into: Path) -> None:
              "-xf", next(Path("/usr/src/gcc-12").glob("gcc-*.tar.xz"))], doing="Unpacking gcc")
         run(["../configure", "--prefix=/", *OPTIONS], cwd=objects)
     run(["make", JOBS, "configure-gcc"], cwd=objects, doing="Configuring gcc for ia64")
-    # Debian strips the manuals, one of which the build would compare with the source.
+    # Debian's source lacks gcc's manuals, so skip s-tm-texi, the step that checks one of them.
     run(["make", JOBS, "all-gcc", "TARGET-gcc=-o s-tm-texi cc1 xgcc cpp collect2 specs"],
         cwd=objects, doing="Building gcc for ia64")
     run(["make", "-o", "s-tm-texi", "-o", "native", f"DESTDIR={into}", "install-common",

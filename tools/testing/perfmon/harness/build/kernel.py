@@ -26,7 +26,7 @@ class Kernel:
     # Files in configs/; a later one overrides an earlier one.
     fragments: tuple[str, ...]
     version: str = overlay.DEFAULT_VERSION
-    # Has the last word on kbuild's command line.
+    # These go last on kbuild's command line, and so override our usual variables.
     overrides: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, str]:
@@ -57,9 +57,10 @@ class Kernel:
 
     @contextlib.contextmanager
     def configured(self) -> Iterator[Path]:
-        """Holds this kernel's object folder, with a .config that has every setting."""
+        """Locks and yields this kernel's object folder, with a .config that has every setting."""
         debian.install(*PACKAGES)
-        # Just below the tree, where kbuild uses relative paths that suit ccache.
+        # kbuild uses relative paths only for a folder directly below the tree, and those let
+        # checkouts share ccache's results.
         objects = overlay.tree(self.version) / f"build-{self.name}"
         settings = self.settings()
         wanted = "".join(f"{name}={value}\n" for name, value in settings.items())

@@ -24,9 +24,10 @@ def stock(arch: Arch) -> Path:
 
 
 def patched(arch: Arch) -> Path:
-    """One target at a time, so that nobody waits for the one that they do not use.
+    """Builds QEMU with our patches for one architecture, so that nobody waits for the other.
 
-    Each is configured with all targets, so that ccache has the common code for the next.
+    The tree is configured for both, so that the code that they share is compiled with the same
+    flags, and the second build finds it in ccache.
     """
     def make(into: Path) -> None:
         debian.install(*PACKAGES)

@@ -11,13 +11,14 @@ MAX = "max,pauth=off,sve=off"
 A57 = Guest("a57", PLAIN_ARM64, "cortex-a57")
 A57_STOCK = Guest("a57-stock", PLAIN_ARM64, "cortex-a57", stock_qemu=True)
 ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
-# Two host threads, so races are real, but the PMU has no instruction event.
+# Without icount each CPU has a host thread, so races are real. But QEMU's Arm PMU then has no
+# instruction event.
 A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)
 DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv3_pseudo_nmi=1")
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
 KCSAN_SMP = Guest("kcsan", KCSAN_ARM64, "cortex-a57", smp=2, icount=False)
 RT_SMP = Guest("rt", RT_ARM64, "cortex-a57", smp=2, icount=False)
-# With our models of SPE and ETE. The second has the kernel at EL2.
+# The TRACE guests have our models of SPE and ETE. TRACE_SMP runs its kernel at EL2.
 UNITS = "spe=on,ete=on"
 TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")
 TRACE_SMP = Guest("trace-smp", PLAIN_ARM64, f"{MAX},{UNITS}", smp=2, icount=False,
@@ -35,7 +36,8 @@ INTEL_CPU = "qemu64,vendor=GenuineIntel,pmu=on,family=6,model="
 FULL_WIDTH = ",pdcm=on,full-width-write=on"
 AMD_CPU = "qemu64,vendor=AuthenticAMD,pmu=on,perfctr-core=on,"
 
-# It counts for each CPU without icount, under which QEMU's x86 timers are erratic.
+# The model counts each CPU's instructions by itself, so these guests do without icount, under
+# which QEMU's x86 timers are erratic.
 INTEL = Guest("intel", PLAIN_X86_64, f"{INTEL_CPU}240{FULL_WIDTH}", icount=False)
 INTEL_LEGACY = Guest("intel-legacy", PLAIN_X86_64, f"{INTEL_CPU}240", icount=False)
 AMD = Guest("amd", PLAIN_X86_64, f"{AMD_CPU}family=25,model=17,perfmon-v2=on", icount=False)

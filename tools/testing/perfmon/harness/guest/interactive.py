@@ -54,7 +54,7 @@ def run() -> int:
     guest, files, command = _guest(), _files(), os.environ["PFM_CMD"]
     timeout = _timeout(600)
     if not command:
-        # A newcomer waits for one build only, so the tour uses Debian's QEMU.
+        # The tour uses Debian's QEMU, so that a newcomer waits only for the kernel to build.
         stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
         guest = dataclasses.replace(stock, smp=guest.smp)
         guest.prepare()

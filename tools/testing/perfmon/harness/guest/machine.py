@@ -56,7 +56,8 @@ class Guest:
     kernel: Bootable
     cpu: str
     smp: int = 1
-    # One nanosecond for each instruction, and one host thread for all CPUs.
+    # With QEMU's -icount, each instruction takes one nanosecond of the guest's time, and all CPUs
+    # take turns on one host thread.
     icount: bool = True
     stock_qemu: bool = False
     kernel_arguments: str = ""
@@ -69,7 +70,7 @@ class Guest:
         return self.kernel.arch
 
     def prepare(self) -> None:
-        """Builds what the guest needs. The rest waits on downloads, so the kernel builds meanwhile."""
+        """Builds what the guest needs. The kernel compiles while the other parts download."""
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             kernel = pool.submit(self.kernel.build)
             self._qemu()

@@ -19,7 +19,8 @@ from ..shell import Failure, say
 
 RECEIPT = ".perfmon"
 DEFAULT_BASE = 600
-# Below is x32's range. Above, tables that are indexed by number grow for nothing.
+# The range of SYSCALL_BASE. x32's calls end at 547, and a very high base would only enlarge the
+# kernel's tables, which are indexed by number.
 BASES = (548, 999)
 
 

@@ -18,7 +18,7 @@ SERIES = cache.TESTING / "series"
 PERFORMANCE = cache.REPO / "Documentation/dev-tools/perfmon/performance.rst"
 VERSION = overlay.DEFAULT_VERSION
 KCONFIG = "kernel/perfmon/Kconfig"
-# They serve other versions of Linux.
+# The series leaves these files out, as only other versions of Linux need them.
 LEFT_OUT = ("arch/ia64/*", "kernel/perfmon/compat.h")
 KERNELS = {k.arch.name: k for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)}
 

@@ -14,8 +14,8 @@ from ..testlib.cases import Case, Ran, case
 from ..testlib.results import Job, Result
 from .stat import BEFORE, FREE, JSON, STARTUP, as_nobody, copies, exact, rows
 
-# For any guest; for one whose time keeps step with its instructions; for two CPUs that race;
-# and for two that count instructions.
+# The cases are grouped by the guest that they need. ANY suits any guest, STEADY needs time that
+# keeps step with instructions, SMP two CPUs that race, and EXACT_SMP two that count instructions.
 ANY: list[Case] = []
 STEADY: list[Case] = []
 SMP: list[Case] = []
@@ -59,7 +59,8 @@ def ctrl_c_works_meanwhile(ran: Ran) -> None:
 
 @case(STEADY, running("busy 32") + f"time -f 'took %e' {JSON} -e task-clock -p $p sleep 0.3" + END)
 def busy_threads_neither_wait_nor_count_the_attach(ran: Ran) -> None:
-    # The main thread waits for its turn among 32 even when it is left alone.
+    # The limit is generous because the main thread shares a CPU with 32 busy ones, and so has
+    # gaps even when nothing attaches.
     assert number("longest gap", ran.out) < 500
     assert 0.9 < float(rows(ran)[0]["metric-value"]) <= 1.001 and exact(ran)
 
@@ -152,7 +153,8 @@ def so_it_does_by_thread(ran: Ran) -> None:
       f"taskset 1 {JSON} -I 5 --interval-count 60 -e task-clock -p $p" + END)
 def each_interval_has_its_own_count(ran: Ran) -> None:
     assert len(exact(ran)) == 60 and all(exact(ran))
-    # A busy host can stop the guest between a read and the look at the clock.
+    # A busy host can stop the guest between reading the counter and reading the clock, which
+    # spoils single intervals but not their median.
     assert 0.7 < statistics.median(float(row["metric-value"]) for row in rows(ran)) < 1.3
 
 
@@ -194,7 +196,7 @@ def share(ran: Ran, symbol: str) -> float:
 
 @case(STEADY, "pfm record -e instructions:u -c 250000 target short 60000 && pfm report --json")
 def short_threads_get_their_share(ran: Ran) -> None:
-    # Five standard deviations.
+    # The true share is 75%, and the margin is five standard deviations of the sampling error.
     assert 72 < share(ran, "request") < 78 and "calls for" not in ran.err
 
 

@@ -67,7 +67,7 @@ def _no_markers() -> list[Result]:
 
 
 def _kernfs() -> list[Result]:
-    """A node's fields are under a lock that only kernfs can take."""
+    """We must not read a kernfs node's fields, as they are under a lock that only kernfs can take."""
     uses = [f"{file.name}: {line}" for file in cache.files_under(cache.REPO / "arch", cache.REPO / "kernel")
             for line in re.findall(r"^.*->(?:dir|symlink)\..*$", file.read_text(), re.M)]
     return [check("nothing looks inside a kernfs node", not uses, "\n".join(uses))]

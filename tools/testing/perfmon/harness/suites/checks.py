@@ -68,7 +68,7 @@ with cache.locked(pathlib.Path("product")):
 
 
 def _python(name: str, program: str, status: int, says: str = "") -> Result:
-    """In a process of its own, as the program changes the harness's modules."""
+    """Runs the program in a process of its own, as it alters the harness's modules."""
     with tempfile.TemporaryDirectory() as tmp:
         ran = subprocess.run([sys.executable, "-Bc", f"import pathlib, sys\n{program}"], cwd=tmp,
                              env={**os.environ, "PYTHONPATH": str(cache.TESTING), "ARCH": "", "CHART": ""},

@@ -16,10 +16,11 @@ from ..testlib.results import Job, Result
 
 # The instructions of clients/workload.S. On the model, each takes one cycle.
 LENGTH = 10_000_000
-# Most clients run for a fixed number of seconds, which a slow guest gets through soonest.
+# Most clients run for a fixed number of the guest's seconds. With 2^SHIFT ns for an instruction,
+# QEMU has fewer instructions to emulate in that time.
 SHIFT = 6
 PER_SECOND = 10**9 >> SHIFT
-# What the sources say.
+# These constants are in the sources of libpfm's examples.
 SAMPLE_PERIOD, RANDOM_MASK, NOTIFY_PERIOD = 100_000, 0xff, 10**9
 THREAD_PERIOD = 500_000
 # Two threads' SIGIOs to one process can merge into one. Real-time signals cannot.
@@ -109,7 +110,8 @@ ON_WORKLOAD = (
     Client("task", counts(LENGTH, LENGTH), "workload"),
     Client("task_smpl", sampled, "--ovfl-block workload"),
     Client("task_smpl_user", sampled, "--ovfl-block workload"),
-    # It switches sets itself, whenever the scheduler lets it, and takes all turns to be equal.
+    # multiplex switches sets from user space, whenever it is scheduled, and scales as if all turns
+    # were equally long. So its estimate has a wider margin.
     Client("multiplex", multiplexed(0.95, 0.15), "--freq=100 workload"),
     Client("multiplex2", multiplexed(1, 0.06), "--freq=100 workload"),
     Client("multiplex2", multiplexed(1, 0.06), "--ovfl-switch --freq=10000 workload"),

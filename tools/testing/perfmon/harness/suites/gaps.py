@@ -56,7 +56,7 @@ def perfs_own_tally_of_losses_is_not_counted_twice(host: Host) -> None:
 
 
 def _stacks(host: Host, max_stack: int, *depths: int) -> None:
-    """The kernel's frames and the program's share the limit, and the words between them are free."""
+    """Writes stacks of these depths. Kernel and user frames both count; context markers do not."""
     recording = Recording(chains=True, max_stack=max_stack)
     for depth in depths:
         recording.sample(7, made_up.KERNEL_TEXT, [CONTEXT_KERNEL, made_up.KERNEL_TEXT, CONTEXT_USER,

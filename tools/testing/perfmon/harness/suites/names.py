@@ -113,7 +113,7 @@ def a_caller_in_a_changed_file_is_explained_too(host: Host) -> None:
 
 @test(HOST)
 def without_a_build_ID_the_inode_and_the_times_decide(host: Host) -> None:
-    """Such are the first release's recordings, and those of perf record --no-buildid."""
+    """The first release's recordings have no build IDs, nor do those of perf record --no-buildid."""
     file = Path(shutil.copy(_programs()["hot"], host.folder / "hot")).stat()
     for inode in (file.st_dev, file.st_ino + 1, 0), (file.st_dev + 1, file.st_ino, 0):
         host.put(_run_of(host, "hot", inode))
@@ -246,7 +246,10 @@ def a_program_that_is_rewritten_during_the_recording_names_only_its_own_run(ran:
       "'kill -STOP $PPID; chroot jail $PWD/p 5000000; kill -CONT $PPID' 'chroot jail $PWD/p 120000000'; "
       f'do {CLOCK}:u -F 1000 -m 4 sh -c "$run"; {JSON}; {JSON} --symfs jail; done')
 def a_program_in_a_chroot_is_not_named_from_the_file_outside(ran: Ran) -> None:
-    """The recorder sees the first run when it is over. The second wakes it by filling the ring."""
+    """pfm record is stopped during the first run, and so sees its mapping only after it exits.
+
+    The second run fills the ring, which wakes pfm record while the program is still there.
+    """
     assert _top(ran, "p") == [UNKNOWN, "hot_stuff"] * 2
     assert re.search("/p: it is not the file that ran(?s:.*)/p: .*another file of that name ran", ran.err)
 
@@ -298,7 +301,7 @@ def another_kernel_is_not_named_from_this_one(host: Host) -> None:
 
 @test(HOST)
 def a_kernel_whose_place_was_hidden_is_not_named(host: Host) -> None:
-    """perf then maps it at 0, and it may have moved since."""
+    """perf records a hidden kernel at address 0, so pfm cannot tell whether it has moved since."""
     recording = Recording()
     recording.made_on()
     recording.mmap(KERNEL_PID, 0, 2**64 - 1, "[kernel.kallsyms]_text")

@@ -128,7 +128,7 @@ def _when_read(fifo: Path) -> int:
 
 @test(HOST)
 def a_fatal_signal_leaves_nothing_of_an_export(host: Host) -> None:
-    """pfm waits for the kernel's symbols in a FIFO, which is in the middle of its work."""
+    """The kernel's symbols come from a FIFO, which holds pfm mid-export until the signal."""
     host.put(_recording())
     (host.folder / "out").write_text("earlier")
     os.mkfifo(host.folder / "fifo")

@@ -26,8 +26,8 @@ from .stat import as_nobody
 
 SOURCES = cache.TESTING / "record"
 
-# For any guest with -icount; for one that counts instructions; for one that does both;
-# for two CPUs; for no PMU.
+# The cases are grouped by the guest that they need. ANY needs -icount, EXACT a PMU that counts
+# instructions, TIMED both of those, SMP two CPUs, and NO_PMU a guest without a PMU.
 ANY: list[Case] = []
 EXACT: list[Case] = []
 TIMED: list[Case] = []
@@ -450,7 +450,8 @@ def run_cases(guest: Guest, chosen: list[Case]) -> list[Result]:
 def jobs() -> list[Job]:
     plan = {guests.A57: ANY + EXACT + TIMED, guests.A57_SMP: SMP, guests.X86_NO_PMU: NO_PMU,
             guests.INTEL: EXACT, guests.AMD: EXACT}
-    # Without icount, a busy host can make the kernel throttle what these count on.
+    # INTEL and AMD run on request. They have no icount, so on a busy host the kernel can throttle
+    # the sampling, and the cases expect an exact number of samples.
     return [Job(guest.name, functools.partial(run_cases, guest, chosen),
                 on_request=guest in (guests.INTEL, guests.AMD))
             for guest, chosen in plan.items()] + [Job("files", record_files.run)]

@@ -5,7 +5,7 @@ from ..guest import guests
 from ..testlib import kselftest
 from ..testlib.results import Job
 
-# These are slow to emulate, so few guests have them.
+# These tests are slow to emulate, so most jobs leave them out.
 EXECS = "no_signal_reaches_the_program_after_an_exec"
 CROWDS = ("-T one_descriptor_follows_a_thousand_threads "
           "-T thousand_threads_have_a_ring_each_within_default_limits")

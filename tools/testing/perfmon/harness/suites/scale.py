@@ -126,7 +126,8 @@ def printing_a_table_costs_no_memory(host: Host) -> None:
     assert max(extra) < 2 * MIB, extra
 
 
-# What is shared or forgotten to save memory must not change a name.
+# To save memory, pfm shares mappings between processes and forgets processes that have exited.
+# The tests below check that no sample gets another name because of that.
 
 def _objects(host: Host, recording: Recording) -> list[tuple[str, str]]:
     """The command and the object of each sample, in order."""

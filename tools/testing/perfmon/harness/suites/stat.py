@@ -27,12 +27,13 @@ STARTUP, THREAD = 200_000, 5_000
 
 ARM_NO_PMU = dataclasses.replace(guests.A57, name="arm-no-pmu", cpu="cortex-a57,pmu=off")
 
-# For any guest; for one that counts instructions exactly; for two CPUs; for no PMU.
+# The cases are grouped by the guest that they need. ANY suits any guest, EXACT needs one that
+# counts instructions exactly, SMP one with two CPUs, and NO_PMU one without a PMU.
 ANY: list[Case] = []
 EXACT: list[Case] = []
 SMP: list[Case] = []
 NO_PMU: list[Case] = []
-# For one whose time also keeps step with its instructions.
+# For an exact guest whose time also keeps step with its instructions.
 STEADY: list[Case] = []
 # For QEMU's arm64 PMU: six counters, and no events but cycles and instructions.
 ARM: list[Case] = []

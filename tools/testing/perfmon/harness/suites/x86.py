@@ -25,7 +25,8 @@ NEUTRAL = [" -T ".join([program, *STEADY.get(program, [])])
            for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
 # The watchdog's shortest period is a billion cycles, so few guests wait for it.
 FIRES = "keeps_its_counter_and_fires_while_all_others_are_taken"
-# These attach hundreds of times, and emulated CPUs are slow to answer each other.
+# Guests with two CPUs leave these tests out. They attach hundreds of times, and emulated CPUs
+# are slow to answer each other's interrupts.
 SWEEPS = ("an_event_is_refused_or_gets_a_counter_that_suits_it",
           "a_wrap_while_the_counter_is_being_stopped_is_neither_lost_nor_unknown")
 DESCRIPTION = "/sys/kernel/perfmon/pmu_desc"
@@ -92,7 +93,7 @@ def jobs() -> list[Job]:
         *(kselftest.job(replace(guest, icount=True),
                         [" -t ".join([program, *tests]) for program, tests in STEADY.items()],
                         label="-icount") for guest in (INTEL, AMD)),
-        # One has events that need certain counters, and the other has reference cycles.
+        # Skylake has events that need certain counters, and Gracemont has reference cycles.
         _selftests(_intel("skylake", 94)),
         _selftests(_intel("gracemont", 190)),
         _refused(_intel("nehalem", 26), "Nehalem"),

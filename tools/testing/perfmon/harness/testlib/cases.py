@@ -31,7 +31,7 @@ Judge = Callable[[Ran], None]
 class Case:
     name: str
     script: str
-    # Asserts. Output that is not UTF-8 fails before it is called.
+    # The case fails if this raises. Output that is not UTF-8 fails it before this is called.
     judge: Judge
 
 

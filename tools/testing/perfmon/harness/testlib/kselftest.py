@@ -29,7 +29,7 @@ def run_tap(guest: Guest, commands: Sequence[str], files: Mapping[str, Path], *,
 
 
 def all_have_run(results: Sequence[Result]) -> list[Result]:
-    """Jobs choose their tests with options, and so could leave one out of every guest."""
+    """Checks that every selftest ran somewhere, as the jobs' options could exclude one everywhere."""
     ran = set(re.findall(r"^(\w+): \S*\.(\w+)", "\n".join(r.name for r in results), re.M))
     left_out = [f"{source.stem}: {name}" for source in sorted(SOURCES.rglob("*_test.c"))
                 for name in re.findall(r"^TEST(?:\(|_F\w*\(\w+, )(\w+)", source.read_text(), re.M)
@@ -37,9 +37,9 @@ def all_have_run(results: Sequence[Result]) -> list[Result]:
     return [check("each runs in some guest", not left_out, "\n".join(left_out))]
 
 
-# It runs for 2^32 instructions, so few guests have it.
+# This test runs for 2^32 instructions, so most jobs leave it out.
 LONGEST = "counts_past_32_bits_of_instructions"
-# What a guest may offer; see fixtures.h beside the tests.
+# What each fixture or variant needs of a guest. fixtures.h, beside the tests, defines them.
 NEEDS = {
     "no_pmu": {"no_pmu"}, "pmu": {"pmu"}, "exact": {"exact"}, "smp": {"smp"},
     "pmu_smp": {"pmu", "smp"}, "exact_smp": {"exact", "smp"},
@@ -65,7 +65,10 @@ def preamble(guest: Guest) -> str:
 
 
 def commands_of(programs: Sequence[str]) -> list[str]:
-    """To run after the preamble, whose options go first: the first that matches a test decides."""
+    """The command lines of these programs, which must run after the preamble.
+
+    $unsuited goes first, because kselftest obeys the first option that matches a test.
+    """
     return [f"./{name} $unsuited {options}".strip()
             for name, _, options in (p.partition(" ") for p in programs)]
 

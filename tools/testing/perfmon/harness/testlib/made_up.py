@@ -36,7 +36,7 @@ def _record(kind: int, misc: int, body: bytes) -> bytes:
 
 
 class Recording:
-    """It has one event. A thread is its process's first, unless `tid` is given."""
+    """A recording of one event. A record is of a process's main thread, unless `tid` is given."""
 
     def __init__(self, chains: bool = False, max_stack: int = 0, read_format: int = 0) -> None:
         self.chains = chains
@@ -90,7 +90,7 @@ class Recording:
         self.add(EXIT, 0, struct.pack("<IIIIQ", pid, 1, tid or pid, 1, self.time), pid, tid)
 
     def regions(self, pid: int, events: str) -> None:
-        """A word begins the region of its name, and after a slash it ends that."""
+        """Adds a user event for each word: "name" begins that region, and "/name" ends it."""
         for word in events.split():
             name = word.removeprefix("/")
             kind = REGION_BEGIN if name == word else REGION_END
@@ -116,7 +116,7 @@ class Recording:
         self.features[BUILD_IDS] = self.features.get(BUILD_IDS, b"") + _record(0, misc | HAS_ID_SIZE, entry)
 
     def made_on(self, host: str = "", release: str = "") -> None:
-        """The defaults are this machine's."""
+        """Names the host and kernel release of the recording, by default this machine's."""
         here = os.uname()
         for feature, text in {HOSTNAME: host or here.nodename, OSRELEASE: release or here.release,
                               ARCH: here.machine}.items():

@@ -18,7 +18,7 @@ from .cases import Ran
 
 @dataclass(frozen=True)
 class Cost:
-    """CPU time, which others on this machine disturb least, and peak resident memory."""
+    """A command's CPU time and peak resident memory. Load disturbs CPU time less than real time."""
     seconds: float
     kib: int
     output: str
@@ -50,7 +50,7 @@ def perf_report(recording: Path, symfs: Path, *options: str) -> list[str | Path]
 
 
 def perf_shares(output: str) -> dict[str, float]:
-    """The percentage of each function in what perf report printed; of namesakes, the first."""
+    """The percentage of each function in what perf report printed. A name's first row counts."""
     rows = re.findall(r"^ +([\d.]+)% .*\[[.k]\] (\S+)", output, re.M)
     return {name: float(share) for share, name in reversed(rows)}
 
@@ -63,7 +63,10 @@ def capture(command: list[str | Path], cwd: Path | None = None) -> Ran:
 
 
 def cost(command: list[str | Path]) -> Cost:
-    """A child of ours starts with our own peak of memory, so time(1) stands between."""
+    """Runs a command and measures it.
+
+    A child of this process would inherit its peak of memory, so time(1) starts the command.
+    """
     debian.install("time")
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         with subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdin=subprocess.DEVNULL,

@@ -97,7 +97,10 @@ def _damaged(read: Reader, data: bytes) -> Iterator[Result]:
 
 
 def _mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS) -> Iterator[Result]:
-    """Output that is not UTF-8 raises an error, and the sanitizers exit with 99."""
+    """Has pfm read damaged copies of a file.
+
+    Output that is not UTF-8 raises an error here, and a sanitizer's finding gives status 99.
+    """
     chance = random.Random(0)
     faults = []
     for number in range(mutants):

@@ -38,8 +38,8 @@ genfscon selinuxfs / all_u:all_r:all_t
 # The lines of policy/rights.c that fail for want of each permission.
 NEEDED_FOR = {"open": {"open"}, "cpu": {"cpu"}, "kernel": {"kernel", "data"},
               "tracepoint": set(), "read": {"read", "map"}, "write": {"write"}}
-# These fail for perfmon alone. Markers count as tracepoints, and pfm_write() does what perf does
-# at open.
+# The lines that fail for perfmon and not for perf. Markers need the permission for tracepoints,
+# and perfmon needs pfm_write() to set up what perf sets up when the event is opened.
 ALSO_NEEDED_FOR = {"tracepoint": {"data"}, "write": {"kernel", "data"}}
 
 

@@ -34,7 +34,8 @@ def program(name: str, source: Path) -> Path:
     tools = overlay.pristine() / "src/tools"
     decoder = tools / "perf/util/arm-spe-decoder"
     glue = cache.REPO / "tools/perfmon/trace"
-    # perf's decoder needs the tools' headers, which hide those that the test needs.
+    # perf's decoder is compiled apart, as it needs tools/include, whose headers would hide the
+    # system headers that the test needs.
     packets = userland.program(ARM64, "spe-packets.o",
                                sorted(glue.glob("spe_decode.*")), f"{decoder}/arm-spe-pkt-decoder.c",
                                "-r", f"-I{tools}/include", f"-I{decoder}")
@@ -44,7 +45,10 @@ def program(name: str, source: Path) -> Path:
 
 
 def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
-    """Proves our model with Linux's own driver, and sees that driver fail the `mends`' tests."""
+    """Checks our QEMU model with the driver of an unpatched kernel.
+
+    `mends` names the tests of bugs that our patches fix, which must fail on that kernel.
+    """
     def run() -> list[Result]:
         files = {model: program(model, cache.TESTING / f"models/{model}.c"),
                  "drivers_test": userland.trace_selftests(ARM64) / "drivers_test"}
@@ -53,7 +57,8 @@ def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
             before="; ".join(f"insmod /lib/modules/{name}.ko" for name in MODULES))
         unmended = [r for r in results if r.name.endswith(tuple(mends))]
         return [r for r in results if r not in unmended] + [
-            # An EXPECT fails the test only once its ASSERTs have found trace to judge.
+            # A test that an ASSERT terminated found no trace to judge, and so does not show the
+            # bug. Only a failed EXPECT does.
             check(f"fails without its patch: {mend}",
                   any(r.name.endswith(mend) and r.verdict == "failed" and
                       "terminated" not in r.detail for r in unmended), str(unmended))
