@@ -172,8 +172,11 @@ def chart(results: Sequence[Figures]) -> str:
 
 def _replace_figures(page: Path, written: str) -> None:
     """Rewrites what stands between the page's comments "begin figures" and "end figures"."""
-    text, found = re.subn(r"(begin figures.*\n)(?s:.*)(^.*end figures)",
-                          lambda marks: f"{marks[1]}\n{written}\n{marks[2]}", page.read_text(), flags=re.M)
+    def between(marks: re.Match[str]) -> str:
+        return f"{marks[1]}\n{written}\n{marks[2]}"
+
+    text, found = re.subn(r"(begin figures.*\n)(?s:.*)(^.*end figures)", between, page.read_text(),
+                          flags=re.M)
     if not found:
         raise Failure(f"{page} has lost the comments that say where its figures go")
     page.write_text(text)
