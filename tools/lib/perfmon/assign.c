@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* Deals hardware events out to counters and sets, in the order of the list. */
 #include <errno.h>
 #include <perfmon/event.h>

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* How each kind of PMU encodes an event, and how names are looked up. */
 #ifndef PERFMON_ENCODING_H
 #define PERFMON_ENCODING_H

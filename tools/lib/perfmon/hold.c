@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /*
  * A tracer can let go only of a tracee that has stopped, and one in an
  * uninterruptible sleep may never. But the kernel lets go of all tracees when

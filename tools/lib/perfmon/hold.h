@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* Holding threads in a ptrace stop, as the kernel demands for an attach. */
 #ifndef PERFMON_HOLD_H
 #define PERFMON_HOLD_H

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* What the library's files share and do not export. */
 #ifndef PERFMON_INTERNAL_H
 #define PERFMON_INTERNAL_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* Event names from libpfm4. Only this file sees its header. */
 #include <errno.h>
 #include <perfmon/pfmlib.h>

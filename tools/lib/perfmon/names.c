@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* The names of events: software, portable, raw, the kernel's, then libpfm4's. */
 #include <ctype.h>
 #include <errno.h>

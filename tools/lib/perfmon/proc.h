@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* What /proc says of a thread. */
 #ifndef PERFMON_PROC_H
 #define PERFMON_PROC_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /*
  * The kernel restarts most system calls after a ptrace stop, but fails a few
  * with EINTR, as signal(7) lists. A program that handles no signal need not

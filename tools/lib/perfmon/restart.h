@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* Hiding a ptrace stop from the system call that it interrupts. */
 #ifndef PERFMON_RESTART_H
 #define PERFMON_RESTART_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* Counts events in a piece of this program: count instructions:u,page-faults */
 #include <perfmon/attach.h>
 #include <perfmon/context.h>

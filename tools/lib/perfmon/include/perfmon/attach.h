@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /*
  * Putting a context on a new program, on running threads or on a CPU. A thread
  * is held in a ptrace stop only while its context is attached and started.

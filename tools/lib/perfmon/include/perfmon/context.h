@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* Creating, programming and reading a context. Release one with close(). */
 #ifndef PERFMON_CONTEXT_H
 #define PERFMON_CONTEXT_H

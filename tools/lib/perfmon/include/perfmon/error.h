@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /*
  * A libperfmon function that fails returns a negative errno. If it takes a
  * struct perfmon_error, it also says there what went wrong and what to do.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /*
  * Marks and regions, for "pfm record --user-events". This header needs no
  * library and no perfmon kernel header, and does nothing on other kernels.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* The reader of the "ring" format, in its forward mode. */
 #ifndef PERFMON_RING_H
 #define PERFMON_RING_H

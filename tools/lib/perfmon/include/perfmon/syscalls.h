@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /*
  * The system calls, with the arguments that <linux/perfmon.h> gives them.
  * Each returns the kernel's result or a negative errno. If the kernel does not

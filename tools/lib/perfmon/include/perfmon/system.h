@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
 /* What this machine offers, from /sys/kernel/perfmon. */
 #ifndef PERFMON_SYSTEM_H
 #define PERFMON_SYSTEM_H
