@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gathers the packets that perf's SPE packet decoder finds into samples. */
+/* Decodes the packets of Arm's Statistical Profiling Extension into samples. */
 #ifndef SPE_DECODE_H
 #define SPE_DECODE_H
 

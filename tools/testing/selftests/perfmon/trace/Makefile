@@ -4,7 +4,6 @@
 
 top_srcdir := ../../../../..
 PFM_TRACE := $(top_srcdir)/tools/perfmon/trace
-SPE_DECODER := $(top_srcdir)/tools/perf/util/arm-spe-decoder
 
 CFLAGS += -Wall -O2 -g -pthread -I.. -I../.. -I$(PFM_TRACE) $(KHDR_INCLUDES)
 LDFLAGS += -Wl,-z,now
@@ -18,15 +17,11 @@ EXTRA_CLEAN = $(OUTPUT)/*.o
 
 include ../../lib.mk
 
-vpath %.c .. $(PFM_TRACE) $(SPE_DECODER)
+vpath %.c .. $(PFM_TRACE)
 
-$(TEST_GEN_PROGS): $(addprefix $(OUTPUT)/,arm_workloads.o arm-spe-pkt-decoder.o spe_decode.o \
-					   ete_decode.o)
+$(TEST_GEN_PROGS): $(addprefix $(OUTPUT)/,arm_workloads.o spe_decode.o ete_decode.o)
 # drivers_test runs on a kernel without perfmon too.
 $(filter-out %/drivers_test,$(TEST_GEN_PROGS)): $(OUTPUT)/common.o
-
-$(OUTPUT)/arm-spe-pkt-decoder.o $(OUTPUT)/spe_decode.o: \
-	CFLAGS += -I$(top_srcdir)/tools/include -I$(SPE_DECODER)
 
 $(OUTPUT)/%.o: %.c $(LOCAL_HDRS)
 	$(call msg,CC,,$@)
