@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
+#
+# How libperfmon is built, installed and cleaned. The library's Makefile and pfm's
+# both include this, with LIB set to this folder. So one make sees every file, and
+# a relative path in a variable means the same for both.
+
+prefix ?= /usr/local
+libdir ?= $(prefix)/lib
+includedir ?= $(prefix)/include
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+CFLAGS ?= -O2 -g
+
+OUT := $(patsubst %/,%,$(or $(OUTPUT),$(O),build))
+
+SONAME := libperfmon.so.1
+LIB_MAP := $(LIB)/libperfmon.map
+LIB_VERSION := $(lastword $(shell sed -n 's/^LIBPERFMON_\([0-9.]*\) .*/\1/p' $(LIB_MAP)))
+LIB_HEADERS := $(wildcard $(LIB)/include/perfmon/*.h)
+LIB_OBJS := $(patsubst $(LIB)/%.c,$(OUT)/lib/%.o,$(wildcard $(LIB)/*.c))
+LIB_LIBS := -lpfm -pthread
+LIB_FILES := $(OUT)/libperfmon.a $(OUT)/$(SONAME)
+
+# The system's kernel headers may predate perfmon, so use this tree's.
+UAPI := $(OUT)/include/linux/perfmon.h $(OUT)/include/linux/perfmon_arm.h
+BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
+	-Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
+	-I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
+
+.PHONY: install-lib clean-lib
+.DELETE_ON_ERROR:
+
+$(UAPI): $(OUT)/include/linux/%: $(LIB)/../../../include/uapi/linux/%
+	install -D -m 644 $< $@
+
+$(OUT)/lib/%.o: $(LIB)/%.c $(LIB)/rules.mk | $(UAPI)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -fPIC -c -o $@ $<
+
+$(OUT)/lib/exports.checked: $(LIB)/check-exports.sh $(LIB_MAP) $(LIB_HEADERS)
+	@mkdir -p $(@D)
+	sh $^
+	@touch $@
+
+$(OUT)/libperfmon.a: $(LIB_OBJS) $(OUT)/lib/exports.checked
+	$(RM) $@
+	$(AR) rcs $@ $(LIB_OBJS)
+
+$(OUT)/$(SONAME): $(LIB_OBJS) $(OUT)/lib/exports.checked
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=$(LIB_MAP) \
+		-Wl,--no-undefined-version -o $@ $(LIB_OBJS) $(LIB_LIBS)
+
+install-lib: $(LIB_FILES) $(UAPI)
+	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIB_FILES)
+	ln -sf $(SONAME) $(DESTDIR)$(libdir)/libperfmon.so
+	install -D -m 644 -t $(DESTDIR)$(includedir)/perfmon $(LIB_HEADERS)
+	install -D -m 644 -t $(DESTDIR)$(includedir)/perfmon/uapi/linux $(UAPI)
+	sed -e 's|@libdir@|$(libdir)|' -e 's|@includedir@|$(includedir)|' \
+		-e 's|@version@|$(LIB_VERSION)|' $(LIB)/libperfmon.pc.in >$(OUT)/libperfmon.pc
+	install -D -m 644 -t $(DESTDIR)$(libdir)/pkgconfig $(OUT)/libperfmon.pc
+
+clean-lib:
+	$(RM) $(LIB_FILES) $(OUT)/libperfmon.pc $(OUT)/lib/exports.checked $(UAPI) \
+		$(LIB_OBJS) $(LIB_OBJS:.o=.d)
+
+-include $(LIB_OBJS:.o=.d)
