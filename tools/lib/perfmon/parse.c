@@ -53,19 +53,14 @@ static char *trim(char *text)
 	return text;
 }
 
-/* strsep() for the commas that are outside slashes and braces. */
-static char *next_item(char **rest)
+/* Returns the next item of the parser's own copy of the text, and ends it with a NUL. */
+static char *cut_item(const char **rest)
 {
-	bool in_terms = false, in_group = false;
-	char *item = *rest, *c;
+	size_t length;
+	char *item = (char *)perfmon_events_split(rest, &length);
 
-	for (c = item; *c && (*c != ',' || in_terms || in_group); c++) {
-		in_terms ^= *c == '/';
-		in_group = *c == '{' || (in_group && *c != '}');
-	}
-	*rest = *c ? c + 1 : NULL;
-	*c = '\0';
-	return trim(item);
+	item[length] = '\0';
+	return item;
 }
 
 /* Cuts the modes off the end of @name. */
@@ -171,7 +166,8 @@ static int parse_event(struct parser *parser, char *name, unsigned int group_mod
 
 static int parse_group(struct parser *parser, char *item)
 {
-	char *rest = item + 1, *after = strchr(item, '}');
+	char *after = strchr(item, '}');
+	const char *rest = item + 1;
 	size_t first = parser->list->nr;
 	unsigned int modes;
 	int ret = 0;
@@ -183,20 +179,21 @@ static int parse_group(struct parser *parser, char *item)
 	if (*trim(after))
 		return fail_syntax(parser, "something other than :u or :k after a group");
 	while (rest && !ret) {
-		item = next_item(&rest);
+		item = cut_item(&rest);
 		if (*item)
 			ret = parse_event(parser, item, modes, parser->list->nr > first);
 	}
 	return ret;
 }
 
-static int parse_list(struct parser *parser, char *rest)
+static int parse_list(struct parser *parser, char *copy)
 {
+	const char *rest = copy;
 	size_t first = parser->list->nr;
 	int ret = 0;
 
 	while (rest && !ret) {
-		char *item = next_item(&rest);
+		char *item = cut_item(&rest);
 
 		if (*item == '{')
 			ret = parse_group(parser, item);

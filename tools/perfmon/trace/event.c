@@ -153,7 +153,7 @@ static bool is_named(const char *text, size_t length, const char *name)
 	return length == strlen(name) && !strncasecmp(text, name, length);
 }
 
-static bool take(struct trace_event *event, char *text)
+static bool take_if_trace(struct trace_event *event, char *text)
 {
 	size_t length = strcspn(text, "/:");
 
@@ -173,41 +173,32 @@ static bool take(struct trace_event *event, char *text)
 	return false;
 }
 
-/* Commas between slashes separate terms, and those between braces a group's events. */
-static size_t event_length(const char *list)
-{
-	bool in_terms = false, in_group = false;
-	size_t n;
-
-	for (n = 0; list[n] && (list[n] != ',' || in_terms || in_group); n++) {
-		in_terms ^= list[n] == '/';
-		in_group = list[n] == '{' || (in_group && list[n] != '}');
-	}
-	return n;
-}
-
 char *trace_take_event(struct trace_event *event, const char *list)
 {
-	char *rest = xstrdup(list), *at = rest;
-	bool taken = false;
+	char *others = xcalloc(1, strlen(list) + 1), *end = others;
+	bool taken = false, first = true;
 
-	while (*at) {
-		size_t length = event_length(at);
-		char *one = must(strndup(at, length)), *next = at + length + !!at[length];
+	for (const char *rest = list; rest;) {
+		const char *start = rest, *item;
+		size_t length;
+		char *one;
 
-		if (take(event, trim(one))) {
-			memmove(at, next, strlen(next) + 1);
-			if (!*at && at > rest)
-				*--at = '\0';
+		item = perfmon_events_split(&rest, &length);
+		one = must(strndup(item, length));
+		if (take_if_trace(event, one)) {
 			taken = true;
 		} else {
-			at = next;
+			/* The others keep their spacing, because messages quote the list. */
+			if (!first)
+				*end++ = ',';
+			end = mempcpy(end, start, rest ? (size_t)(rest - 1 - start) : strlen(start));
+			first = false;
 		}
 		free(one);
 	}
-	if (!taken || *trim(rest))
-		return rest;
-	free(rest);
+	if (!taken || *trim(others))
+		return others;
+	free(others);
 	return NULL;
 }
 

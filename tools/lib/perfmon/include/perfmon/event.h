@@ -81,6 +81,20 @@ int perfmon_events_parse(struct perfmon_events *list, const char *text,
 			 struct perfmon_error *err);
 
 /**
+ * perfmon_events_split() - find the next item of an event list
+ * @rest: the text that is left. It is moved past the item's comma, or becomes
+ *	NULL after the last item.
+ * @length: receives the item's length
+ *
+ * An item is an event or a whole group, without the white space around it, and
+ * may be empty. A comma between slashes or braces, as in "pmu/a=1,b=2/" or
+ * "{cycles,branches}", does not end it. The text is neither changed nor checked.
+ *
+ * Return: the start of the item, or NULL if *@rest was NULL.
+ */
+const char *perfmon_events_split(const char **rest, size_t *length);
+
+/**
  * perfmon_events_assign() - give each event a register and a set
  * @list: the events
  * @max_sets: 1 to forbid multiplexing, up to PERFMON_MAX_SETS
