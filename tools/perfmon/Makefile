@@ -13,7 +13,9 @@ bindir ?= $(prefix)/bin
 datadir ?= $(prefix)/share
 
 VERSION := 1.0
-PFM_CFLAGS := -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
+# pfm's struct record has the library's as an unnamed member.
+EXTENSIONS := -fms-extensions -Wno-microsoft-anon-tag
+PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
 PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lz -lopencsd_c_api -l:libstdc++.so.6 -lm
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
 

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decodes one record of a recording, trusting nothing in it. */
+/*
+ * Decodes one record of a recording, trusting nothing in it. libperfmon decodes
+ * those that came from a ring. This file finds their events, and decodes the rest.
+ */
 #include <stdlib.h>
 
 #include "decode.h"
-
-/* The fields that end every other record of the kernel's, as they start a sample. */
-#define TRAILER_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
-			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-/* The fields of a sample up to its call chain. Any others follow that. */
-#define DECODED_FIELDS	(TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
-			 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
-#define BEFORE_ID	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
-#define AFTER_TIME	(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)
-#define FROM_ID		(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 int data_id_compare(const void *a, const void *b)
 {
@@ -32,183 +25,36 @@ const struct data_event *data_event_of(const struct data_events *events, __u64 i
 	return found ? found->event : NULL;
 }
 
-static size_t words(__u64 fields)
+struct perfmon_layout data_layout_of(const struct perf_event_attr *attr)
 {
-	return __builtin_popcountll(fields);
+	return (struct perfmon_layout){
+		.sz = sizeof(struct perfmon_layout),
+		.sample_type = attr->sample_type,
+		.read_format = attr->read_format,
+		.flags = attr->sample_id_all ? 0 : PERFMON_LAYOUT_NO_SAMPLE_ID,
+	};
 }
 
-/* All events keep the identifier in the same place, so the first one tells where. */
-static const struct data_event *find_event(const struct data_events *events, struct cursor body,
-					   bool sample)
+static bool decode_ring_record(const struct data_events *events, __u32 type, struct cursor body,
+			       struct record *record)
 {
-	const struct perf_event_attr *attr = &events->events[0].attr;
-	bool outermost = attr->sample_type & PERF_SAMPLE_IDENTIFIER;
-	size_t skip;
+	const struct data_event *event;
 	__u64 id;
 
-	if (!(outermost || attr->sample_type & PERF_SAMPLE_ID) || !(sample || attr->sample_id_all))
-		return events->events;
-	if (sample)
-		skip = outermost ? 0 : words(attr->sample_type & BEFORE_ID);
-	else
-		skip = body.left / sizeof(id) -
-		       (outermost ? 1 : words(attr->sample_type & FROM_ID));
-	take_array(&body, skip, sizeof(id));
-	id = take_u64(&body);
-	return body.overrun ? NULL : data_event_of(events, id);
-}
-
-static void take_thread(struct cursor *body, struct record *record)
-{
-	record->pid = take_u32(body);
-	record->tid = take_u32(body);
-}
-
-static void take_origin(struct cursor *body, __u64 fields, struct record *record)
-{
-	if (fields & PERF_SAMPLE_TID)
-		take_thread(body, record);
-	if (fields & PERF_SAMPLE_TIME)
-		record->time = take_u64(body);
-	take_array(body, words(fields & AFTER_TIME), sizeof(__u64));
-	if (fields & PERF_SAMPLE_CPU) {
-		record->cpu = take_u32(body);
-		take_u32(body);
-	}
-}
-
-/* Keeps counts in the rings' format, and skips those in perf's other formats. */
-static void take_counts(struct cursor *body, __u64 format, struct record_counts *counts)
-{
-	size_t value_words = 1 + words(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
-	__u64 nr = format & PERF_FORMAT_GROUP ? take_u64(body) : 1;
-
-	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		counts->time_enabled = take_u64(body);
-	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		counts->time_running = take_u64(body);
-	counts->values = take_array(body, nr, value_words * sizeof(__u64));
-	counts->nr = format == DATA_READ_FORMAT ? nr : 0;
-}
-
-static bool decode_sample(struct cursor *body, struct record *record)
-{
-	const struct perf_event_attr *attr = &record->event->attr;
-	__u64 fields = attr->sample_type;
-
-	if (fields & PERF_SAMPLE_IDENTIFIER)
-		take_u64(body);
-	if (fields & PERF_SAMPLE_IP)
-		record->sample.ip = take_u64(body);
-	take_origin(body, fields, record);
-	record->sample.period = fields & PERF_SAMPLE_PERIOD ? take_u64(body) : attr->sample_period;
-	if (fields & PERF_SAMPLE_READ)
-		take_counts(body, attr->read_format, &record->counts);
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		record->sample.nr_chain = take_u64(body);
-		record->sample.chain = take_array(body, record->sample.nr_chain, sizeof(__u64));
-	}
-	/* Bytes to spare mean a wrong size, which would swallow the next records. */
-	return !body->overrun && (!body->left || fields & ~DECODED_FIELDS);
-}
-
-/* Reads the fields at the end of a record, and takes them off @body. */
-static void take_trailer(struct cursor *body, struct record *record)
-{
-	const struct perf_event_attr *attr = &record->event->attr;
-	__u64 fields = attr->sample_id_all ? attr->sample_type & TRAILER_FIELDS : 0;
-	struct cursor trailer = *body;
-
-	*body = take_cursor(&trailer, trailer.left - words(fields) * sizeof(__u64));
-	take_origin(&trailer, fields, record);
-}
-
-static void decode_mmap(struct cursor *body, struct record *record)
-{
-	struct {
-		__u8 build_id_size;
-		__u8 reserved[3];
-		__u8 build_id[DATA_BUILD_ID_MAX];
-		__u32 prot;
-		__u32 flags;
-	} const *file = NULL;
-
-	take_thread(body, record);
-	record->mmap.start = take_u64(body);
-	record->mmap.size = take_u64(body);
-	record->mmap.offset = take_u64(body);
-	if (record->type == PERF_RECORD_MMAP2)
-		file = take_array(body, 1, sizeof(*file));
-	if (file && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		record->mmap.build_id = file->build_id;
-		record->mmap.build_id_size = file->build_id_size;
-		body->overrun |= file->build_id_size > DATA_BUILD_ID_MAX;
-	} else {
-		record->mmap.inode = (const void *)file;
-	}
-	record->mmap.path = take_string(body);
-}
-
-static void decode_task(struct cursor *body, struct record *record)
-{
-	record->pid = take_u32(body);
-	record->parent.pid = take_u32(body);
-	record->tid = take_u32(body);
-	record->parent.tid = take_u32(body);
-}
-
-static void decode_payload(struct cursor *body, struct record *record)
-{
-	__u32 size;
-
-	record->payload.type = take_u32(body);
-	size = take_u32(body);
-	record->payload.bytes = take_cursor(body, size);
-	take_array(body, DATA_ALIGN(size) - size, 1);
-	if (record->type == PFM_RECORD_USER_EVENT && record->misc & PFM_RECORD_MISC_COUNTS)
-		take_counts(body, DATA_READ_FORMAT, &record->counts);
-}
-
-static bool decode_kernel(const struct data_events *events, struct cursor *body,
-			  struct record *record)
-{
-	record->event = find_event(events, *body, record->type == PERF_RECORD_SAMPLE);
-	if (!record->event)
+	if (perfmon_record_peek_id(&events->events[0].layout, type, body.at, body.left, &id))
 		return false;
-	if (record->type == PERF_RECORD_SAMPLE)
-		return decode_sample(body, record);
+	event = data_event_of(events, id);
+	record->sz = sizeof(record->decoded);
+	if (!event || perfmon_record_decode_body(&event->layout, type, record->raw->misc, body.at,
+						 body.left, &record->decoded))
+		return false;
 
-	take_trailer(body, record);
-	switch (record->type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		decode_mmap(body, record);
-		break;
-	case PERF_RECORD_COMM:
-		take_thread(body, record);
-		record->comm = take_string(body);
-		break;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		decode_task(body, record);
-		break;
-	case PERF_RECORD_READ:
-		take_thread(body, record);
-		take_counts(body, record->event->attr.read_format, &record->counts);
-		break;
-	case PERF_RECORD_LOST:
-		take_u64(body);
-		record->lost = take_u64(body);
-		break;
-	case PERF_RECORD_LOST_SAMPLES:
-		record->lost = take_u64(body);
-		break;
-	case PFM_RECORD_MARKER:
-	case PFM_RECORD_USER_EVENT:
-		decode_payload(body, record);
-		break;
-	}
-	return !body->overrun;
+	record->event = event;
+	record->pid = record->subject_pid;
+	record->tid = record->subject_tid;
+	if (type == PERF_RECORD_SAMPLE && !(record->sample.fields & PERF_SAMPLE_PERIOD))
+		record->sample.period = event->attr.sample_period;
+	return true;
 }
 
 /* An envelope that is not ours, or is from a later release, stays closed. */
@@ -222,8 +68,7 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 	switch (type) {
 	case PFM_RECORD_MARKER:
 	case PFM_RECORD_USER_EVENT:
-		record->type = type;
-		return decode_kernel(events, body, record);
+		return decode_ring_record(events, type, *body, record);
 	case DATA_RECORD_SUMMARY:
 		take_into(body, &record->summary, sizeof(record->summary));
 		break;
@@ -284,18 +129,15 @@ bool record_decode(const struct data_events *events, const void *bytes, struct r
 	struct cursor body = { .at = bytes, .left = header->size };
 
 	take_array(&body, 1, sizeof(*header));
-	memset(record, 0, sizeof(*record));
 	record->raw = header;
-	record->type = header->type;
-	record->misc = header->misc;
-	record->cpu = RECORD_NO_CPU;
 	if (header->type < DATA_RECORD_FIRST)
-		return decode_kernel(events, &body, record);
-	if (header->type == DATA_RECORD_ENVELOPE)
-		return decode_envelope(events, &body, record);
-	if (header->type == DATA_RECORD_AUXTRACE) {
-		record->payload.bytes.at = bytes + header->size;
-		record->payload.bytes.left = take_u64(&body);
-	}
-	return true;
+		return decode_ring_record(events, header->type, body, record);
+
+	*record = (struct record){
+		.raw = header,
+		.type = header->type,
+		.misc = header->misc,
+		.cpu = PERFMON_NO_CPU,
+	};
+	return header->type != DATA_RECORD_ENVELOPE || decode_envelope(events, &body, record);
 }

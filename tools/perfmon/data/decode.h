@@ -6,11 +6,11 @@
 #include "cursor.h"
 #include "format.h"
 
-#define RECORD_NO_CPU	((__u32)-1)
-
 /* One of a recording's sampled events. */
 struct data_event {
 	struct perf_event_attr attr;
+	/* From data_layout_of(). Only an event of a file that is being read has it. */
+	struct perfmon_layout layout;
 	const char *name;
 };
 
@@ -27,55 +27,20 @@ struct data_events {
 	size_t nr_ids;
 };
 
-struct record_count {
-	__u64 value;
-	__u64 id;
-};
-
-struct record_counts {
-	__u64 nr;
-	__u64 time_enabled;
-	__u64 time_running;
-	const struct record_count *values;
-};
-
-/* Pointers lead into the file. An envelope has the type of what it carries. */
+/*
+ * Pointers lead into the file. An envelope has the type of what it carries. The
+ * process and the thread are those that the record is about: for a fork, the child.
+ */
 struct record {
-	const struct perf_event_header *raw;
-	const struct data_event *event;
-	__u32 type;
-	__u16 misc;
-	__u32 pid;
-	__u32 tid;
-	__u32 cpu;
-	__u64 time;
-	struct record_counts counts;
+	/* The library's fields can be named directly, thanks to -fms-extensions. */
 	union {
-		struct {
-			__u64 ip;
-			__u64 period;
-			__u64 nr_chain;
-			const __u64 *chain;
-		} sample;
-		struct {
-			__u64 start;
-			__u64 size;
-			__u64 offset;
-			const __u8 *build_id;
-			__u8 build_id_size;
-			/* NULL if the record has a build ID, or is too old to have either. */
-			const struct data_inode *inode;
-			const char *path;
-		} mmap;
-		struct {
-			__u32 pid;
-			__u32 tid;
-		} parent;
-		/* A user event, a marker, or AUX trace. */
-		struct {
-			__u32 type;
-			struct cursor bytes;
-		} payload;
+		struct perfmon_record decoded;
+		struct perfmon_record;
+	};
+	const struct perf_event_header *raw;
+	/* NULL unless the record came from a ring. */
+	const struct data_event *event;
+	union {
 		/* The name of a counter or of a marker. */
 		struct {
 			__u64 id;
@@ -86,11 +51,10 @@ struct record {
 		struct data_shortfall shortfall;
 		struct data_file_stamp stamp;
 		struct build_id build_id;
-		const char *comm;
-		__u64 lost;
 	};
 };
 
+struct perfmon_layout data_layout_of(const struct perf_event_attr *attr);
 int data_id_compare(const void *a, const void *b);
 const struct data_event *data_event_of(const struct data_events *events, __u64 id);
 size_t record_span(const void *bytes, size_t size);

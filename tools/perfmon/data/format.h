@@ -6,8 +6,7 @@
 #ifndef PFM_DATA_FORMAT_H
 #define PFM_DATA_FORMAT_H
 
-#include <linux/perf_event.h>
-#include <linux/perfmon.h>
+#include <perfmon/record.h>
 
 #define DATA_DEFAULT_PATH	"perf.data"
 #define DATA_MAGIC		0x32454c4946524550ULL /* "PERFILE2" */
@@ -20,10 +19,6 @@
 #define DATA_KERNEL_PID		((__u32)-1)
 /* How the path of a mapping starts if it is from memfd_create(). */
 #define DATA_MEMFD_NAME		"/memfd:"
-
-/* The read_format of every ring. */
-#define DATA_READ_FORMAT	(PERF_FORMAT_GROUP | PERF_FORMAT_ID | \
-				 PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 struct data_section {
 	__u64 offset;
@@ -93,14 +88,6 @@ enum {
 struct build_id {
 	__u8 size;
 	__u8 bytes[DATA_BUILD_ID_MAX];
-};
-
-/* A PERF_RECORD_MMAP2 has this in place of a build ID. What is 0 is unknown. */
-struct data_inode {
-	__u32 major;
-	__u32 minor;
-	__u64 number;
-	__u64 generation;
 };
 
 enum data_file_status {

@@ -87,6 +87,7 @@ static int read_events(struct reader *reader, const struct data_header *header)
 		struct data_event *event = &events->events[i];
 
 		memcpy(&event->attr, attr.at, MIN(attr.left, sizeof(event->attr)));
+		event->layout = data_layout_of(&event->attr);
 		event->name = "[unnamed]";
 		take_into(&attrs, &ids, sizeof(ids));
 		err = read_ids(reader, event, section_of(reader, ids));

@@ -99,16 +99,16 @@ static int accept_record(struct walk *walk, const struct record *record)
 	case DATA_RECORD_MARKER_FORMAT:
 		return reader_add_label(walk->reader, record);
 	case PERF_RECORD_LOST:
-		walk->lost += record->lost;
+		walk->lost += record->lost.count;
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		if (record->misc & DATA_MISC_FILTERED)
 			return 0;
 		if (is_tally(record)) {
-			walk->lost_tally += record->lost;
+			walk->lost_tally += record->lost.count;
 			return 0;
 		}
-		walk->dropped += record->lost;
+		walk->dropped += record->lost.count;
 		break;
 	case PERF_RECORD_THROTTLE:
 		walk->throttles++;

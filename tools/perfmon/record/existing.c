@@ -28,7 +28,7 @@ struct mmap_fields {
 	__u64 size;
 	__u64 offset;
 	union {
-		struct data_inode inode;
+		struct perfmon_record_inode inode;
 		struct {
 			__u8 build_id_size;
 			__u8 reserved[3];
@@ -51,7 +51,7 @@ static void add_mapping(struct writer *writer, struct mmap_fields fields, struct
 	fields.prot = PROT_READ | PROT_EXEC;
 	fields.flags = MAP_PRIVATE;
 	if (id.size) {
-		fields.inode = (struct data_inode){};
+		fields.inode = (struct perfmon_record_inode){};
 		fields.build_id_size = id.size;
 		memcpy(fields.build_id, id.bytes, id.size);
 	}
@@ -109,9 +109,9 @@ void record_kernel(struct writer *writer)
 static void add_user_mapping(struct writer *writer, pid_t tid, const struct mmap_fields *fields,
 			     const char *path)
 {
-	const struct record mmap = {
-		.pid = fields->pid,
-		.tid = tid,
+	const struct perfmon_record mmap = {
+		.subject_pid = fields->pid,
+		.subject_tid = tid,
 		.mmap.start = fields->start,
 		.mmap.size = fields->size,
 		.mmap.inode = &fields->inode,

@@ -162,7 +162,7 @@ static struct data_event describe(const struct plan *plan, const char *name, __u
 			.config = config,
 			.sample_period = 1,
 			.sample_type = plan->sample_type,
-			.read_format = DATA_READ_FORMAT,
+			.read_format = PERFMON_RING_READ_FORMAT,
 			.exclude_hv = 1,
 			.sample_id_all = 1,
 			.mmap = 1,

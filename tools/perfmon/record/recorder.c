@@ -71,41 +71,39 @@ static int create_context(int flags, void *data)
 	return fd;
 }
 
-/* All events end their records alike, so the first one serves to decode any mapping. */
-static void note_mapping(struct recorder *recorder, const struct perf_event_header *record)
-{
-	const struct data_events events = { .events = recorder->plan.described, .nr = 1 };
-	struct record mmap;
-
-	if (record_decode(&events, record, &mmap))
-		stamp_mapping(&recorder->writer, &mmap);
-}
-
-static bool is_activity(const struct perf_event_header *record)
+static bool is_activity(const struct perfmon_record *record)
 {
 	return record->type == PERF_RECORD_SAMPLE || record->type == PFM_RECORD_MARKER ||
 	       record->type == PFM_RECORD_USER_EVENT;
 }
 
-static int copy_record(const struct perf_event_header *record, void *data)
+static int copy_record(const struct perf_event_header *raw, void *data)
 {
 	struct recorder *recorder = data;
-	const __u64 *fields = (const __u64 *)(record + 1);
+	const struct perfmon_layout layout = {
+		.sz = sizeof(layout),
+		.sample_type = recorder->ring.sample_type,
+		.read_format = PERFMON_RING_READ_FORMAT,
+	};
+	struct perfmon_record record = { .sz = sizeof(record) };
+	int ret = perfmon_record_decode(&layout, raw, raw->size, &record);
 
-	if (recorder->attaching && is_activity(record))
+	if (ret < 0)
+		return ret;
+	if (recorder->attaching && is_activity(&record))
 		return 0;
-	/* A sample begins with its event's identifier. */
-	if (record->type == PERF_RECORD_SAMPLE && fields[0] - 1 < recorder->plan.nr_sampled)
-		recorder->totals[fields[0] - 1].samples++;
-	if (record->type == PERF_RECORD_LOST)
-		recorder->lost_reported += fields[1];
-	if (record->type == PERF_RECORD_MMAP2)
-		note_mapping(recorder, record);
-	trace_count(&recorder->trace, record);
-	if (record->type == PERF_RECORD_AUX)
-		trace_write_chunk(record, &recorder->writer);
+	/* The identifiers of the sampled events count from 1. */
+	if (record.type == PERF_RECORD_SAMPLE && record.id - 1 < recorder->plan.nr_sampled)
+		recorder->totals[record.id - 1].samples++;
+	if (record.type == PERF_RECORD_LOST)
+		recorder->lost_reported += record.lost.count;
+	if (record.type == PERF_RECORD_MMAP2)
+		stamp_mapping(&recorder->writer, &record);
+	trace_count(&recorder->trace, &record);
+	if (record.type == PERF_RECORD_AUX)
+		trace_write_chunk(raw, &recorder->writer);
 	else
-		writer_add(&recorder->writer, record);
+		writer_add(&recorder->writer, raw);
 	return 0;
 }
 

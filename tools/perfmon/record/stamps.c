@@ -27,7 +27,7 @@ struct known_file {
 static void *known_files;
 
 /* In the process's own view the number is proof enough, and some file systems give no more. */
-static int open_if_mapped(char *path, const struct data_inode *inode, bool own_view)
+static int open_if_mapped(char *path, const struct perfmon_record_inode *inode, bool own_view)
 {
 	int fd = open_regular(path);
 	struct stat status;
@@ -41,19 +41,18 @@ static int open_if_mapped(char *path, const struct data_inode *inode, bool own_v
 }
 
 /* map_files has even a deleted file, but only for the privileged. Both need a live process. */
-int open_mapped_file(const struct record *mmap)
+int open_mapped_file(const struct perfmon_record *mmap)
 {
-	const struct data_inode *inode = mmap->mmap.inode;
+	const struct perfmon_record_inode *inode = mmap->mmap.inode;
 	__u64 start = mmap->mmap.start, end = start + mmap->mmap.size;
+	__u32 tid = mmap->subject_tid;
 	int fd;
 
 	if (!inode || !inode->number)
 		return -1;
-	fd = open_if_mapped(xasprintf("/proc/%u/map_files/%llx-%llx", mmap->tid, start, end), inode,
-			    true);
+	fd = open_if_mapped(xasprintf("/proc/%u/map_files/%llx-%llx", tid, start, end), inode, true);
 	if (fd < 0)
-		fd = open_if_mapped(xasprintf("/proc/%u/root%s", mmap->tid, mmap->mmap.path), inode,
-				    true);
+		fd = open_if_mapped(xasprintf("/proc/%u/root%s", tid, mmap->mmap.path), inode, true);
 	return fd < 0 ? open_if_mapped(xstrdup(mmap->mmap.path), inode, false) : fd;
 }
 
@@ -93,12 +92,12 @@ static bool changed_since(int fd, __u64 time)
 	return timespec_ns(&wall) - timespec_ns(&status.st_ctim) < now_ns() - time;
 }
 
-void stamp_mapping(struct writer *writer, const struct record *mmap)
+void stamp_mapping(struct writer *writer, const struct perfmon_record *mmap)
 {
 	struct data_file_stamp stamp = {
 		.time = mmap->time,
 		.start = mmap->mmap.start,
-		.pid = mmap->pid,
+		.pid = mmap->subject_pid,
 	};
 	struct stat status;
 	int fd;

@@ -35,7 +35,10 @@ static struct marker marker_of(const struct reader *reader, const struct record 
 	const struct data_label *label = reader_label(reader, DATA_RECORD_MARKER_FORMAT,
 						      record->payload.type);
 
-	return (struct marker){ label ? label->format : "", record->payload.bytes };
+	return (struct marker){
+		label ? label->format : "",
+		{ .at = record->payload.bytes, .left = record->payload.size },
+	};
 }
 
 static bool is_signed(const struct piece *piece)

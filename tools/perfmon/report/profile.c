@@ -197,7 +197,7 @@ static void add_key(struct table *table, const struct row *row, enum sort_key ke
 {
 	if (sort_columns[key].kind == CELL_TEXT)
 		table_text(table, name_of(row, key));
-	else if (key == SORT_CPU && row->key[key] == RECORD_NO_CPU)
+	else if (key == SORT_CPU && row->key[key] == PERFMON_NO_CPU)
 		table_number(table, CELL_ABSENT, 0);
 	else
 		table_number(table, sort_columns[key].kind, row->key[key]);

@@ -26,13 +26,13 @@ struct region_table {
 	struct input *input;
 	struct regions regions;
 	/* The counters of the first call that has any. The recorder never changes them. */
-	struct record_counts counters;
+	struct perfmon_record_counts counters;
 };
 
 static void add_call(const struct region_call *call, void *arg)
 {
 	struct region *region = (struct region *)call->node;
-	struct record_counts *counters = &((struct region_table *)arg)->counters;
+	struct perfmon_record_counts *counters = &((struct region_table *)arg)->counters;
 
 	region->without_end += !call->end;
 	region->without_begin += !call->begin;

@@ -56,7 +56,7 @@ const char *counter_name(const struct reader *reader, __u64 id)
 
 bool region_delta(const struct region_call *call, size_t index, __u64 *delta)
 {
-	const struct record_counts *begin = &call->begin->counts, *end = &call->end->counts;
+	const struct perfmon_record_counts *begin = &call->begin->counts, *end = &call->end->counts;
 
 	if (index >= begin->nr || index >= end->nr ||
 	    begin->values[index].id != end->values[index].id)
@@ -94,7 +94,7 @@ static struct region_thread *thread_of(struct regions *regions, __u32 tid)
 
 static const char *name_of(struct regions *regions, const struct record *event)
 {
-	char *copy = must(strndup(event->payload.bytes.at, event->payload.bytes.left));
+	char *copy = must(strndup(event->payload.bytes, event->payload.size));
 	const char *name = machine_intern(&regions->input->machine, copy);
 
 	free(copy);
@@ -188,7 +188,7 @@ static void begin_region(struct regions *regions, const struct record *begin)
 static unsigned int doubts_of(const struct regions *regions, const struct open_region *open,
 			      const struct record *end)
 {
-	const struct record_counts *from = &open->begin.counts, *to = &end->counts;
+	const struct perfmon_record_counts *from = &open->begin.counts, *to = &end->counts;
 	bool partial = to->time_enabled - to->time_running >
 		       from->time_enabled - from->time_running;
 

@@ -76,12 +76,12 @@ static void print_comm(struct input *input, const struct record *record)
 
 static void print_fork(struct input *input, const struct record *record)
 {
-	fprintf(input->out, "fork from %d/%d", record->parent.pid, record->parent.tid);
+	fprintf(input->out, "fork from %d/%d", record->task.parent_pid, record->task.parent_tid);
 }
 
 static void print_lost(struct input *input, const struct record *record)
 {
-	fprintf(input->out, "lost %llu %s", record->lost,
+	fprintf(input->out, "lost %llu %s", record->lost.count,
 		record->type == PERF_RECORD_LOST ? "records" : "samples");
 }
 
@@ -107,19 +107,19 @@ static void print_user_event(struct input *input, const struct record *record)
 		[PFM_EVENT_REGION_BEGIN] = "begin",
 		[PFM_EVENT_REGION_END] = "end",
 	};
-	const struct cursor *payload = &record->payload.bytes;
+	const struct perfmon_record_payload *payload = &record->payload;
 	__u32 type = record->payload.type;
 	char *text;
 
 	if (type < ARRAY_SIZE(verbs) && verbs[type]) {
-		text = text_printable_n(payload->at, payload->left);
+		text = text_printable_n(payload->bytes, payload->size);
 		fprintf(input->out, "%s %s", verbs[type], text);
 		free(text);
 		return;
 	}
 	fprintf(input->out, "event %#x", type);
-	for (size_t i = 0; i < payload->left; i++)
-		fprintf(input->out, "%s%02x", i ? "" : " ", (unsigned char)payload->at[i]);
+	for (size_t i = 0; i < payload->size; i++)
+		fprintf(input->out, "%s%02x", i ? "" : " ", (unsigned char)payload->bytes[i]);
 }
 
 /* A record is printed by a function, or is only a word. */
@@ -149,14 +149,14 @@ static void print_origin(struct input *input, const struct record *record)
 	char *comm = text_printable(kernel ? "kernel" : machine_comm(&input->machine, record->tid));
 
 	fprintf(input->out, "%-15s %5d/%-5d ", comm, record->pid, record->tid);
-	if (record->cpu != RECORD_NO_CPU)
+	if (record->cpu != PERFMON_NO_CPU)
 		fprintf(input->out, "[%03u] ", record->cpu);
 	fprintf(input->out, "%llu.%09llu: ", record->time / NSEC_PER_SEC,
 		record->time % NSEC_PER_SEC);
 	free(comm);
 }
 
-static void print_counts(struct input *input, const struct record_counts *counts)
+static void print_counts(struct input *input, const struct perfmon_record_counts *counts)
 {
 	for (size_t i = 0; i < counts->nr; i++) {
 		print_name(input, i ? " " : "  {",

@@ -132,7 +132,7 @@ static void emit_sample(struct trace *trace, const struct record *sample)
 
 static void emit_user_event(struct trace *trace, const struct record *record)
 {
-	const struct cursor *payload = &record->payload.bytes;
+	const struct perfmon_record_payload *payload = &record->payload;
 	struct json_object *args, *bytes;
 	__u32 type = record->payload.type;
 
@@ -143,10 +143,10 @@ static void emit_user_event(struct trace *trace, const struct record *record)
 		set_count(trace, args, record->counts.values[i].id, record->counts.values[i].value);
 	if (type == PFM_EVENT_MARK)
 		return emit_instant(trace, record, "mark",
-				    text_json_n(payload->at, payload->left), args);
+				    text_json_n(payload->bytes, payload->size), args);
 	bytes = json_object_new_array();
-	for (size_t i = 0; i < payload->left; i++)
-		json_object_array_add(bytes, json_object_new_int((unsigned char)payload->at[i]));
+	for (size_t i = 0; i < payload->size; i++)
+		json_object_array_add(bytes, json_object_new_int((unsigned char)payload->bytes[i]));
 	set_number(args, "type", type);
 	json_object_object_add(args, "payload", bytes);
 	emit_instant(trace, record, "event", text_json("event"), args);
@@ -187,7 +187,7 @@ static void emit_record(const struct record *record, void *arg)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		args = json_object_new_object();
-		set_number(args, "records", record->lost);
+		set_number(args, "records", record->lost.count);
 		emit_instant(trace, record, "loss", text_json("lost"), args);
 		break;
 	case PERF_RECORD_THROTTLE:

@@ -14,24 +14,16 @@
 #define RING_SIZE	(512 << 10)
 #define WATERMARK_PART	16
 
-struct comm_record {
-	struct perf_event_header header;
-	__u32 pid, tid;
-	char comm[];
+/* A decoded record, and the copy of the ring's bytes that its pointers lead into. */
+struct logged_record {
+	struct perfmon_record decoded;
+	__u64 bytes[];
 };
 
-struct fork_record {
-	struct perf_event_header header;
-	__u32 pid, parent_pid, tid, parent_tid;
-};
-
-struct read_record {
-	struct perf_event_header header;
-	__u32 pid, tid;
-	__u64 nr, time_enabled, time_counted;
-	struct {
-		__u64 value, id;
-	} count[];
+static const struct perfmon_layout layout = {
+	.sz = sizeof(layout),
+	.sample_type = PERF_SAMPLE_TIME,
+	.read_format = PERFMON_RING_READ_FORMAT,
 };
 
 struct thread {
@@ -51,7 +43,7 @@ int exit_log_open(struct exit_log *log, int flags, struct perfmon_error *err)
 {
 	struct pfm_ring_arg ring = {
 		.data_size = RING_SIZE,
-		.sample_type = PERF_SAMPLE_TIME,
+		.sample_type = layout.sample_type,
 		.flags = PFM_RING_TASK | PFM_RING_EXIT_COUNTS,
 	};
 	int fd;
@@ -64,21 +56,27 @@ int exit_log_open(struct exit_log *log, int flags, struct perfmon_error *err)
 	return fd < 0 ? fd : perfmon_rings_map(&log->rings, fd, err) ?: fd;
 }
 
-static int keep(const struct perf_event_header *record, void *data)
+static int log_record(const struct perf_event_header *record, void *data)
 {
 	struct exit_log *log = data;
+	struct logged_record *logged;
+	int ret;
 
 	if (record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
 	    record->type != PERF_RECORD_READ)
 		return 0;
 	log->record = xreallocarray(log->record, log->nr + 1, sizeof(*log->record));
-	log->record[log->nr++] = memcpy(xcalloc(1, record->size), record, record->size);
-	return 0;
+	logged = xcalloc(1, sizeof(*logged) + record->size);
+	log->record[log->nr++] = logged;
+	memcpy(logged->bytes, record, record->size);
+	logged->decoded.sz = sizeof(logged->decoded);
+	ret = perfmon_record_decode(&layout, logged->bytes, record->size, &logged->decoded);
+	return ret < 0 ? ret : 0;
 }
 
 void exit_log_drain(struct exit_log *log)
 {
-	if (perfmon_rings_drain(&log->rings, keep, log))
+	if (perfmon_rings_drain(&log->rings, log_record, log))
 		die("the ring holds a damaged record");
 }
 
@@ -88,24 +86,19 @@ void exit_log_truncate(struct exit_log *log, size_t nr)
 		free(log->record[--log->nr]);
 }
 
-/* With our sample type, a record ends with its time. */
-static __u64 time_of(const struct perf_event_header *record)
-{
-	return ((const __u64 *)((const char *)record + record->size))[-1];
-}
-
 /* Within one tick of the clock, a thread is born, then named, then counted. */
-static int rank(const struct perf_event_header *record)
+static int rank(const struct perfmon_record *record)
 {
 	return record->type == PERF_RECORD_FORK ? 0 : record->type == PERF_RECORD_COMM ? 1 : 2;
 }
 
 static int by_time(const void *left, const void *right)
 {
-	const struct perf_event_header *a = *(void * const *)left, *b = *(void * const *)right;
+	const struct perfmon_record *a = &(*(struct logged_record * const *)left)->decoded;
+	const struct perfmon_record *b = &(*(struct logged_record * const *)right)->decoded;
 
-	if (time_of(a) != time_of(b))
-		return time_of(a) < time_of(b) ? -1 : 1;
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
 	return rank(a) - rank(b);
 }
 
@@ -115,47 +108,47 @@ static struct thread *thread_of(struct replay *replay, __u32 tid)
 }
 
 /* A thread has one record for each set. */
-static void replay_read(struct replay *replay, const struct read_record *record)
+static void replay_read(struct replay *replay, const struct perfmon_record *record)
 {
-	struct thread *thread = thread_of(replay, record->tid);
+	const struct perfmon_record_counts *counts = &record->counts;
+	struct thread *thread = thread_of(replay, record->subject_tid);
 	struct table *table = &replay->table;
 
 	if (!thread->row) {
 		table_add_row(table, xasprintf("%s-%u", *thread->comm ? thread->comm : "?",
-					       record->tid), -1);
+					       record->subject_tid), -1);
 		thread->row = table->nr_rows;
 	}
 	for (size_t e = 0; e < table->nr_events; e++) {
 		struct perfmon_count *count = &table->row[thread->row - 1].cell[e].count;
 
-		count->time_enabled = record->time_enabled;
-		for (size_t i = 0; i < record->nr; i++) {
-			if (record->count[i].id != replay->events->event[e].pmd.reg_smpl_eventid)
+		count->time_enabled = counts->time_enabled;
+		for (size_t i = 0; i < counts->nr; i++) {
+			if (counts->values[i].id != replay->events->event[e].pmd.reg_smpl_eventid)
 				continue;
-			count->value += record->count[i].value;
-			count->time_counted += record->time_counted;
+			count->value += counts->values[i].value;
+			count->time_counted += counts->time_running;
 		}
 	}
 }
 
-static void replay_record(struct replay *replay, const struct perf_event_header *record)
+static void replay_record(struct replay *replay, const struct perfmon_record *record)
 {
-	const struct comm_record *named = (const void *)record;
-	const struct fork_record *born = (const void *)record;
+	struct thread *thread = thread_of(replay, record->subject_tid);
 
 	switch (record->type) {
 	case PERF_RECORD_FORK:
-		*thread_of(replay, born->tid) = *thread_of(replay, born->parent_tid);
-		thread_of(replay, born->tid)->row = 0;
+		*thread = *thread_of(replay, record->task.parent_tid);
+		thread->row = 0;
 		break;
 	case PERF_RECORD_COMM:
-		snprintf(thread_of(replay, named->tid)->comm, COMM_SIZE, "%s", named->comm);
+		snprintf(thread->comm, COMM_SIZE, "%s", record->comm);
 		/* A thread that execs takes the main thread's number, and that has had its row. */
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-			thread_of(replay, named->tid)->row = 0;
+			thread->row = 0;
 		break;
 	default:
-		replay_read(replay, (const void *)record);
+		replay_read(replay, record);
 	}
 }
 
@@ -201,7 +194,7 @@ void exit_log_split(struct exit_log *log, const struct perfmon_events *events,
 	if (log->nr)
 		qsort(log->record, log->nr, sizeof(*log->record), by_time);
 	for (size_t i = 0; i < log->nr; i++) {
-		replay_record(&replay, log->record[i]);
+		replay_record(&replay, &log->record[i]->decoded);
 		free(log->record[i]);
 	}
 	add_remainder(&replay.table, table->row[0].cell);

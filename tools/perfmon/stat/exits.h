@@ -10,7 +10,7 @@
 /* All zeros is a log that is not in use. */
 struct exit_log {
 	struct perfmon_rings rings;
-	struct perf_event_header **record;
+	struct logged_record **record;
 	size_t nr;
 };
 

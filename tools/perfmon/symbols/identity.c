@@ -35,7 +35,7 @@ char *build_change(const struct build_id *then, const struct build_id *now, cons
 			 build_id_text(then, then_text), build_id_text(now, now_text), remedy);
 }
 
-bool file_is_inode(int fd, const struct data_inode *inode)
+bool file_is_inode(int fd, const struct perfmon_record_inode *inode)
 {
 	/* File systems store an int here, although the request has the size of a long. */
 	unsigned int generation[2] = {};

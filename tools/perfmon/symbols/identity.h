@@ -17,7 +17,7 @@ const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT]);
 char *build_change(const struct build_id *then, const struct build_id *now, const char *remedy);
 
 /* Whether an open file is the one that a mapping's record describes. */
-bool file_is_inode(int fd, const struct data_inode *inode);
+bool file_is_inode(int fd, const struct perfmon_record_inode *inode);
 /* The checksum of struct data_file_stamp. False if this is no ELF file. */
 bool file_checksum(int fd, __u32 *checksum);
 __u64 timespec_ns(const struct timespec *time);

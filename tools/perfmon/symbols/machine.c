@@ -127,15 +127,15 @@ static void inherit(struct process *child, const struct process *parent)
 static void replay_fork(struct machine *machine, const struct record *record)
 {
 	static const struct process nobody;
-	const char *comm = machine_comm(machine, record->parent.tid);
+	const char *comm = machine_comm(machine, record->task.parent_tid);
 	struct thread *child = tasks_new_thread(&machine->tasks, record->pid, record->tid);
-	const struct process *parent = tasks_find_process(&machine->tasks, record->parent.pid);
+	const struct process *parent = tasks_find_process(&machine->tasks, record->task.parent_pid);
 
 	child->comm = comm;
 	/* perf makes up a fork for each running process, which may have run exec long ago. */
 	if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		parent = NULL;
-	if (record->pid == record->tid && record->pid != record->parent.pid)
+	if (record->pid == record->tid && record->pid != record->task.parent_pid)
 		inherit(child->process, parent ?: &nobody);
 }
 

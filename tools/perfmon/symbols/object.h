@@ -33,7 +33,7 @@ struct object_key {
 	/* For a vDSO: that of a 32-bit process. */
 	bool narrow;
 	/* For a file with no build ID. */
-	struct data_inode inode;
+	struct perfmon_record_inode inode;
 	struct data_file_state file;
 };
 

@@ -165,7 +165,7 @@ void trace_write_chunk(const struct perf_event_header *record, struct writer *wr
 	struct aux_record aux = *(const struct aux_record *)record;
 
 	aux.trailer.reserved = aux.trailer.cpu;
-	aux.trailer.cpu = RECORD_NO_CPU;
+	aux.trailer.cpu = PERFMON_NO_CPU;
 	writer_add(writer, &aux.header);
 }
 
@@ -188,7 +188,7 @@ void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, stru
 		.reference = now_ns(),
 		.index = index,
 		.tid = tid,
-		.cpu = RECORD_NO_CPU,
+		.cpu = PERFMON_NO_CPU,
 	};
 	at = tail & (page->aux_size - 1);
 	to_end = MIN(size, page->aux_size - at);
@@ -200,16 +200,14 @@ void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, stru
 	free(record);
 }
 
-void trace_count(struct trace_totals *totals, const struct perf_event_header *record)
+void trace_count(struct trace_totals *totals, const struct perfmon_record *record)
 {
-	const struct aux_record *aux = (const void *)record;
-
 	totals->untraced += record->type == PERF_RECORD_FORK;
-	if (record->type != PERF_RECORD_AUX || record->size < offsetof(struct aux_record, trailer))
+	if (record->type != PERF_RECORD_AUX)
 		return;
-	totals->bytes += aux->size;
-	totals->truncated += !!(aux->flags & PERF_AUX_FLAG_TRUNCATED);
-	totals->collided += !!(aux->flags & PERF_AUX_FLAG_COLLISION);
+	totals->bytes += record->aux.size;
+	totals->truncated += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
+	totals->collided += !!(record->aux.flags & PERF_AUX_FLAG_COLLISION);
 }
 
 char *trace_truncations(const struct trace_totals *totals)

@@ -40,7 +40,7 @@ void trace_write_chunk(const struct perf_event_header *record, struct writer *wr
 void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, struct writer *writer);
 
 /* Takes note of any record of a ring. */
-void trace_count(struct trace_totals *totals, const struct perf_event_header *record);
+void trace_count(struct trace_totals *totals, const struct perfmon_record *record);
 /* Sentences on what the trace lacks, or NULL. Free them. */
 char *trace_truncations(const struct trace_totals *totals);
 char *trace_collisions(const struct trace_totals *totals, enum trace_kind kind);

@@ -139,7 +139,7 @@ static const struct etm_cpu *cpu_of_chunk(const struct trace_replay *replay,
 {
 	const struct aux_record *aux = (const void *)record->raw;
 
-	if (record->cpu == RECORD_NO_CPU && aux->header.size == sizeof(*aux))
+	if (record->cpu == PERFMON_NO_CPU && aux->header.size == sizeof(*aux))
 		return find_cpu(replay, aux->trailer.reserved);
 	return replay->cpus;
 }
@@ -161,8 +161,7 @@ static const void *find_bytes(const struct trace_replay *replay, __u32 tid, __u6
 static void add_chunk(struct trace_replay *replay, const struct record *record)
 {
 	struct chunk chunk = { { read_code, add_range, add_branch, 0 }, replay, record };
-	struct cursor body = body_of(record);
-	__u64 offset = take_u64(&body), size = take_u64(&body), flags = take_u64(&body);
+	__u64 offset = record->aux.offset, size = record->aux.size, flags = record->aux.flags;
 	const struct etm_cpu *cpu = cpu_of_chunk(replay, record);
 	const void *bytes;
 
@@ -222,12 +221,11 @@ static bool is_thread_piece(const struct record *record)
 	const struct auxtrace *piece = (const void *)record->raw;
 
 	return record->type == DATA_RECORD_AUXTRACE && piece->header.size >= sizeof(*piece) &&
-	       piece->cpu == RECORD_NO_CPU;
+	       piece->cpu == PERFMON_NO_CPU;
 }
 
 void trace_replay_add(struct trace_replay *replay, const struct record *record)
 {
-	struct cursor body = body_of(record);
 	struct etm_cpu *cpu;
 
 	if (!replay->event) {
@@ -236,13 +234,13 @@ void trace_replay_add(struct trace_replay *replay, const struct record *record)
 		return;
 	}
 
-	trace_count(&replay->totals, record->raw);
+	trace_count(&replay->totals, &record->decoded);
 	if (record->type == PERF_RECORD_AUX) {
 		add_chunk(replay, record);
 	} else if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID) {
 		cpu = find_cpu(replay, record->cpu);
 		if (cpu)
-			cpu->registers[ETM_TRACEIDR] = take_u64(&body) & HW_ID_TRACE_ID;
+			cpu->registers[ETM_TRACEIDR] = record->hw_id & HW_ID_TRACE_ID;
 	} else if (is_thread_piece(record)) {
 		replay->pieces = must(array_grow(replay->pieces, replay->nr_pieces,
 						 sizeof(*replay->pieces)));

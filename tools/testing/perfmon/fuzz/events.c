@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libFuzzer target: libperfmon's parser of event lists. */
+/* libFuzzer target: libperfmon's splitter and parser of event lists. */
 
+#include <assert.h>
 #include <perfmon/event.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -8,12 +9,26 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
+/* The parser needs a kernel with perfmon before it looks at the text. This does not. */
+static void split(const char *text)
+{
+	const char *rest = text, *done = text, *item;
+	size_t length;
+
+	while ((item = perfmon_events_split(&rest, &length))) {
+		assert(item >= done && strnlen(item, length) == length);
+		done = item + length;
+		assert(!rest || (rest > done && rest[-1] == ','));
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	char *text = strndup((const char *)bytes, size);
 	struct perfmon_events list = {};
 	struct perfmon_error error;
 
+	split(text);
 	if (!perfmon_events_parse(&list, text, &error))
 		perfmon_events_assign(&list, PERFMON_MAX_SETS, &error);
 	perfmon_events_free(&list);

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 CFLAGS += -Wall -O2 -g -fno-omit-frame-pointer -pthread $(KHDR_INCLUDES)
-CFLAGS += -I../../../lib/perfmon/include
+LIBPERFMON := ../../../lib/perfmon
+include decoder.mk
 # Lazy binding would put the dynamic linker inside what is counted.
 LDFLAGS += -Wl,-z,now
 
@@ -12,7 +13,7 @@ EXTRA_CLEAN = $(OUTPUT)/*.o $(OUTPUT)/*.d
 OVERRIDE_TARGETS := 1
 include ../lib.mk
 
-$(TEST_GEN_PROGS): %: %.o $(OUTPUT)/common.o
+$(TEST_GEN_PROGS): %: %.o $(OUTPUT)/common.o $(OUTPUT)/record.o
 	$(call msg,LINK,,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 

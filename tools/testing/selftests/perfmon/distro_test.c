@@ -20,10 +20,6 @@ TEST_F(overlay, a_mapping_names_the_file_that_stat_does)
 	struct ring ring = roomy_ring(0, PFM_RING_MMAP);
 	struct record record;
 	struct stat status;
-	struct {
-		uint32_t major, minor;
-		uint64_t inode;
-	} named;
 	int file;
 
 	must(unshare(CLONE_NEWNS));
@@ -39,10 +35,10 @@ TEST_F(overlay, a_mapping_names_the_file_that_stat_does)
 	start_on_self(ring.fd);
 	map_context(file, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE);
 	ASSERT_TRUE(ring_find(&ring, PERF_RECORD_MMAP2, &record));
-	memcpy(&named, &record.mmap.build_id_size, sizeof(named));
+	ASSERT_NE(NULL, record.mmap.inode);
 	EXPECT_STREQ("/tmp/both/code", record.mmap.path);
-	EXPECT_EQ(status.st_dev, makedev(named.major, named.minor));
-	EXPECT_EQ(status.st_ino, named.inode);
+	EXPECT_EQ(status.st_dev, makedev(record.mmap.inode->major, record.mmap.inode->minor));
+	EXPECT_EQ(status.st_ino, record.mmap.inode->number);
 }
 
 static uintptr_t returns_to;
@@ -82,7 +78,7 @@ static void probe_return(void (*function)(void))
 TEST_F(uprobes, a_call_chain_has_the_caller_and_not_the_trampoline)
 {
 	struct ring ring = ring_open(0, (struct pfm_ring_arg) { RING_SIZE, PERF_SAMPLE_CALLCHAIN });
-	struct record sample;
+	struct record record;
 	uintptr_t caller;
 	int found = 0;
 
@@ -94,10 +90,10 @@ TEST_F(uprobes, a_call_chain_has_the_caller_and_not_the_trampoline)
 	must(stop(ring.fd));
 
 	ASSERT_NE(caller, returns_to);
-	while (ring_find(&ring, PERF_RECORD_SAMPLE, &sample)) {
-		for (size_t i = 0; i < sample.depth; i++) {
-			EXPECT_NE(returns_to, sample.chain[i]);
-			found += sample.chain[i] == caller;
+	while (ring_find(&ring, PERF_RECORD_SAMPLE, &record)) {
+		for (size_t i = 0; i < record.sample.nr_chain; i++) {
+			EXPECT_NE(returns_to, record.sample.chain[i]);
+			found += record.sample.chain[i] == caller;
 		}
 	}
 	EXPECT_GE(found, 3);

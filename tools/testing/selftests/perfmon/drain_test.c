@@ -49,7 +49,7 @@ static uint64_t sampled_events(struct ring *ring, struct record *last)
 	uint64_t events = 0;
 
 	while (ring_next(ring, last))
-		events += last->period;
+		events += last->sample.period;
 	return events;
 }
 

@@ -21,7 +21,7 @@ static inline void emit_number(uint64_t number)
 /* The word at @index in a marker's arguments or an event's payload. */
 static inline uint64_t word_of(const struct record *record, int index)
 {
-	return record->body[1 + index];
+	return ((const __u64 *)record->payload.bytes)[index];
 }
 
 /* A detached context whose ring is large, and has only what events need. */

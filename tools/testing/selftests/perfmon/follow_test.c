@@ -35,7 +35,8 @@ static uint64_t snapshot(int fd, int pmd)
 /* The first count in a PERF_RECORD_READ. */
 static uint64_t exit_count(const struct record *record)
 {
-	return ((const struct counts *)&record->body[1])->pmd[0].value;
+	must(record->counts.nr ? 0 : -ENODATA);
+	return record->counts.values[0].value;
 }
 
 TEST(what_needs_a_restart_cannot_follow)
@@ -407,7 +408,7 @@ static void observe(void *arg)
 
 	worker = self.worker_ids[self.level];
 	while (ring_next(&ring, &record)) {
-		pid_t subject = record.type == PERF_RECORD_FORK ? record.task.pid : record.pid;
+		pid_t subject = record.type == PERF_RECORD_FORK ? record.subject_pid : record.pid;
 
 		/* Every thread that it follows is one that it can see. */
 		EXPECT_BETWEEN(getpid(), record.pid, worker);
@@ -431,14 +432,14 @@ static void sample_outsiders(void *metadata)
 {
 	struct __test_metadata *_metadata = metadata;
 	struct ring ring = roomy_ring(PFM_FL_SYSTEM_WIDE, 0);
-	struct record sample;
+	struct record record;
 
 	must(pfm_attach(arm(ring.fd, every(CLOCK, PERIOD)), 0, nr_cpus() - 1));
 	must(start(ring.fd));
 	/* The idle thread has ID 0 as well, but no user address. */
-	for (int outsiders = 0; outsiders < 10; outsiders += !sample.pid && sample.ip) {
-		sleep_until(ring_find(&ring, PERF_RECORD_SAMPLE, &sample));
-		ASSERT_LE(sample.pid | sample.tid, 1);
+	for (int outsiders = 0; outsiders < 10; outsiders += !record.pid && record.sample.ip) {
+		sleep_until(ring_find(&ring, PERF_RECORD_SAMPLE, &record));
+		ASSERT_LE(record.pid | record.tid, 1);
 	}
 }
 
@@ -689,7 +690,7 @@ TEST_F(exact, threads_shorter_than_a_period_get_their_share_of_samples)
 	must(stop(ring.fd));
 	while (ring_find(&ring, PERF_RECORD_SAMPLE, &record)) {
 		samples += record.tid != gettid();
-		events += record.tid != gettid() ? record.period : 0;
+		events += record.tid != gettid() ? record.sample.period : 0;
 	}
 
 	/* Five standard deviations on either side of 100. */

@@ -217,11 +217,11 @@ TEST_F(cell, gives_a_subscriber_typed_arguments_and_else_evaluates_none)
 	for (int serial = 1; serial <= times && !logs; serial++) {
 		ASSERT_TRUE(ring_next(&ring, &record));
 		ASSERT_EQ(PFM_RECORD_MARKER, record.type);
-		ASSERT_EQ(marker_id(marker_of(variant->class)), record.event.type);
-		ASSERT_EQ(5 * sizeof(uint64_t), record.event.size);
+		ASSERT_EQ(marker_id(marker_of(variant->class)), record.payload.type);
+		ASSERT_EQ(5 * sizeof(uint64_t), record.payload.size);
 		EXPECT_EQ(serial, word_of(&record, 0));
 		EXPECT_EQ(-2, (int64_t)word_of(&record, 1));
-		EXPECT_STREQ(variant->class, &record.event.payload[2 * sizeof(uint64_t)]);
+		EXPECT_STREQ(variant->class, &record.payload.bytes[2 * sizeof(uint64_t)]);
 		EXPECT_EQ(0x123456789abcdef0ULL, word_of(&record, 3));
 		EXPECT_EQ(UINT_MAX, word_of(&record, 4));
 	}
@@ -297,9 +297,9 @@ TEST_F(mode, passes_no_arguments_or_eight_and_survives_inlining)
 
 	must(fire(variant->module, "shapes", 0));
 	ASSERT_TRUE(find_marker(&ring, marker_id("test_empty"), &record));
-	EXPECT_EQ(0, record.event.size);
+	EXPECT_EQ(0, record.payload.size);
 	ASSERT_TRUE(find_marker(&ring, marker_id("test_eight"), &record));
-	ASSERT_EQ(8 * sizeof(uint64_t), record.event.size);
+	ASSERT_EQ(8 * sizeof(uint64_t), record.payload.size);
 	for (int i = 0; i < 8; i++)
 		EXPECT_EQ(i + 1, word_of(&record, i));
 	for (int copy = 1; copy <= 2; copy++) {
@@ -325,8 +325,8 @@ TEST_F(mode, pads_strings_and_cuts_them_to_fit)
 		memcpy(&expected[8 + 8 * words], "end", 3);
 		must(fire(variant->module, "shapes", lengths[i]));
 		ASSERT_TRUE(ring_next(&ring, &record));
-		ASSERT_EQ((words + 3) * 8, record.event.size);
-		EXPECT_EQ(0, memcmp(expected, record.event.payload, (words + 2) * 8));
+		ASSERT_EQ((words + 3) * 8, record.payload.size);
+		EXPECT_EQ(0, memcmp(expected, record.payload.bytes, (words + 2) * 8));
 		EXPECT_EQ(9, word_of(&record, words + 2));
 	}
 }
@@ -363,7 +363,7 @@ TEST_F(mode, noprint_fires_from_an_nmi)
 
 	while (ring_find(&ring, PFM_RECORD_MARKER, &record)) {
 		records++;
-		if (record.event.type == id)
+		if (record.payload.type == id)
 			*(word_of(&record, 1) ? &in_nmi : &in_irq) += 1;
 	}
 	if (in_irq)

@@ -94,7 +94,7 @@ TEST_F(markers, a_vector_is_applied_up_to_its_first_bad_pattern)
 
 	ASSERT_NE(0, ring_head(ring.page));
 	while (ring_next(&ring, &record))
-		EXPECT_EQ(marker_id("page_fault"), record.event.type);
+		EXPECT_EQ(marker_id("page_fault"), record.payload.type);
 }
 
 static void subscribe_as_nobody(void *result)
@@ -273,7 +273,7 @@ TEST_F(call_markers, a_system_call_has_its_arguments_and_result)
 	stop(ring.fd);
 
 	ASSERT_TRUE(find_marker(&ring, entry, &record));
-	EXPECT_EQ(7 * sizeof(uint64_t), record.event.size);
+	EXPECT_EQ(7 * sizeof(uint64_t), record.payload.size);
 	EXPECT_EQ(SYS_dup, word_of(&record, 0));
 	for (int i = 0; i < 6; i++)
 		EXPECT_EQ(1010 + i, word_of(&record, 1 + i));
@@ -299,8 +299,8 @@ TEST_F(markers, fork_names_the_child_and_exec_the_file)
 	EXPECT_EQ(child, word_of(&record, 0));
 	ASSERT_TRUE(find_marker(&execs, marker_id("exec"), &record));
 	EXPECT_EQ(child, record.tid);
-	EXPECT_STREQ("/bin/sh", record.event.payload);
-	EXPECT_EQ(8, record.event.size);
+	EXPECT_STREQ("/bin/sh", record.payload.bytes);
+	EXPECT_EQ(8, record.payload.size);
 }
 
 TEST_F(markers, the_scheduler_names_who_wakes_and_who_sleeps)
@@ -319,9 +319,9 @@ TEST_F(markers, the_scheduler_names_who_wakes_and_who_sleeps)
 	stop(ring.fd);
 
 	while (ring_next(&ring, &record)) {
-		if (record.event.type == wakeup)
+		if (record.payload.type == wakeup)
 			woke |= word_of(&record, 0) == child;
-		if (record.event.type == change) {
+		if (record.payload.type == change) {
 			EXPECT_EQ(gettid(), word_of(&record, 0));
 			slept |= !word_of(&record, 2);
 		}
@@ -356,7 +356,7 @@ TEST_F(markers, perfmon_tells_of_its_own_states)
 
 	for (size_t i = 0; i < ARRAY_SIZE(life); i++) {
 		ASSERT_TRUE(ring_next(&ring, &record));
-		EXPECT_EQ(marker_id(life[i]), record.event.type);
+		EXPECT_EQ(marker_id(life[i]), record.payload.type);
 		EXPECT_EQ(0, word_of(&record, 0));
 		EXPECT_EQ(gettid(), word_of(&record, 1));
 	}

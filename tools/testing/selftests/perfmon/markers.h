@@ -36,7 +36,7 @@ static inline struct ring watch_self(int flags, const char *pattern)
 static inline bool find_marker(struct ring *ring, uint32_t id, struct record *record)
 {
 	while (ring_find(ring, PFM_RECORD_MARKER, record))
-		if (record->event.type == id)
+		if (record->payload.type == id)
 			return true;
 	return false;
 }

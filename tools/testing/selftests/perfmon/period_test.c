@@ -21,13 +21,13 @@ static void add_up(struct ring *ring, pid_t tid, struct tally *tally)
 		tally->unthrottles += record.type == PERF_RECORD_UNTHROTTLE;
 		if (record.type != PERF_RECORD_SAMPLE)
 			continue;
-		tally->events += record.period;
+		tally->events += record.sample.period;
 		tally->strays += record.tid != tid;
-		tally->late += record.weight && record.misc == PERF_RECORD_MISC_USER;
-		tally->latest = record.weight > tally->latest ? record.weight : tally->latest;
+		tally->late += record.sample.weight && record.misc == PERF_RECORD_MISC_USER;
+		tally->latest = record.sample.weight > tally->latest ? record.sample.weight : tally->latest;
 		/* The first period is the one that was written, and not a reset. */
-		if (tally->samples++ && (!tally->shortest || record.period < tally->shortest))
-			tally->shortest = record.period;
+		if (tally->samples++ && (!tally->shortest || record.sample.period < tally->shortest))
+			tally->shortest = record.sample.period;
 	}
 }
 
@@ -98,20 +98,20 @@ TEST_F(exact, period_that_is_shortened_at_a_stop_holds_at_once)
 	struct ring ring = roomy_ring(0, 0);
 	int fd = arm_event(ring.fd, once(0, UINT32_MAX), INSTRUCTIONS, USER);
 	pid_t tracee = spawn_monitored(fd, loop_between_stops, NULL);
-	struct record sample;
+	struct record record;
 
 	program(fd, 0, 1, INSTRUCTIONS);
 	run_to_stop(tracee);
-	EXPECT_FALSE(ring_next(&ring, &sample));
+	EXPECT_FALSE(ring_next(&ring, &record));
 
 	must(write_attr(fd, once(0, 100)));
 	must(write_pmd(fd, 0, 1, 0));
 	run_to_stop(tracee);
-	ASSERT_TRUE(ring_next(&ring, &sample));
-	EXPECT_EQ(100 + sample.weight, sample.period);
-	EXPECT_LE(sample.weight, lateness() + slack(10000));
-	EXPECT_EQ(sample.period, read_pmd(fd, 1));
-	EXPECT_FALSE(ring_next(&ring, &sample));
+	ASSERT_TRUE(ring_next(&ring, &record));
+	EXPECT_EQ(100 + record.sample.weight, record.sample.period);
+	EXPECT_LE(record.sample.weight, lateness() + slack(10000));
+	EXPECT_EQ(record.sample.period, read_pmd(fd, 1));
+	EXPECT_FALSE(ring_next(&ring, &record));
 	kill_and_reap(tracee);
 }
 
@@ -246,7 +246,7 @@ TEST_F(source, cpu_context_samples_whichever_thread_runs)
 	EXPECT_EQ(nr_cpus() - 1, record.cpu);
 	kill_and_reap(child);
 	ASSERT_TRUE(ring_find(&ring, PERF_RECORD_EXIT, &record));
-	EXPECT_EQ(child, record.task.tid);
+	EXPECT_EQ(child, record.subject_tid);
 }
 
 /* A child that the clock samples, and a cycle counter too if there is one. */
@@ -275,7 +275,7 @@ static int consume(struct sampled *sampled, int cpu, uint64_t time)
 	int seen = 0;
 
 	while (ring_find(&sampled->ring, PERF_RECORD_SAMPLE, &record)) {
-		sampled->events[record.id] += record.period;
+		sampled->events[record.id] += record.sample.period;
 		seen |= (record.cpu == cpu && record.time > time) << record.id;
 	}
 	return seen;

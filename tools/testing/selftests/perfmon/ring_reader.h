@@ -3,7 +3,7 @@
 #ifndef PERFMON_TEST_RING_READER_H
 #define PERFMON_TEST_RING_READER_H
 
-#include <linux/perf_event.h>
+#include <perfmon/record.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,53 +23,15 @@ struct ring {
 	size_t mapped;
 };
 
-/* A read_format. */
-struct counts {
-	uint64_t nr, enabled, running;
-	struct {
-		uint64_t value, id;
-	} pmd[];
-};
-
-/* A copy of a record. Fields that it does not have are zero. */
+/* A record as libperfmon decodes it. Its pointers lead into @bytes. */
 struct record {
-	uint32_t type;
-	uint16_t misc, size;
-	/* From a sample, or from another record's sample_id. */
-	uint64_t id, time;
-	uint32_t pid, tid, cpu;
-	/* From a sample. The pointers are into @body. */
-	uint64_t ip, period, weight, depth;
-	const struct counts *counts;
-	const uint64_t *chain;
-	/* What follows the header; @body_size leaves out a sample_id. */
-	size_t body_size;
+	/* The library's fields can be named directly, thanks to -fms-extensions. */
 	union {
-		uint64_t body[MAX_RECORD / sizeof(uint64_t)];
-		struct {
-			uint64_t id, count;
-		} lost;
-		struct {
-			uint32_t pid, ppid, tid, ptid;
-			uint64_t time;
-		} task;
-		struct {
-			uint32_t pid, tid;
-			char name[16];
-		} comm;
-		struct {
-			uint32_t pid, tid;
-			uint64_t start, length, offset;
-			uint8_t build_id_size, reserved[3], build_id[20];
-			uint32_t prot, flags;
-			char path[4096];
-		} mmap;
-		/* A marker, whose ID is in @type, or a user event. */
-		struct {
-			uint32_t type, size;
-			char payload[PFM_EVENT_MAX_SIZE];
-		} event;
+		struct perfmon_record decoded;
+		struct perfmon_record;
 	};
+	size_t size;
+	uint64_t bytes[MAX_RECORD / sizeof(uint64_t)];
 };
 
 static inline int create_ring(int flags, const struct pfm_ring_arg *arg)
@@ -123,81 +85,30 @@ static inline void ring_copy(const struct pfm_ring_page *page, uint64_t at, void
 	memcpy(to + first, data, size - first);
 }
 
-/* Takes the fields in @type of those that samples and sample_ids have in one order. */
-static inline const uint64_t *decode_origin(struct record *record, uint64_t type,
-					    const uint64_t *word)
+/* Fails the test if the record is malformed. A copy of a record must be decoded anew. */
+static inline void decode_record(const struct ring *ring, struct record *record)
 {
-	uint32_t pair[2];
+	const struct perfmon_layout layout = {
+		.sz = sizeof(layout),
+		.sample_type = ring->arg.sample_type,
+		.read_format = PERFMON_RING_READ_FORMAT,
+	};
 
-	if (type & PERF_SAMPLE_TID) {
-		memcpy(pair, word++, sizeof(pair));
-		record->pid = pair[0];
-		record->tid = pair[1];
-	}
-	if (type & PERF_SAMPLE_TIME)
-		record->time = *word++;
-	if (type & PERF_SAMPLE_CPU)
-		memcpy(&record->cpu, word++, sizeof(record->cpu));
-	return word;
+	record->sz = sizeof(record->decoded);
+	must(perfmon_record_decode(&layout, record->bytes, record->size, &record->decoded));
 }
 
-static inline void decode_sample(struct record *record, uint64_t type)
-{
-	const uint64_t *word = record->body;
-
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		record->id = *word++;
-	if (type & PERF_SAMPLE_IP)
-		record->ip = *word++;
-	word = decode_origin(record, type, word);
-	if (type & PERF_SAMPLE_PERIOD)
-		record->period = *word++;
-	if (type & PERF_SAMPLE_READ) {
-		record->counts = (const void *)word;
-		word += 3 + 2 * *word;
-	}
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		record->depth = *word++;
-		record->chain = word;
-		word += record->depth;
-	}
-	if (type & PERF_SAMPLE_WEIGHT)
-		record->weight = *word++;
-	must((word - record->body) * sizeof(*word) == record->body_size ? 0 : -EBADMSG);
-}
-
-static inline void decode_sample_id(struct record *record, uint64_t type)
-{
-	size_t size = __builtin_popcountll(type & ID_FIELDS) * sizeof(uint64_t);
-	const uint64_t *word;
-
-	must(size <= record->body_size ? 0 : -EBADMSG);
-	record->body_size -= size;
-	word = decode_origin(record, type, record->body + record->body_size / sizeof(*word));
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		record->id = *word;
-}
-
-/* Copies the record at position @at, and fails the test if it is malformed. */
+/* Copies the record at position @at, and decodes it. */
 static inline void ring_peek(const struct ring *ring, const struct pfm_ring_page *page,
 			     uint64_t at, struct record *record)
 {
 	struct perf_event_header header;
 
 	ring_copy(page, at, &header, sizeof(header));
-	must(header.size >= sizeof(header) && header.size <= MAX_RECORD &&
-	     header.size % sizeof(uint64_t) == 0 ? 0 : -EBADMSG);
-
-	memset(record, 0, offsetof(struct record, body));
-	record->type = header.type;
-	record->misc = header.misc;
+	must(header.size <= MAX_RECORD ? 0 : -EBADMSG);
 	record->size = header.size;
-	record->body_size = header.size - sizeof(header);
-	ring_copy(page, at + sizeof(header), record->body, record->body_size);
-	if (header.type == PERF_RECORD_SAMPLE)
-		decode_sample(record, ring->arg.sample_type);
-	else
-		decode_sample_id(record, ring->arg.sample_type);
+	ring_copy(page, at, record->bytes, record->size);
+	decode_record(ring, record);
 }
 
 /* Consumes the oldest record of the first ring that has one. Not for overwrite mode. */

@@ -73,7 +73,7 @@ static uint64_t choose(uint64_t fields, unsigned int choice)
 	return chosen;
 }
 
-/* The reader checks each record's length, and leaves absent fields zero. */
+/* The decoder checks each record's length. Every value here is known from elsewhere. */
 TEST(every_sample_type_has_its_layout)
 {
 	uint64_t fields = ALL_WORDS | PERF_SAMPLE_READ | chains();
@@ -88,33 +88,33 @@ TEST(every_sample_type_has_its_layout)
 		struct ring ring = ring_open(0, (struct pfm_ring_arg) {
 			getpagesize(), type, RING_ID, .flags = PFM_RING_TASK
 		});
-		struct record sample, comm;
+		struct record record, comm;
 
 #define IF(field, value)	(type & PERF_SAMPLE_##field ? (value) : 0)
 		start_on_self(arm(ring.fd, attr));
-		spin_until(ring_next(&ring, &sample));
+		spin_until(ring_next(&ring, &record));
 		prctl(PR_SET_NAME, "layout");
 		events = since_reset(ring.fd, CLOCK);
-		ASSERT_EQ(PERF_RECORD_SAMPLE, sample.type);
-		ASSERT_EQ(PERF_RECORD_MISC_USER, sample.misc);
-		ASSERT_EQ(IF(IDENTIFIER, PMD_ID), sample.id);
-		ASSERT_EQ(IF(IP, true), sample.ip && !is_kernel_address(sample.ip));
-		ASSERT_EQ(IF(TID, getpid()), sample.pid);
-		ASSERT_EQ(IF(TID, gettid()), sample.tid);
-		ASSERT_EQ(IF(TIME, true), sample.time > before && sample.time < now_ns());
-		ASSERT_EQ(IF(CPU, cpu), sample.cpu);
-		ASSERT_EQ(IF(PERIOD, events), sample.period);
-		ASSERT_EQ(IF(READ, events), IF(READ, sample.counts->pmd[0].value));
-		ASSERT_EQ(IF(CALLCHAIN, PERF_CONTEXT_USER), IF(CALLCHAIN, sample.chain[0]));
-		ASSERT_EQ(IF(WEIGHT, events - 20000), sample.weight);
+		ASSERT_EQ(PERF_RECORD_SAMPLE, record.type);
+		ASSERT_EQ(PERF_RECORD_MISC_USER, record.misc);
+		ASSERT_EQ(IF(IDENTIFIER, PMD_ID), record.id);
+		ASSERT_EQ(IF(IP, true), record.sample.ip && !is_kernel_address(record.sample.ip));
+		ASSERT_EQ(IF(TID, getpid()), record.pid);
+		ASSERT_EQ(IF(TID, gettid()), record.tid);
+		ASSERT_EQ(IF(TIME, true), record.time > before && record.time < now_ns());
+		ASSERT_EQ(type & PERF_SAMPLE_CPU ? cpu : PERFMON_NO_CPU, record.cpu);
+		ASSERT_EQ(IF(PERIOD, events), record.sample.period);
+		ASSERT_EQ(IF(READ, events), IF(READ, record.counts.values[0].value));
+		ASSERT_EQ(IF(CALLCHAIN, PERF_CONTEXT_USER), IF(CALLCHAIN, record.sample.chain[0]));
+		ASSERT_EQ(IF(WEIGHT, events - 20000), record.sample.weight);
 
 		ASSERT_TRUE(ring_next(&ring, &comm));
-		ASSERT_STREQ("layout", comm.comm.name);
+		ASSERT_STREQ("layout", comm.comm);
 		ASSERT_EQ(16, comm.body_size);
 		ASSERT_EQ(IF(IDENTIFIER, RING_ID), comm.id);
-		ASSERT_EQ(sample.tid, comm.tid);
-		ASSERT_EQ(sample.cpu, comm.cpu);
-		ASSERT_EQ(IF(TIME, true), comm.time > sample.time && comm.time < now_ns());
+		ASSERT_EQ(record.tid, comm.tid);
+		ASSERT_EQ(record.cpu, comm.cpu);
+		ASSERT_EQ(IF(TIME, true), comm.time > record.time && comm.time < now_ns());
 #undef IF
 		ring_close(&ring);
 	}
@@ -127,7 +127,7 @@ TEST_F(source, samples_carry_running_totals_of_the_chosen_counters)
 		RING_SIZE, PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ
 	});
 	uint64_t total = 0, enabled = 0;
-	struct record sample;
+	struct record record;
 
 	attr.reg_smpl_eventid = PMD_ID;
 	set_bit_in(attr.reg_smpl_pmds, variant->pmd);
@@ -137,16 +137,16 @@ TEST_F(source, samples_carry_running_totals_of_the_chosen_counters)
 	}));
 	start_on_self(arm(ring.fd, attr));
 	for (int i = 0; i < 10; i++) {
-		spin_until(ring_find(&ring, PERF_RECORD_SAMPLE, &sample));
-		total += sample.period;
-		ASSERT_EQ(2, sample.counts->nr);
-		EXPECT_EQ(PMD_ID, sample.counts->pmd[0].id);
-		EXPECT_EQ(total, sample.counts->pmd[0].value);
-		EXPECT_EQ(OTHER_ID, sample.counts->pmd[1].id);
-		EXPECT_LT(sample.counts->pmd[1].value, 100);
-		EXPECT_GT(sample.counts->enabled, enabled);
-		enabled = sample.counts->enabled;
-		EXPECT_EQ(enabled, sample.counts->running);
+		spin_until(ring_find(&ring, PERF_RECORD_SAMPLE, &record));
+		total += record.sample.period;
+		ASSERT_EQ(2, record.counts.nr);
+		EXPECT_EQ(PMD_ID, record.counts.values[0].id);
+		EXPECT_EQ(total, record.counts.values[0].value);
+		EXPECT_EQ(OTHER_ID, record.counts.values[1].id);
+		EXPECT_LT(record.counts.values[1].value, 100);
+		EXPECT_GT(record.counts.time_enabled, enabled);
+		enabled = record.counts.time_enabled;
+		EXPECT_EQ(enabled, record.counts.time_running);
 	}
 }
 
@@ -162,9 +162,9 @@ TEST_F(exact, two_hundred_million_instructions_give_two_thousand_samples)
 
 	while (ring_next(&ring, &record)) {
 		ASSERT_EQ(PERF_RECORD_SAMPLE, record.type);
-		EXPECT_BETWEEN(100000, record.period, 100000 + late + slack(100000));
+		EXPECT_BETWEEN(100000, record.sample.period, 100000 + late + slack(100000));
 		samples++;
-		in_loop += is_in_loop(record.ip);
+		in_loop += is_in_loop(record.sample.ip);
 	}
 	/* Late overflows put all later ones back, and the last may then miss the loop. */
 	EXPECT_BETWEEN(2000 - slack(2000) - !!late, in_loop, samples);
@@ -175,7 +175,7 @@ TEST_F(exact, two_hundred_million_instructions_give_two_thousand_samples)
 
 static uintptr_t returns[256];
 
-static void descend(struct ring *ring, int depth, struct record *sample)
+static void descend(struct ring *ring, int depth, struct record *record)
 {
 	typeof(descend) *self = descend;
 
@@ -183,12 +183,12 @@ static void descend(struct ring *ring, int depth, struct record *sample)
 	asm("" : "+r"(self));
 	returns[depth] = (uintptr_t)__builtin_return_address(0);
 	if (depth) {
-		self(ring, depth - 1, sample);
+		self(ring, depth - 1, record);
 	} else {
 		do {
 			ring_count(ring, 0);
 			loop(PERIOD);
-		} while (!ring_find(ring, PERF_RECORD_SAMPLE, sample) || !is_in_loop(sample->ip));
+		} while (!ring_find(ring, PERF_RECORD_SAMPLE, record) || !is_in_loop(record->sample.ip));
 	}
 	/* No tail call. */
 	asm volatile("" : : : "memory");
@@ -208,22 +208,22 @@ static struct ring chain_ring(int pmd, int modes)
 TEST_F(source, call_chains_list_the_callers_up_to_a_limit)
 {
 	struct ring ring = chain_ring(variant->pmd, USER);
-	struct record sample;
+	struct record record;
 	size_t at;
 
 	if (!chains())
 		SKIP(return, "no call chains");
-	descend(&ring, 5, &sample);
-	ASSERT_GE(sample.depth, 8);
-	EXPECT_EQ(PERF_CONTEXT_USER, sample.chain[0]);
-	EXPECT_EQ(sample.ip, sample.chain[1]);
+	descend(&ring, 5, &record);
+	ASSERT_GE(record.sample.nr_chain, 8);
+	EXPECT_EQ(PERF_CONTEXT_USER, record.sample.chain[0]);
+	EXPECT_EQ(record.sample.ip, record.sample.chain[1]);
 	/* The loop's own caller is there only if the loop has a frame. */
-	at = sample.chain[2] == returns[0] ? 2 : 3;
+	at = record.sample.chain[2] == returns[0] ? 2 : 3;
 	for (int depth = 0; depth < 5; depth++)
-		EXPECT_EQ(returns[depth], sample.chain[at + depth]);
+		EXPECT_EQ(returns[depth], record.sample.chain[at + depth]);
 
-	descend(&ring, 200, &sample);
-	EXPECT_EQ(1 + 127, sample.depth);
+	descend(&ring, 200, &record);
+	EXPECT_EQ(1 + 127, record.sample.nr_chain);
 }
 #endif
 
@@ -232,17 +232,19 @@ static int kernel_addresses(struct ring *ring, struct record *in_kernel)
 {
 	int zero = must(open("/dev/zero", O_RDONLY)), found = 0;
 	static char sink[65536];
-	struct record sample;
+	struct record record;
 
 	for (int samples = 0; samples < 30; samples++) {
-		while (!ring_find(ring, PERF_RECORD_SAMPLE, &sample) && within(MANY))
+		while (!ring_find(ring, PERF_RECORD_SAMPLE, &record) && within(MANY))
 			must(read(zero, sink, sizeof(sink)));
-		found += is_kernel_address(sample.ip);
-		for (size_t i = 0; i < sample.depth; i++)
-			found += is_kernel_address(sample.chain[i]) &&
-				 sample.chain[i] < (uint64_t)PERF_CONTEXT_MAX;
-		if (sample.misc == PERF_RECORD_MISC_KERNEL)
-			*in_kernel = sample;
+		found += is_kernel_address(record.sample.ip);
+		for (size_t i = 0; i < record.sample.nr_chain; i++)
+			found += is_kernel_address(record.sample.chain[i]) &&
+				 record.sample.chain[i] < (uint64_t)PERF_CONTEXT_MAX;
+		if (record.misc == PERF_RECORD_MISC_KERNEL) {
+			*in_kernel = record;
+			decode_record(ring, in_kernel);
+		}
 	}
 	return found;
 }
@@ -285,18 +287,19 @@ TEST(a_clock_of_user_mode_takes_no_sample_in_the_kernel)
 TEST_F(source, kernel_samples_have_both_chains)
 {
 	struct ring ring = chain_ring(variant->pmd, USER | KERNEL);
-	struct record sample = {};
-	const uint64_t *chain = sample.body + 2;
+	struct record record = {};
+	const __u64 *chain;
 	size_t at = 1;
 
 	if (!chains())
 		SKIP(return, "no call chains");
-	EXPECT_GT(kernel_addresses(&ring, &sample), 0);
-	ASSERT_TRUE(is_kernel_address(sample.ip));
+	EXPECT_GT(kernel_addresses(&ring, &record), 0);
+	ASSERT_TRUE(is_kernel_address(record.sample.ip));
+	chain = record.sample.chain;
 	EXPECT_EQ(PERF_CONTEXT_KERNEL, chain[0]);
-	while (at < sample.depth && chain[at] != PERF_CONTEXT_USER)
+	while (at < record.sample.nr_chain && chain[at] != PERF_CONTEXT_USER)
 		EXPECT_TRUE(is_kernel_address(chain[at++]));
-	ASSERT_LT(at + 1, sample.depth);
+	ASSERT_LT(at + 1, record.sample.nr_chain);
 	EXPECT_FALSE(is_kernel_address(chain[at + 1]));
 }
 
@@ -377,7 +380,7 @@ TEST(loss_record_says_exactly_what_is_missing)
 		name_self(written, ring.arg.data_size / COMM_SIZE + 10 * round);
 		written += ring.arg.data_size / COMM_SIZE + 10 * round;
 		while (ring_next(&ring, &record))
-			ASSERT_EQ(next++, atoi(record.comm.name));
+			ASSERT_EQ(next++, atoi(record.comm));
 		lost += written - next;
 		EXPECT_EQ(lost, ring.page->lost);
 		EXPECT_EQ(lost, read_status(ring.fd).lost);
@@ -434,7 +437,7 @@ TEST(overwrite_mode_keeps_the_newest_records)
 	EXPECT_EQ(ring_head(ring.page), ring.page->data_claimed);
 	for (int age = 0; age < fit; age++) {
 		ring_peek(&ring, ring.page, ring_head(ring.page) + age * COMM_SIZE, &record);
-		EXPECT_EQ(written - 1 - age, atoi(record.comm.name));
+		EXPECT_EQ(written - 1 - age, atoi(record.comm));
 	}
 	EXPECT_EQ(0, read_status(ring.fd).lost);
 	EXPECT_FALSE(is_readable(ring.fd, 0));
@@ -489,7 +492,7 @@ TEST(nonsense_in_the_shared_page_harms_only_its_writer)
 	ring.page->data_tail = head;
 	name_self(42, 1);
 	ASSERT_TRUE(ring_find(&ring, PERF_RECORD_COMM, &record));
-	EXPECT_STREQ("42", record.comm.name);
+	EXPECT_STREQ("42", record.comm);
 }
 
 TEST(locked_memory_is_charged_until_close_and_unmap)
@@ -509,7 +512,7 @@ TEST(locked_memory_is_charged_until_close_and_unmap)
 	name_self(2, 1);
 	EXPECT_EQ(-ENOMEM, try_ring(getpagesize()));
 	ASSERT_TRUE(ring_next(&ring, &record));
-	EXPECT_STREQ("1", record.comm.name);
+	EXPECT_STREQ("1", record.comm);
 	EXPECT_FALSE(ring_next(&ring, &record));
 
 	munmap(ring.page, ring.mapped);
@@ -547,9 +550,9 @@ TEST(executable_mappings_are_recorded_with_their_build_id)
 	ASSERT_TRUE(ring_next(&ring, &record));
 	EXPECT_EQ(PERF_RECORD_MMAP2, record.type);
 	EXPECT_EQ(PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID, record.misc);
-	EXPECT_EQ(getpid(), record.mmap.pid);
+	EXPECT_EQ(getpid(), record.subject_pid);
 	EXPECT_EQ((uintptr_t)file, record.mmap.start);
-	EXPECT_EQ(2 * page, record.mmap.length);
+	EXPECT_EQ(2 * page, record.mmap.size);
 	EXPECT_EQ(page, record.mmap.offset);
 	EXPECT_EQ(PROT_READ | PROT_EXEC, record.mmap.prot);
 	EXPECT_EQ(MAP_PRIVATE, record.mmap.flags);
@@ -583,22 +586,22 @@ TEST(fork_exec_and_exit_are_recorded_in_order)
 	ASSERT_EQ(0, reap(child));
 	ASSERT_TRUE(ring_next(&ring, &record));
 	EXPECT_EQ(PERF_RECORD_FORK, record.type);
-	EXPECT_TRUE(record.task.pid == *grandchild && record.task.tid == *grandchild);
-	EXPECT_TRUE(record.task.ppid == child && record.task.ptid == child);
+	EXPECT_TRUE(record.subject_pid == *grandchild && record.subject_tid == *grandchild);
+	EXPECT_TRUE(record.task.parent_pid == child && record.task.parent_tid == child);
 	EXPECT_EQ(record.time, record.task.time);
 
 	ASSERT_TRUE(ring_next(&ring, &record));
 	EXPECT_EQ(PERF_RECORD_COMM, record.type);
 	EXPECT_EQ(PERF_RECORD_MISC_COMM_EXEC, record.misc);
-	EXPECT_EQ(child, record.comm.tid);
-	EXPECT_STREQ("sh", record.comm.name);
+	EXPECT_EQ(child, record.subject_tid);
+	EXPECT_STREQ("sh", record.comm);
 
 	while (ring_next(&ring, &record) && record.type != PERF_RECORD_EXIT)
 		mapped_shell |= record.type == PERF_RECORD_MMAP2 &&
 				!strcmp(record.mmap.path, realpath("/bin/sh", NULL));
 	EXPECT_TRUE(mapped_shell);
 	ASSERT_EQ(PERF_RECORD_EXIT, record.type);
-	EXPECT_TRUE(record.task.tid == child && record.task.ppid == getpid());
+	EXPECT_TRUE(record.subject_tid == child && record.task.parent_pid == getpid());
 	EXPECT_FALSE(ring_next(&ring, &record));
 }
 

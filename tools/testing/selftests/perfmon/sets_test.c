@@ -221,16 +221,16 @@ TEST_F(source, sparse_sets_take_turns_by_overflow_in_ascending_order)
 {
 	static const int order[] = { 0, 0, 7, 65535, 65535, 65535 };
 	struct ring ring = roomy_ring(0, 0);
-	struct record sample;
+	struct record record;
 
 	add_switching_set(ring.fd, 65535, every(variant->pmd, PERIOD), 3);
 	add_switching_set(ring.fd, 7, every(variant->pmd, PERIOD), 1);
 	add_switching_set(ring.fd, 0, every(variant->pmd, PERIOD), 2);
 	start_on_self(ring.fd);
 	for (size_t i = 0; i < 3 * ARRAY_SIZE(order); i++) {
-		spin_until(ring_find(&ring, PERF_RECORD_SAMPLE, &sample));
-		ASSERT_EQ(order[i % ARRAY_SIZE(order)], sample.id);
-		EXPECT_EQ(PERIOD, sample.period - sample.weight);
+		spin_until(ring_find(&ring, PERF_RECORD_SAMPLE, &record));
+		ASSERT_EQ(order[i % ARRAY_SIZE(order)], record.id);
+		EXPECT_EQ(PERIOD, record.sample.period - record.sample.weight);
 	}
 }
 

@@ -122,7 +122,7 @@ TEST(the_kernel_stamps_an_event_that_poses_as_a_sample)
 	EXPECT_BETWEEN(before, record.time, now_ns());
 	EXPECT_EQ(PFM_RECORD_USER_EVENT, record.type);
 	EXPECT_EQ(PERF_RECORD_MISC_USER, record.misc);
-	EXPECT_EQ(UINT32_MAX, record.event.type);
+	EXPECT_EQ(UINT32_MAX, record.payload.type);
 	EXPECT_EQ(getpid(), record.pid);
 	EXPECT_EQ(gettid(), record.tid);
 	EXPECT_EQ(nr_cpus() - 1, record.cpu);
@@ -145,11 +145,11 @@ TEST(every_size_arrives_whole_and_padded_with_zeros)
 
 		must(pfm_event(0, PFM_EVENT_MARK, bytes, size));
 		ASSERT_TRUE(ring_next(&ring, &record));
-		ASSERT_EQ(size, record.event.size);
+		ASSERT_EQ(size, record.payload.size);
 		ASSERT_EQ(sizeof(uint64_t) + padded, record.body_size);
-		ASSERT_EQ(0, memcmp(bytes, record.event.payload, size));
+		ASSERT_EQ(0, memcmp(bytes, record.payload.bytes, size));
 		for (size_t i = size; i < padded; i++)
-			ASSERT_EQ(0, record.event.payload[i]);
+			ASSERT_EQ(0, record.payload.bytes[i]);
 	}
 }
 
@@ -188,13 +188,11 @@ static struct ring counting_ring(void)
 /* The first counter's value in the next event. */
 static uint64_t next_count(struct ring *ring)
 {
-	const struct counts *counts;
 	struct record record;
 
 	must(ring_next(ring, &record) && record.misc & PFM_RECORD_MISC_COUNTS ? 0 : -ENOMSG);
-	counts = (const void *)&record.body[1 + (record.event.size + 7) / 8];
-	must(counts->nr == 1 ? 0 : -EBADMSG);
-	return counts->pmd[0].value;
+	must(record.counts.nr == 1 ? 0 : -EBADMSG);
+	return record.counts.values[0].value;
 }
 
 TEST(an_event_has_the_counts_of_its_moment_if_asked)
@@ -426,7 +424,7 @@ TEST_F_TIMEOUT(root, a_stalled_reader_can_account_for_a_million_events, 600)
 	EXPECT_EQ(lost, ring.page->lost);
 	EXPECT_EQ(lost, read_status(ring.fd).lost);
 	EXPECT_EQ(PERF_RECORD_EXIT, record.type);
-	EXPECT_EQ(child, record.task.tid);
+	EXPECT_EQ(child, record.subject_tid);
 	EXPECT_EQ(PFM_MSG_END, next_message(ring.fd, 1000, NULL));
 }
 

@@ -3,9 +3,9 @@
 #ifndef PERFMON_RING_H
 #define PERFMON_RING_H
 
-#include <linux/perf_event.h>
 #include <linux/perfmon.h>
 #include <perfmon/error.h>
+#include <perfmon/record.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -30,7 +30,8 @@ struct perfmon_rings {
 
 /**
  * typedef perfmon_record_fn - receives one record
- * @record: whole and contiguous; valid until the function returns
+ * @record: whole and contiguous, for perfmon_record_decode(); valid until the
+ *	function returns
  * @data: the caller's
  *
  * Return: 0 to go on. Anything else ends the drain and leaves @record unread.

@@ -15,6 +15,11 @@ RUNTIME = ("busybox", "libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", 
            "libjson-c5", "libopencsd1")
 DEVELOPMENT = ("libc6-dev", "linux-libc-dev", "libpfm4-dev", "libelf-dev", "zlib1g-dev",
                "libjson-c-dev", "libopencsd-dev")
+LIBRARY = REPO / "tools/lib/perfmon"
+# The library's decoder of ring records, which the selftests compile for themselves.
+DECODER = (LIBRARY / "record.c", LIBRARY / "sized.h")
+# pfm and the selftests have a structure of the library's as an unnamed member.
+EXTENSIONS = ("-fms-extensions", "-Wno-microsoft-anon-tag")
 # Compiler flags under which every function is called, and has a frame pointer.
 WHOLE_STACKS = ("-O0", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 
@@ -86,7 +91,7 @@ def selftests(arch: Arch, compat: bool = False) -> Path:
     """The kselftests, as kselftest installs them."""
     name = f"selftests-{arch.compat.debian if compat else arch.name}"
     inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name,
-                                REPO / "tools/testing/selftests", REPO / "tools/lib/perfmon/include"]
+                                REPO / "tools/testing/selftests", LIBRARY / "include", *DECODER]
     return cache.product(name, inputs, lambda into: _make(
         "tools/testing/selftests/perfmon", name, arch, compat, f"INSTALL_PATH={into}", "install"))
 
@@ -95,7 +100,8 @@ def trace_selftests(arch: Arch) -> Path:
     """The kselftests of SPE and ETM, which have a folder and libraries of their own."""
     name, folder = f"selftests-trace-{arch.name}", "tools/testing/selftests/perfmon"
     inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, REPO / folder,
-                                *sorted(REPO.glob("tools/perfmon/trace/spe_decode.*"))]
+                                *sorted(REPO.glob("tools/perfmon/trace/spe_decode.*")),
+                                LIBRARY / "include", *DECODER]
     return cache.product(name, inputs, lambda into: _make(
         f"{folder}/trace", name, arch, False, f"INSTALL_PATH={into}", "install"))
 
@@ -104,11 +110,11 @@ def program(arch: Arch, name: str, sources: list[Path], *flags: str) -> Path:
     """One program from C files and headers in the checkout, with kselftest's headers at hand."""
     def make(into: Path) -> None:
         run([*compiler(arch), "-O2", "-g", "-Wall", "-Werror", "-D_GNU_SOURCE",
-             "-isystem", headers(arch), "-I", REPO / "tools/lib/perfmon/include",
+             "-isystem", headers(arch), "-I", LIBRARY / "include",
              "-I", overlay.pristine() / "src/tools/testing/selftests", "-o", into / name,
              *(s for s in sources if s.suffix != ".h"), *flags], env=cache.ccache_env())
 
-    inputs: list[str | Path] = [headers(arch).parent.name, REPO / "tools/lib/perfmon/include",
+    inputs: list[str | Path] = [headers(arch).parent.name, LIBRARY / "include",
                                 *sources, *flags]
     return cache.product(f"{name}-{arch.name}", inputs, make) / name
 
@@ -118,5 +124,5 @@ def selftest_program(arch: Arch, name: str, source: Path) -> Path:
     shared = REPO / "tools/testing/selftests/perfmon"
     # Any folder beside the selftests' own resolves "../kselftest.h".
     beside = overlay.pristine() / "src/tools/testing/selftests/kselftest"
-    return program(arch, name, [source, shared / "common.c", *sorted(shared.glob("*.h"))],
-                   "-pthread", f"-I{beside}")
+    return program(arch, name, [source, shared / "common.c", *DECODER, *sorted(shared.glob("*.h"))],
+                   *EXTENSIONS, "-pthread", f"-I{beside}")

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make fuzz: the calls in a guest with every checker on, and pfm's parsers under ASan."""
+"""make fuzz: the calls in a guest with every checker on, and the parsers under ASan."""
 
 import dataclasses
 import os
 import random
 import re
 import shutil
+import struct
 import tempfile
 from pathlib import Path
 
@@ -18,14 +19,17 @@ from ..guest.machine import Guest
 from ..shell import Failure, run, say
 
 FUZZ = cache.TESTING / "fuzz"
-LIBRARY = REPO / "tools/lib/perfmon"
+LIBRARY = userland.LIBRARY
 GUESTS = {"arm64": guests.TRACE_DEBUG_SMP, "x86_64": guests.X86_DEBUG_SMP}
 PARSERS = {
     "recording": sorted((REPO / "tools/perfmon/data").glob("[!w]*.c")) +
-                 [REPO / "tools/perfmon/data/walk.c"],
+                 [REPO / "tools/perfmon/data/walk.c", LIBRARY / "record.c"],
+    "records": [LIBRARY / "record.c"],
     "events": sorted(LIBRARY.glob("*.c")),
 }
 EVENT_LISTS = ("cycles:u, Instructions:k,r11", "{cs,task-clock}:u", "spe/jitter=1,interval=4/u")
+# perf's types of record, then perfmon's markers and user events.
+RECORD_TYPES = (*range(1, 22), 0x1000, 0x1001)
 
 # Any user may ask for anything, so that no check stands in the fuzzer's way by accident.
 SCRIPT = """
@@ -63,7 +67,7 @@ def _parser(name: str) -> Path:
     return cache.product(f"fuzz-{name}", [FUZZ, LIBRARY, REPO / "tools/perfmon/data",
                                           include.parent.name], lambda into: run(
         ["clang", "-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-         "-D_GNU_SOURCE", "-isystem", include, "-I", LIBRARY / "include", "-I",
+         *userland.EXTENSIONS, "-D_GNU_SOURCE", "-isystem", include, "-I", LIBRARY / "include", "-I",
          REPO / "tools/perfmon", "-o", into / name, FUZZ / f"{name}.c", *PARSERS[name], "-lpfm"],
         doing=f"Building the fuzzer of {name}")) / name
 
@@ -75,6 +79,11 @@ def fuzz_parser(name: str, seed: int, runs: int) -> str:
         if name == "events":
             for n, text in enumerate(EVENT_LISTS):
                 Path(corpus, str(n)).write_text(text)
+        elif name == "records":
+            # A layout and a header, and then enough zeros to make the body of any type.
+            for kind in RECORD_TYPES:
+                Path(corpus, str(kind)).write_bytes(
+                    struct.pack("<QQQIHH", 0x107, 0xf, 0, kind, 0, 128) + bytes(120))
         else:
             for recording in cache.TESTING.rglob("*.data"):
                 shutil.copy(recording, corpus)

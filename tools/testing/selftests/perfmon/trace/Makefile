@@ -6,13 +6,16 @@ top_srcdir := ../../../../..
 PFM_TRACE := $(top_srcdir)/tools/perfmon/trace
 
 CFLAGS += -Wall -O2 -g -pthread -I.. -I../.. -I$(PFM_TRACE) $(KHDR_INCLUDES)
+LIBPERFMON := $(top_srcdir)/tools/lib/perfmon
+include ../decoder.mk
 LDFLAGS += -Wl,-z,now
 LDLIBS += -lopencsd_c_api -lopencsd
 
 ifneq ($(filter aarch64%,$(shell $(CC) -dumpmachine)),)
 TEST_GEN_PROGS := drivers_test etm_test spe_test trace_test
 endif
-LOCAL_HDRS += $(wildcard *.h ../*.h) $(PFM_TRACE)/spe_decode.h
+LOCAL_HDRS += $(wildcard *.h ../*.h) $(PFM_TRACE)/spe_decode.h \
+	      $(LIBPERFMON)/include/perfmon/record.h
 EXTRA_CLEAN = $(OUTPUT)/*.o
 
 include ../../lib.mk
@@ -21,7 +24,7 @@ vpath %.c .. $(PFM_TRACE)
 
 $(TEST_GEN_PROGS): $(addprefix $(OUTPUT)/,arm_workloads.o spe_decode.o ete_decode.o)
 # drivers_test runs on a kernel without perfmon too.
-$(filter-out %/drivers_test,$(TEST_GEN_PROGS)): $(OUTPUT)/common.o
+$(filter-out %/drivers_test,$(TEST_GEN_PROGS)): $(OUTPUT)/common.o $(OUTPUT)/record.o
 
 $(OUTPUT)/%.o: %.c $(LOCAL_HDRS)
 	$(call msg,CC,,$@)

@@ -197,7 +197,7 @@ TEST_F(etm, announces_the_trace_id_of_each_cpu)
 	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
 		ASSERT_TRUE(ring_find(&self->tracer.ring, PERF_RECORD_AUX_OUTPUT_HW_ID, &record));
 		EXPECT_EQ(cpu, record.cpu);
-		EXPECT_BETWEEN(1, record.body[0] & 0xff, 0x6f);
+		EXPECT_BETWEEN(1, record.hw_id & 0xff, 0x6f);
 	}
 	EXPECT_EQ(0, ring_count(&self->tracer.ring, PERF_RECORD_AUX_OUTPUT_HW_ID));
 }

@@ -81,7 +81,7 @@ static inline uint64_t aux_head(const struct tracer *tracer)
 /* Decodes and frees the chunk that @record announces. Neither unit's chunks wrap. */
 static inline void take_chunk(struct tracer *tracer, const struct record *record)
 {
-	uint64_t offset = record->body[0], size = record->body[1], flags = record->body[2];
+	uint64_t offset = record->aux.offset, size = record->aux.size, flags = record->aux.flags;
 	struct pfm_ring_page *page = tracer->ring.page;
 	uint64_t at = offset % page->aux_size;
 
