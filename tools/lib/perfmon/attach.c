@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "hold.h"
+#include "sized.h"
 
 #define EXIT_NOT_RUN	127
 
@@ -81,12 +82,15 @@ static void close_pipe(const int ends[2])
 	close(ends[1]);
 }
 
-int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*prepare)(void),
-		       struct perfmon_error *err)
+int perfmon_child_fork_sized(struct perfmon_child *child, size_t size, char *const argv[],
+			     void (*prepare)(void), struct perfmon_error *err)
 {
+	const struct perfmon_child none = { .pid = -1, .program = argv[0], .release = { -1, -1 } };
 	int result[2] = { -1, -1 };
 
-	*child = (struct perfmon_child){ .pid = -1, .program = argv[0], .release = { -1, -1 } };
+	if (size < sizeof(none))
+		return perfmon_fail_size(err, "perfmon_child", size);
+	sized_copy_out(child, size, &none, sizeof(none));
 	if (!pipe2(child->release, O_CLOEXEC) && !pipe2(result, O_CLOEXEC))
 		child->pid = fork();
 	if (child->pid < 0) {
@@ -105,6 +109,12 @@ int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*p
 	close(result[1]);
 	child->result = result[0];
 	return 0;
+}
+
+int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*prepare)(void),
+		       struct perfmon_error *err)
+{
+	return perfmon_child_fork_sized(child, sizeof(*child), argv, prepare, err);
 }
 
 static int attach_child(struct hold *hold, void *unused, struct perfmon_error *err)

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "encoding.h"
+#include "sized.h"
 
 /* Each set's turn when they are multiplexed. */
 #define SET_TIMEOUT_NS	4000000
@@ -187,8 +188,8 @@ static struct perfmon_count sum_sets(const struct pfarg_pmd_timed *pmd, unsigned
 	return count;
 }
 
-int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
-			 struct perfmon_count *counts, struct perfmon_error *err)
+int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *list, void *counts,
+			       size_t count_size, struct perfmon_error *err)
 {
 	struct pfarg_pmd_timed *vector, *pmd;
 	int ret = check_assigned(list, err);
@@ -196,6 +197,8 @@ int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 
 	if (ret)
 		return ret;
+	if (count_size < sizeof(struct perfmon_count))
+		return perfmon_fail_size(err, "perfmon_count", count_size);
 	for (size_t i = 0; i < list->nr; i++)
 		nr += nr_registers(list, i);
 	vector = calloc(nr, sizeof(*vector));
@@ -214,8 +217,17 @@ int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 		ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector + done,
 				       MIN(nr - done, MAX_READ) * sizeof(*vector));
 	pmd = vector;
-	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++))
-		counts[i] = sum_sets(pmd, nr_registers(list, i));
+	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++)) {
+		struct perfmon_count count = sum_sets(pmd, nr_registers(list, i));
+
+		sized_copy_out(counts + i * count_size, count_size, &count, sizeof(count));
+	}
 	free(vector);
 	return ret ? perfmon_fail(err, -ret, "cannot read the counters: %m") : 0;
+}
+
+int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
+			 struct perfmon_count *counts, struct perfmon_error *err)
+{
+	return perfmon_context_read_sized(fd, flags, list, counts, sizeof(*counts), err);
 }

@@ -42,6 +42,12 @@ int perfmon_fail_memory(struct perfmon_error *err)
 	return perfmon_fail(err, ENOMEM, "out of memory");
 }
 
+int perfmon_fail_size(struct perfmon_error *err, const char *name, size_t size)
+{
+	return perfmon_fail(err, EINVAL, "%zu bytes are too few for a struct %s\n"
+			    "Pass the size of the structure.", size, name);
+}
+
 int perfmon_fail_paranoid(struct perfmon_error *err, const char *what, int level,
 			  const char *alternative)
 {

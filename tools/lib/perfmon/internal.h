@@ -4,6 +4,7 @@
 #define PERFMON_INTERNAL_H
 
 #include <perfmon/error.h>
+#include <stddef.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define __hidden		__attribute__((__visibility__("hidden")))
@@ -14,6 +15,7 @@ __hidden long perfmon_syscall_base(void);
 /* Failures that several calls can meet. Each returns the negative errno. */
 __hidden int perfmon_fail_as(struct perfmon_error *err, const struct perfmon_error *same);
 __hidden int perfmon_fail_memory(struct perfmon_error *err);
+__hidden int perfmon_fail_size(struct perfmon_error *err, const char *name, size_t size);
 __hidden int perfmon_fail_no_pmu(struct perfmon_error *err, const char *event);
 __hidden int perfmon_fail_busy(struct perfmon_error *err, const char *what);
 __hidden int perfmon_fail_no_fit(struct perfmon_error *err, const char *where);

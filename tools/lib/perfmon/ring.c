@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "internal.h"
+#include "sized.h"
 
 static struct pfm_ring_page *ring_page(const struct perfmon_rings *rings, unsigned int index)
 {
@@ -20,11 +21,14 @@ static size_t mapped_size(const struct perfmon_rings *rings)
 	return rings->nr * rings->stride + rings->aux_size;
 }
 
-int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error *err)
+int perfmon_rings_map_sized(struct perfmon_rings *rings, size_t size, int fd,
+			    struct perfmon_error *err)
 {
 	struct perfmon_rings new = {};
 	struct pfm_ring_page *first;
 
+	if (size < sizeof(new))
+		return perfmon_fail_size(err, "perfmon_rings", size);
 	/* The first page says how much there is to map. */
 	first = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
 	if (first == MAP_FAILED)
@@ -43,8 +47,13 @@ int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error 
 		perfmon_rings_unmap(&new);
 		return perfmon_fail_memory(err);
 	}
-	*rings = new;
+	sized_copy_out(rings, size, &new, sizeof(new));
 	return 0;
+}
+
+int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error *err)
+{
+	return perfmon_rings_map_sized(rings, sizeof(*rings), fd, err);
 }
 
 static int drain_one(struct pfm_ring_page *page, void *joined, perfmon_record_fn fn, void *data)

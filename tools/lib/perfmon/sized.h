@@ -2,6 +2,10 @@
 /*
  * Structures whose size the caller states, because it may have been compiled
  * against an older or a newer libperfmon than this one.
+ *
+ * A structure that was released without an sz field keeps its size for ever. To add
+ * to it, declare a larger one that starts with it, and use that in the function
+ * whose name ends in _sized. The released function passes the released size.
  */
 #ifndef PERFMON_SIZED_H
 #define PERFMON_SIZED_H

@@ -19,6 +19,7 @@
 
 #include "hold.h"
 #include "proc.h"
+#include "sized.h"
 
 /* The kernel's limit on a vector. */
 #define MAX_LISTED	(65536 / sizeof(int))
@@ -407,15 +408,13 @@ static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct
 	return ret;
 }
 
-int perfmon_attacher_start(struct perfmon_attacher **attacher,
-			   const struct perfmon_attach_request *request,
-			   struct perfmon_threads *threads, struct perfmon_error *err)
+static int start_attacher(struct perfmon_attacher **attacher,
+			  const struct perfmon_attach_request *request,
+			  struct perfmon_threads *threads, struct perfmon_error *err)
 {
 	struct perfmon_attacher *at = calloc(1, sizeof(*at));
 	int ret;
 
-	*attacher = NULL;
-	*threads = (struct perfmon_threads){};
 	if (!at)
 		return perfmon_fail_memory(err);
 	at->request = *request;
@@ -442,6 +441,29 @@ int perfmon_attacher_start(struct perfmon_attacher **attacher,
 	return 0;
 }
 
+int perfmon_attacher_start_sized(struct perfmon_attacher **attacher,
+				 const struct perfmon_attach_request *request, size_t size,
+				 struct perfmon_threads *threads, struct perfmon_error *err)
+{
+	struct perfmon_attach_request known;
+
+	*attacher = NULL;
+	*threads = (struct perfmon_threads){};
+	if (size < sizeof(*request))
+		return perfmon_fail_size(err, "perfmon_attach_request", size);
+	if (sized_copy_in(&known, sizeof(known), request, size))
+		return perfmon_fail(err, E2BIG, "the request has a field that this libperfmon lacks\n"
+				    "Install a newer libperfmon.");
+	return start_attacher(attacher, &known, threads, err);
+}
+
+int perfmon_attacher_start(struct perfmon_attacher **attacher,
+			   const struct perfmon_attach_request *request,
+			   struct perfmon_threads *threads, struct perfmon_error *err)
+{
+	return perfmon_attacher_start_sized(attacher, request, sizeof(*request), threads, err);
+}
+
 void perfmon_attacher_end(struct perfmon_attacher *at)
 {
 	if (!at)
@@ -461,11 +483,11 @@ void perfmon_attacher_end(struct perfmon_attacher *at)
 	free(at);
 }
 
-int perfmon_attach_threads(const struct perfmon_attach_request *request,
-			   struct perfmon_threads *threads, struct perfmon_error *err)
+int perfmon_attach_threads_sized(const struct perfmon_attach_request *request, size_t size,
+				 struct perfmon_threads *threads, struct perfmon_error *err)
 {
 	struct perfmon_attacher *at;
-	int ret = perfmon_attacher_start(&at, request, threads, err);
+	int ret = perfmon_attacher_start_sized(&at, request, size, threads, err);
 
 	if (ret)
 		return ret;
@@ -476,4 +498,10 @@ int perfmon_attach_threads(const struct perfmon_attach_request *request,
 	} while (ret > 0);
 	perfmon_attacher_end(at);
 	return ret;
+}
+
+int perfmon_attach_threads(const struct perfmon_attach_request *request,
+			   struct perfmon_threads *threads, struct perfmon_error *err)
+{
+	return perfmon_attach_threads_sized(request, sizeof(*request), threads, err);
 }

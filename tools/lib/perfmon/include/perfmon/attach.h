@@ -9,6 +9,7 @@
 #include <linux/types.h>
 #include <perfmon/error.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 #ifdef __cplusplus
@@ -78,6 +79,19 @@ struct perfmon_child {
  */
 int perfmon_child_fork(struct perfmon_child *child, char *const argv[], void (*prepare)(void),
 		       struct perfmon_error *err);
+
+/**
+ * perfmon_child_fork_sized() - perfmon_child_fork() for a result of another size
+ * @child: the result, at the start of a structure that may be larger
+ * @size: that structure's size. Bytes that this library has no field for become zero.
+ * @argv: the command, looked up in PATH
+ * @prepare: called in the new process, or NULL
+ * @err: the failure
+ *
+ * Return: 0; -EINVAL if @size is too small; or another negative errno.
+ */
+int perfmon_child_fork_sized(struct perfmon_child *child, size_t size, char *const argv[],
+			     void (*prepare)(void), struct perfmon_error *err);
 
 /**
  * perfmon_child_attach() - attach a context that starts when the child execs
@@ -169,6 +183,19 @@ struct perfmon_attach_request {
 int perfmon_attach_threads(const struct perfmon_attach_request *request,
 			   struct perfmon_threads *threads, struct perfmon_error *err);
 
+/**
+ * perfmon_attach_threads_sized() - perfmon_attach_threads() for a request of another size
+ * @request: which threads, at the start of a structure that may be larger
+ * @size: that structure's size. Bytes that this library has no field for must be zero.
+ * @threads: those that were attached to
+ * @err: the failure
+ *
+ * Return: as perfmon_attach_threads(); -EINVAL if @size is too small; or -E2BIG if
+ * the request needs a newer library.
+ */
+int perfmon_attach_threads_sized(const struct perfmon_attach_request *request, size_t size,
+				 struct perfmon_threads *threads, struct perfmon_error *err);
+
 struct perfmon_attacher;
 
 /**
@@ -194,6 +221,21 @@ enum perfmon_attach_state {
 int perfmon_attacher_start(struct perfmon_attacher **attacher,
 			   const struct perfmon_attach_request *request,
 			   struct perfmon_threads *threads, struct perfmon_error *err);
+
+/**
+ * perfmon_attacher_start_sized() - perfmon_attacher_start() for a request of another size
+ * @attacher: the result, or NULL on failure
+ * @request: which threads, at the start of a structure that may be larger
+ * @size: as for perfmon_attach_threads_sized()
+ * @threads: those that have been attached to, as of the last step
+ * @err: the failure
+ *
+ * Return: 0; -EINVAL if @size is too small; -E2BIG if the request needs a newer
+ * library; or another negative errno.
+ */
+int perfmon_attacher_start_sized(struct perfmon_attacher **attacher,
+				 const struct perfmon_attach_request *request, size_t size,
+				 struct perfmon_threads *threads, struct perfmon_error *err);
 
 /**
  * perfmon_attacher_step() - go on with an attach

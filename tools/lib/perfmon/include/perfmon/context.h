@@ -56,6 +56,20 @@ struct perfmon_count {
 int perfmon_context_read(int fd, int flags, const struct perfmon_events *list,
 			 struct perfmon_count *counts, struct perfmon_error *err);
 
+/**
+ * perfmon_context_read_sized() - perfmon_context_read() for counts of another size
+ * @fd: the context
+ * @flags: 0 or ``PFM_READ_SNAPSHOT``
+ * @list: the events that it was programmed with
+ * @counts: an array of structures that each start with a &struct perfmon_count
+ * @count_size: the size of one. Bytes that this library has no field for become zero.
+ * @err: the failure
+ *
+ * Return: 0; -EINVAL if @count_size is too small; or another negative errno.
+ */
+int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *list, void *counts,
+			       size_t count_size, struct perfmon_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,7 +39,8 @@ enum perfmon_event_kind {
  * @pmd: its data register. perfmon_events_assign() fills in the number and
  *	the set. ``reg_smpl_eventid`` is the position in the list, from 1; a
  *	software event that is listed twice has one register and keeps the first.
- *	To sample, fill in the rest before perfmon_context_program().
+ *	To sample, fill in the rest before perfmon_context_program(), but leave
+ *	``reg_reserved`` alone: a later library may keep more about the event there.
  */
 struct perfmon_event {
 	char *name;

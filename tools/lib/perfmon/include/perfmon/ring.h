@@ -18,7 +18,8 @@ extern "C" {
  * @stride: bytes from one ring's page to the next
  * @aux_size: bytes of the AUX area that follows the rings, or 0
  * @nr: one, or one for each possible CPU in a following context
- * @joined: room for a record that wraps around the end of its ring
+ * @joined: the library's own memory, where it joins a record that wraps around
+ *	the end of its ring
  */
 struct perfmon_rings {
 	void *base;
@@ -47,6 +48,18 @@ typedef int (*perfmon_record_fn)(const struct perf_event_header *record, void *d
  * Return: 0 or a negative errno.
  */
 int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error *err);
+
+/**
+ * perfmon_rings_map_sized() - perfmon_rings_map() for a result of another size
+ * @rings: the result, at the start of a structure that may be larger
+ * @size: that structure's size. Bytes that this library has no field for become zero.
+ * @fd: a context with the "ring" format
+ * @err: the failure
+ *
+ * Return: 0; -EINVAL if @size is too small; or another negative errno.
+ */
+int perfmon_rings_map_sized(struct perfmon_rings *rings, size_t size, int fd,
+			    struct perfmon_error *err);
 
 /**
  * perfmon_rings_drain() - consume the records that are there now
