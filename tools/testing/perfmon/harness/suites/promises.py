@@ -15,7 +15,7 @@ from ..build.arch import ARM64, X86_64, Arch
 from ..guest import guests
 from ..guest.machine import Guest
 from ..shell import Failure, run
-from ..testlib import perf_data
+from ..testlib import kselftest, perf_data
 from ..testlib.results import Job, Result, check
 
 RELEASED = cache.TESTING / "released"
@@ -73,6 +73,38 @@ def _interface() -> list[Result]:
     return [result for arch in (ARM64, X86_64) for result in (
         _compiles(f"{arch.name}: structures, constants and library functions", arch, False),
         _compiles(f"{arch.compat.debian}: structures and constants", arch, True))]
+
+
+def _exports() -> list[str]:
+    return [line.split()[1] for line in _lines("interface.txt") if line.startswith("export ")]
+
+
+def _client(into: Path, include: list[Path], library: Path) -> Path:
+    run([*userland.compiler(ARM64), "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
+         *(f"-I{folder}" for folder in include), RELEASED / "client.c", "-o", into,
+         library, "-Wl,--allow-shlib-undefined"], env=cache.ccache_env())
+    return into
+
+
+def _programs() -> list[Result]:
+    """A released binary runs with today's library, and so does its source, compiled anew."""
+    installed = userland.tools(ARM64) / "usr"
+    with tempfile.TemporaryDirectory() as tmp:
+        # A link takes only names from a library, so this stands in for the released one.
+        Path(tmp, "names.c").write_text("".join(f"void {name}(void) {{}}\n" for name in _exports()))
+        run([*userland.compiler(ARM64), "-shared", f"-Wl,-soname,{SONAME}", f"{tmp}/names.c",
+             "-o", f"{tmp}/{SONAME}"], env=cache.ccache_env())
+        binary = _client(Path(tmp, "binary"), [RELEASED / "include"], Path(tmp, SONAME))
+        source = _client(Path(tmp, "source"), [installed / "include", installed / "include/perfmon/uapi"],
+                         installed / "lib" / SONAME)
+        needs, offers = (run(["readelf", "-W", "--dyn-syms", file])
+                         for file in (binary, installed / "lib" / SONAME))
+        return [check("the released binary asks for no version",
+                      " perfmon_context_read\n" in needs and "LIBPERFMON" not in needs, needs),
+                check("the first version has exactly the released functions",
+                      set(re.findall(r"(perfmon_\w+)@@LIBPERFMON_1\.0$", offers, re.M)) == set(_exports()),
+                      offers),
+                *kselftest.run_tap(guests.A57, ["./binary", "./source"], {"binary": binary, "source": source})]
 
 
 def _targets() -> list[Result]:
@@ -134,6 +166,6 @@ def _recordings() -> list[Result]:
 def jobs() -> list[Job]:
     backends = {"pmuv3": guests.TRACE, "intel": guests.INTEL, "amd": guests.AMD}
     return [Job("interface", _interface), Job("targets", _targets), Job("flags", _flags),
-            Job("recordings", _recordings),
+            Job("recordings", _recordings), Job("programs", _programs),
             *(Job(f"sysfs-{name}", functools.partial(_sysfs, guest, name))
               for name, guest in backends.items())]

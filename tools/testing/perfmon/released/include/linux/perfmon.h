@@ -1,0 +1,492 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * perfmon: per-thread and per-CPU performance monitoring contexts.
+ *
+ * The first seven calls and their structures are binary compatible with
+ * perfmon v3. Every structure has one layout for 32-bit and 64-bit callers.
+ * See Documentation/userspace-api/perfmon/.
+ */
+#ifndef _UAPI_LINUX_PERFMON_H
+#define _UAPI_LINUX_PERFMON_H
+
+#include <linux/types.h>
+
+/* Add these to the number in /sys/kernel/perfmon/syscall. */
+#define PFM_SYS_CREATE		0 /* flags, sinfo, format, format_arg, bytes */
+#define PFM_SYS_WRITE		1 /* fd, flags, type, vector, bytes */
+#define PFM_SYS_READ		2 /* fd, flags, type, vector, bytes */
+#define PFM_SYS_ATTACH		3 /* fd, flags, target */
+#define PFM_SYS_SET_STATE	4 /* fd, flags, state */
+#define PFM_SYS_CREATE_SETS	5 /* fd, flags, vector, bytes */
+#define PFM_SYS_GETINFO_SETS	6 /* fd, flags, vector, bytes */
+#define PFM_SYS_EVENT		7 /* flags, type, payload, bytes */
+#define PFM_SYS_EVENT_WORD	8 /* flags, word */
+
+/* Flags of pfm_create(). */
+#define PFM_FL_NOTIFY_BLOCK	0x0001 /* hold the thread until restart */
+#define PFM_FL_SYSTEM_WIDE	0x0002 /* the target is a CPU */
+#define PFM_FL_SMPL_FMT		0x0004 /* a sampling format is given */
+#define PFM_FL_OVFL_NO_MSG	0x0080 /* signal overflows, queue no message */
+#define PFM_FL_FOLLOW		0x0100 /* new threads and children get a copy */
+#define PFM_FL_PUBLISH		0x0200 /* publish at least every 10 ms */
+#define PFM_FL_USER_EVENTS	0x0400 /* receive pfm_event(); needs "ring" */
+#define PFM_FL_CLOEXEC		0x0800 /* close the descriptor on exec */
+
+/* Vector types of pfm_write() and pfm_read(). */
+#define PFM_RW_PMD		1 /* struct pfarg_pmr */
+#define PFM_RW_PMC		2 /* struct pfarg_pmr */
+#define PFM_RW_PMD_ATTR		3 /* struct pfarg_pmd_attr */
+#define PFM_RW_PMD_TIMED	4 /* struct pfarg_pmd_timed, read only */
+#define PFM_RW_STATUS		5 /* one struct pfarg_status, read only */
+#define PFM_RW_MARKER		6 /* struct pfarg_marker, write only */
+
+/* Flag of pfm_read(): what the target last published. Needs no ptrace stop. */
+#define PFM_READ_SNAPSHOT	0x1
+
+/* Flag of pfm_attach(): give one more thread a copy of a following context. */
+#define PFM_ATTACH_ADD		0x1
+/* Target of pfm_attach() that detaches. */
+#define PFM_NO_TARGET		(-1)
+
+/* States of pfm_set_state(). */
+#define PFM_ST_START		1
+#define PFM_ST_STOP		2
+#define PFM_ST_RESTART		3
+#define PFM_ST_START_ON_EXEC	4 /* start when the thread next execs */
+
+/* Register flags that the caller sets. */
+#define PFM_REGFL_OVFL_NOTIFY	0x1 /* PMD: notify on overflow */
+#define PFM_REGFL_RANDOM	0x2 /* PMD: randomise the resets */
+#define PFM_REGFL_NO_EMUL64	0x4 /* PMC: accepted; counters stay 64 bits */
+/*
+ * Register flags that a PMD read sets or clears, and that a write ignores.
+ * With none of them set, the value is exact and current.
+ */
+#define PFM_REGFL_NOT_COUNTED	0x10000 /* it never ran: not a count of zero */
+#define PFM_REGFL_INCOMPLETE	0x20000 /* some time or thread was not covered */
+#define PFM_REGFL_MULTIPLEXED	0x40000 /* another set had part of the time */
+#define PFM_REGFL_STALE		0x80000 /* a thread has run since it published */
+#define PFM_REGFL_STATUS	0xf0000
+
+/* Event set flags. */
+#define PFM_SETFL_OVFL_SWITCH	0x1
+#define PFM_SETFL_TIME_SWITCH	0x2
+
+/* Registers are numbered below PFM_MAX_REGS on every architecture. */
+#define PFM_MAX_REGS		320
+#define PFM_BV_WORDS		(PFM_MAX_REGS / 64)
+
+/* Software counters. Each counts once its PMD has been written. */
+#define PFM_PMD_TASK_CLOCK	256 /* nanoseconds; the one that can overflow */
+#define PFM_PMD_CONTEXT_SWITCHES 257
+#define PFM_PMD_MIGRATIONS	258
+#define PFM_PMD_PAGE_FAULTS	259
+/* The task clock's optional PMC, and its one bit: sample kernel addresses. */
+#define PFM_PMC_TASK_CLOCK	256
+#define PFM_TASK_CLOCK_KERNEL	0x1
+
+/*
+ * PMCs from here up belong to trace units; <linux/perfmon_arm.h> has arm64's. A
+ * unit's first is its control register: 0 for off, or else these bits, with at
+ * least one of the first two, and the unit's own from 0x100 up.
+ */
+#define PFM_PMC_TRACE_FIRST	272
+#define PFM_TRACE_USER		0x1
+#define PFM_TRACE_KERNEL	0x2 /* needs privilege */
+#define PFM_TRACE_CONTEXT_ID	0x4 /* root-namespace thread IDs, or EXDEV */
+#define PFM_TRACE_TIMESTAMP	0x8
+
+/**
+ * struct pfarg_sinfo - the registers that a new context offers
+ * @sif_avail_pmcs: bitmap of configuration registers
+ * @sif_avail_pmds: bitmap of data registers
+ * @sif_reserved: zeroed
+ */
+struct pfarg_sinfo {
+	__aligned_u64 sif_avail_pmcs[PFM_BV_WORDS];
+	__aligned_u64 sif_avail_pmds[PFM_BV_WORDS];
+	__aligned_u64 sif_reserved[4];
+};
+
+/**
+ * struct pfarg_pmr - one register
+ * @reg_num: its number
+ * @reg_set: its event set
+ * @reg_flags: ``PFM_REGFL_*``
+ * @reg_value: its value
+ */
+struct pfarg_pmr {
+	__u16 reg_num;
+	__u16 reg_set;
+	__u32 reg_flags;
+	__aligned_u64 reg_value;
+};
+
+/**
+ * struct pfarg_pmd_attr - a data register with its sampling attributes
+ * @reg_num: its number
+ * @reg_set: its event set
+ * @reg_flags: ``PFM_REGFL_*``
+ * @reg_value: its value; a period P is written as -P
+ * @reg_long_reset: loaded by a restart
+ * @reg_short_reset: loaded after an overflow that does not mask
+ * @reg_random_mask: bits of a random number subtracted from each reset
+ * @reg_smpl_pmds: PMDs recorded in this register's samples
+ * @reg_reset_pmds: PMDs reset along with this one
+ * @reg_ovfl_swcnt: overflows before the next set runs; 0 for never
+ * @reg_smpl_eventid: names this register in ring records
+ * @reg_last_value: read only: the value last written or loaded
+ * @reg_reserved: ignored
+ */
+struct pfarg_pmd_attr {
+	__u16 reg_num;
+	__u16 reg_set;
+	__u32 reg_flags;
+	__aligned_u64 reg_value;
+	__aligned_u64 reg_long_reset;
+	__aligned_u64 reg_short_reset;
+	__aligned_u64 reg_random_mask;
+	__aligned_u64 reg_smpl_pmds[PFM_BV_WORDS];
+	__aligned_u64 reg_reset_pmds[PFM_BV_WORDS];
+	__aligned_u64 reg_ovfl_swcnt;
+	__aligned_u64 reg_smpl_eventid;
+	__aligned_u64 reg_last_value;
+	__aligned_u64 reg_reserved[8];
+};
+
+/**
+ * struct pfarg_pmd_timed - a data register and the time that it covers
+ * @reg_num: its number
+ * @reg_set: its event set
+ * @reg_flags: ``PFM_REGFL_*``
+ * @reg_value: its value
+ * @reg_count: events since it was written, whatever resets it has taken
+ * @reg_time_enabled: ns for which the context was started and its target ran
+ * @reg_time_counted: the part of that time in which this register counted
+ * @reg_time_missed: the part in which its set was active but had no hardware
+ * @reg_timestamp: CLOCK_MONOTONIC ns at which the value held
+ *
+ * A following context gives sums over all its threads. The timestamp is then
+ * the oldest among the threads that are running, or the newest if none is.
+ */
+struct pfarg_pmd_timed {
+	__u16 reg_num;
+	__u16 reg_set;
+	__u32 reg_flags;
+	__aligned_u64 reg_value;
+	__aligned_u64 reg_count;
+	__aligned_u64 reg_time_enabled;
+	__aligned_u64 reg_time_counted;
+	__aligned_u64 reg_time_missed;
+	__aligned_u64 reg_timestamp;
+};
+
+/* Bits of pfarg_status.flags. */
+#define PFM_STATUS_ATTACHED	0x01
+#define PFM_STATUS_STARTED	0x02
+#define PFM_STATUS_MASKED	0x04
+#define PFM_STATUS_LOST_THREAD	0x08 /* some followed thread was not counted */
+#define PFM_STATUS_SECURE_EXEC	0x10 /* a privileged exec ended a thread's part */
+#define PFM_STATUS_CPU_OFFLINE	0x20 /* the monitored CPU went offline */
+#define PFM_STATUS_TRACE_GAP	0x40 /* trace was truncated, or had a collision */
+
+/**
+ * struct pfarg_status - the state of a context, and what it has missed
+ * @flags: ``PFM_STATUS_*``
+ * @nr_threads: threads that carry the context now
+ * @time_enabled: ns for which the context was started and its target ran
+ * @time_missed: the part of that time without hardware counters
+ * @throttles: times that sampling was slowed down
+ * @lost: ring records and overflow messages that found no room
+ * @reserved: zeroed
+ *
+ * Reading it needs no ptrace stop.
+ */
+struct pfarg_status {
+	__u32 flags;
+	__u32 nr_threads;
+	__aligned_u64 time_enabled;
+	__aligned_u64 time_missed;
+	__aligned_u64 throttles;
+	__aligned_u64 lost;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct pfarg_set_desc - an event set to create or renew
+ * @set_id: its number; sets take turns in ascending order
+ * @set_reserved1: ignored
+ * @set_flags: ``PFM_SETFL_*``
+ * @set_timeout: ns of monitored time for each turn
+ * @set_reserved2: ignored
+ */
+struct pfarg_set_desc {
+	__u16 set_id;
+	__u16 set_reserved1;
+	__u32 set_flags;
+	__aligned_u64 set_timeout;
+	__aligned_u64 set_reserved2[6];
+};
+
+/**
+ * struct pfarg_set_info - statistics of an event set
+ * @set_id: its number, from the caller
+ * @set_reserved1: ignored
+ * @set_reserved2: ignored
+ * @set_ovfl_pmds: overflowed PMDs that wait for a restart
+ * @set_runs: turns that it has had
+ * @set_timeout: ns left of its turn
+ * @set_duration: ns for which it has been active
+ * @set_reserved3: ignored
+ */
+struct pfarg_set_info {
+	__u16 set_id;
+	__u16 set_reserved1;
+	__u32 set_reserved2;
+	__aligned_u64 set_ovfl_pmds[PFM_BV_WORDS];
+	__aligned_u64 set_runs;
+	__aligned_u64 set_timeout;
+	__aligned_u64 set_duration;
+	__aligned_u64 set_reserved3[4];
+};
+
+#define PFM_MSG_OVFL		1
+#define PFM_MSG_END		2
+
+/**
+ * struct pfarg_msg - what read() on a context returns
+ * @type: ``PFM_MSG_*``; the other fields of an end message are zero
+ * @msg_ovfl_pid: the process
+ * @msg_active_set: the set that overflowed
+ * @msg_ovfl_cpu: the CPU
+ * @msg_ovfl_tid: the thread
+ * @msg_ovfl_ip: where it was
+ * @msg_ovfl_pmds: the PMDs that overflowed
+ */
+struct pfarg_msg {
+	__u32 type;
+	__u32 msg_ovfl_pid;
+	__u16 msg_active_set;
+	__u16 msg_ovfl_cpu;
+	__u32 msg_ovfl_tid;
+	__aligned_u64 msg_ovfl_ip;
+	__aligned_u64 msg_ovfl_pmds[PFM_BV_WORDS];
+};
+
+/* Where in a context's file its &struct pfm_user_page is mapped from. */
+#define PFM_USER_PAGE_OFFSET	0x40000000
+#define PFM_USER_PMDS		32
+
+/**
+ * struct pfm_user_pmd - where a PMD is counting
+ * @offset: added to the sign-extended counter, gives the PMD's value
+ * @index: one more than the hardware counter; 0 if pfm_read() must be used
+ * @reserved: zero
+ */
+struct pfm_user_pmd {
+	__aligned_u64 offset;
+	__u32 index;
+	__u32 reserved;
+};
+
+/**
+ * struct pfm_user_page - lets a thread read its counters in user mode
+ * @seq: changes whenever the rest does; read it before and after
+ * @live_set: one more than the set that @pmds describes; 0 if there is none
+ * @shift: 64 less the width of a hardware counter
+ * @flags: the ``PFM_REGFL_STATUS`` bits of every PMD that has an index
+ * @reserved: zero
+ * @pmds: by register number
+ *
+ * It holds for the thread that mapped it, and for no other.
+ */
+struct pfm_user_page {
+	__u32 seq;
+	__u32 live_set;
+	__u32 shift;
+	__u32 flags;
+	__aligned_u64 reserved[2];
+	struct pfm_user_pmd pmds[PFM_USER_PMDS];
+};
+
+/* The "default" format: a buffer that fills, masks and is restarted. */
+#define PFM_DFL_SMPL_NAME	"default"
+#define PFM_DFL_SMPL_VERSION	0x10000
+
+/**
+ * struct pfm_dfl_smpl_arg - argument of the "default" format
+ * @buf_size: bytes, with the header
+ * @buf_flags: copied to the header
+ * @reserved1: ignored
+ * @reserved2: ignored
+ */
+struct pfm_dfl_smpl_arg {
+	__aligned_u64 buf_size;
+	__u32 buf_flags;
+	__u32 reserved1;
+	__aligned_u64 reserved2[6];
+};
+
+/**
+ * struct pfm_dfl_smpl_hdr - the start of a "default" buffer
+ * @hdr_count: entries in the buffer
+ * @hdr_cur_offs: offset of the first free byte
+ * @hdr_overflows: times that the buffer has filled
+ * @hdr_buf_size: its size
+ * @hdr_min_buf_space: it is full with less room than this
+ * @hdr_version: ``PFM_DFL_SMPL_VERSION``
+ * @hdr_buf_flags: from the argument
+ * @hdr_reserved: zero
+ */
+struct pfm_dfl_smpl_hdr {
+	__aligned_u64 hdr_count;
+	__aligned_u64 hdr_cur_offs;
+	__aligned_u64 hdr_overflows;
+	__aligned_u64 hdr_buf_size;
+	__aligned_u64 hdr_min_buf_space;
+	__u32 hdr_version;
+	__u32 hdr_buf_flags;
+	__aligned_u64 hdr_reserved[10];
+};
+
+/**
+ * struct pfm_dfl_smpl_entry - one sample in a "default" buffer
+ * @pid: the thread
+ * @ovfl_pmd: the PMD that overflowed
+ * @reserved: zero
+ * @last_reset_val: the value from which it counted
+ * @ip: where the thread was
+ * @tstamp: CLOCK_MONOTONIC ns
+ * @cpu: the CPU
+ * @set: the event set
+ * @tgid: the process
+ *
+ * The values of the PMD's ``reg_smpl_pmds`` follow, in ascending order.
+ */
+struct pfm_dfl_smpl_entry {
+	__u32 pid;
+	__u16 ovfl_pmd;
+	__u16 reserved;
+	__aligned_u64 last_reset_val;
+	__aligned_u64 ip;
+	__aligned_u64 tstamp;
+	__u16 cpu;
+	__u16 set;
+	__u32 tgid;
+};
+
+/* The "ring" format: a stream of records in <linux/perf_event.h>'s layouts. */
+#define PFM_RING_NAME		"ring"
+
+#define PFM_RING_OVERWRITE	0x01 /* write backwards over the oldest records */
+#define PFM_RING_MMAP		0x02 /* PERF_RECORD_MMAP2 for executable mappings */
+#define PFM_RING_TASK		0x04 /* PERF_RECORD_COMM, _FORK and _EXIT */
+#define PFM_RING_EXIT_COUNTS	0x08 /* PERF_RECORD_READ for each set at exit */
+#define PFM_RING_EVENT_COUNTS	0x10 /* counter values in user events */
+
+/**
+ * struct pfm_ring_arg - argument of the "ring" format
+ * @data_size: bytes in each ring: a power of two, and at least a page
+ * @sample_type: any of ``PERF_SAMPLE_IDENTIFIER``, ``IP``, ``TID``, ``TIME``,
+ *	``CPU``, ``PERIOD``, ``READ``, ``CALLCHAIN`` and ``WEIGHT``
+ * @id: the identifier in records other than samples
+ * @watermark: unread bytes that wake the reader; 0 for half the ring
+ * @flags: ``PFM_RING_*``
+ * @aux_size: bytes for hardware trace: 0, or a power of two and at least two
+ *	pages. Needs ``PERF_SAMPLE_TID``.
+ * @reserved: must be zero
+ *
+ * Records are those of a perf event with ``sample_id_all``, ``mmap2``,
+ * ``build_id``, ``comm_exec``, the clock CLOCK_MONOTONIC, and a read format of
+ * ``GROUP | ID | TOTAL_TIME_ENABLED | TOTAL_TIME_RUNNING``. Register
+ * identifiers are ``reg_smpl_eventid``. A sample's period is the number of
+ * events since the last reset, and its weight the part of them that came after
+ * the overflow. Counter values are the thread's own ``reg_count``.
+ */
+struct pfm_ring_arg {
+	__aligned_u64 data_size;
+	__aligned_u64 sample_type;
+	__aligned_u64 id;
+	__u32 watermark;
+	__u32 flags;
+	__aligned_u64 aux_size;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct pfm_ring_page - the page in front of each ring's data
+ * @nr_rings: one, or one for each possible CPU in a following context
+ * @reserved1: zero
+ * @data_offset: from this page to its data
+ * @data_size: bytes of data; the next ring's page follows them
+ * @data_head: end of the complete records; load it with acquire semantics
+ * @data_claimed: overwrite mode only: where the newest record being written
+ *	starts, so bytes from ``data_claimed + data_size`` on are not whole
+ * @lost: records that found no room, whether or not a loss record says so yet
+ * @aux_offset: from this page to the AUX area, which follows the data; or 0
+ * @aux_size: bytes in the AUX area, or 0
+ * @aux_head: end of the trace in it, stored after the PERF_RECORD_AUX that
+ *	announces that trace; load it with acquire semantics
+ * @reserved2: zero
+ * @data_tail: the reader's: end of what it has consumed; store it with release
+ *	semantics. Overwrite mode ignores it.
+ * @aux_tail: the same for the AUX area
+ *
+ * Map ``nr_rings * (data_offset + data_size) + aux_size`` bytes, or fewer, from
+ * offset 0 with MAP_SHARED. Positions run freely: take them modulo @data_size
+ * or @aux_size. In overwrite mode the head counts down from 0, and the newest
+ * record is at the head.
+ */
+struct pfm_ring_page {
+	__u32 nr_rings;
+	__u32 reserved1;
+	__aligned_u64 data_offset;
+	__aligned_u64 data_size;
+	__aligned_u64 data_head;
+	__aligned_u64 data_claimed;
+	__aligned_u64 lost;
+	__aligned_u64 aux_offset;
+	__aligned_u64 aux_size;
+	__aligned_u64 aux_head;
+	__aligned_u64 reserved2[7];
+	__aligned_u64 data_tail;
+	__aligned_u64 aux_tail;
+};
+
+/*
+ * Records that perf has no layout for.
+ *
+ * PFM_RECORD_MARKER {			PFM_RECORD_USER_EVENT {
+ *	struct perf_event_header;		struct perf_event_header;
+ *	u32 marker_id;				u32 type;
+ *	u32 size;				u32 size;
+ *	u8 arguments[size];			u8 payload[size], zeros up to 8;
+ *	struct sample_id;			struct read_format; (see misc)
+ * }						struct sample_id;
+ *					}
+ *
+ * A marker has one argument for each conversion in its format: a string with
+ * its NUL and zeros up to a multiple of 8 for %s, and 64 bits for any other.
+ * /sys/kernel/perfmon/markers/NAME/ has its "id" and "format".
+ */
+#define PFM_RECORD_MARKER	0x1000
+#define PFM_RECORD_USER_EVENT	0x1001
+/* In a user event's misc: it has the counts of the active set's PMDs. */
+#define PFM_RECORD_MISC_COUNTS	0x1000
+
+/**
+ * struct pfarg_marker - a subscription to kernel markers
+ * @pattern: a name or a glob, NUL-terminated
+ */
+struct pfarg_marker {
+	char pattern[64];
+};
+
+/* Types of user event. The payload of the first three is a name, without NUL. */
+#define PFM_EVENT_MARK		1
+#define PFM_EVENT_REGION_BEGIN	2
+#define PFM_EVENT_REGION_END	3
+#define PFM_EVENT_PRIVATE	0x100 /* from here up, the program's own */
+#define PFM_EVENT_MAX_SIZE	512
+
+#endif /* _UAPI_LINUX_PERFMON_H */
