@@ -53,8 +53,8 @@ def package_tools(out: Path) -> Path:
         Path(tmp, "debian/control").touch()
         depends = run(["dpkg-shlibdeps", "-O", "--warnings=0", root / "usr/bin/pfm",
                        root / "usr/lib/libperfmon.so"], cwd=Path(tmp))
-        described = (root / "usr/lib/pkgconfig/libperfmon.pc").read_text()
-        version = re.findall(r"^Version: (.*)", described, re.M)[0]
+        version = re.findall(r"^VERSION := (.*)", (cache.REPO / "tools/perfmon/Makefile").read_text(),
+                             re.M)[0]
         overlay.put(root / "DEBIAN/triggers", b"activate-noawait ldconfig\n", 0o644)
         overlay.put(root / "DEBIAN/control", CONTROL.format(
             version=version, arch=arch.native.debian, maintainer="{} <{}>".format(*_identity()),
