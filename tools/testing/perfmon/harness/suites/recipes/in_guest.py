@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The recipes that use pfm, and so need a kernel with perfmon."""
+
+import functools
+import re
+import shlex
+from dataclasses import dataclass
+
+from ...guest.machine import Guest
+from ...testlib import cases
+from ...testlib.cases import Case, Ran
+from ...testlib.results import Result
+from . import on_host, text
+from .text import Block, Recipe
+
+PROFILE = Recipe("pfm-record.rst", "$ pfm record")
+
+
+@dataclass(frozen=True)
+class Use:
+    recipe: Recipe
+    # Patterns that the output must have. A transcript must also have the shape that it shows.
+    prints: tuple[str, ...] = ()
+    # The recipe that makes the recording which this one reads.
+    after: Recipe | None = None
+    status: int = 0
+
+
+COUNTING = [
+    Use(Recipe("pfm-stat.rst", "pfm stat seq")),
+    Use(Recipe("pfm-stat.rst", "counters busy"), status=1),
+    Use(Recipe("pfm-stat.rst", "$ pfm info")),
+    Use(PROFILE),
+    Use(Recipe("pfm-record.rst", "--flamegraph"), after=PROFILE, prints=(
+        r"%.* main$", r"main;sieve;count_survivors \d+$", r"^wrote out\.svg$", r"^wrote out\.json$")),
+    Use(Recipe("pfm-record.rst", "$ pfm report --regions"), after=PROFILE),
+    Use(Recipe("admin-guide/perfmon/markers.rst", "--marker"), prints=(
+        r"page_fault.* address=[0-9a-fx]+ ip=", r"sched_switch.* prev=\d+")),
+]
+TRACING = [
+    Use(Recipe("admin-guide/perfmon/trace.rst", "-e spe/"), prints=(r"%.* cross_out_multiples",)),
+    Use(Recipe("admin-guide/perfmon/trace.rst", "-e etm/"), prints=(r"%.* libc\.so",)),
+]
+
+
+def _script(use: Use) -> str:
+    """Shows each command after a prompt, as a transcript does, and stops at the first that fails."""
+    block = use.recipe.block()
+    lines = ["exec 2>&1; set -e; cp /work/primes .; cp primes program"]
+    if use.after:
+        lines += [f"{command} >/dev/null 2>&1" for command in use.after.block().commands()]
+    for command in block.commands():
+        lines.append(f"echo {shlex.quote(f'$ {command}')}")
+        if " 1234 " in command:
+            # The manual's thread 1234 is played by a shell that wakes now and then.
+            lines.append("sh -c 'while sleep 0.3; do :; done' &")
+        lines.append(command.replace(" 1234 ", " $! "))
+    if not block.is_transcript:
+        lines.append("for file in *; do [ ! -s $file ] || echo wrote $file; done")
+    return "\n".join(lines)
+
+
+def _judge(use: Use, block: Block, ran: Ran) -> None:
+    assert ran.status == use.status
+    assert text.has_shape(block.text, ran.out) if block.is_transcript else use.prints
+    missing = [pattern for pattern in use.prints if not re.search(pattern, ran.out, re.M)]
+    assert not missing, missing
+
+
+def run(guest: Guest, uses: list[Use]) -> list[Result]:
+    return cases.run(guest, [Case(str(use.recipe), _script(use),
+                                  functools.partial(_judge, use, use.recipe.block())) for use in uses],
+                     {"primes": on_host.demo_program()})
