@@ -7,6 +7,8 @@
 #define PFM_DATA_FORMAT_H
 
 #include <perfmon/record.h>
+#include <stdbool.h>
+#include <string.h>
 
 #define DATA_DEFAULT_PATH	"perf.data"
 #define DATA_MAGIC		0x32454c4946524550ULL /* "PERFILE2" */
@@ -17,8 +19,12 @@
 /* The kernel's mapping is named this, then the symbol at its file offset. */
 #define DATA_KERNEL_NAME	"[kernel.kallsyms]"
 #define DATA_KERNEL_PID		((__u32)-1)
-/* How the path of a mapping starts if it is from memfd_create(). */
-#define DATA_MEMFD_NAME		"/memfd:"
+
+/* Whether a mapping with this path is of a file from memfd_create(). */
+static inline bool data_is_memfd(const char *path)
+{
+	return !strncmp(path, "/memfd:", strlen("/memfd:"));
+}
 
 struct data_section {
 	__u64 offset;

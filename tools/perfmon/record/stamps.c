@@ -103,7 +103,7 @@ void stamp_mapping(struct writer *writer, const struct perfmon_record *mmap)
 	int fd;
 
 	/* A JIT compiler may map its memfd very often, and names the code in another way. */
-	if (!strncmp(mmap->mmap.path, DATA_MEMFD_NAME, strlen(DATA_MEMFD_NAME)))
+	if (data_is_memfd(mmap->mmap.path))
 		return;
 	fd = open_mapped_file(mmap);
 	if (fd < 0)

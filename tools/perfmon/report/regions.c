@@ -15,6 +15,7 @@
 #include <sys/queue.h>
 
 #include "array.h"
+#include "numbered.h"
 #include "regions.h"
 #include "util.h"
 
@@ -38,6 +39,7 @@ struct level {
 };
 
 struct region_thread {
+	/* The key of a tree of numbered.h, so it comes first. */
 	__u32 tid;
 	/* The open regions, newest first, and a tree of the newest of each name. */
 	LIST_HEAD(, open_region) open;
@@ -65,31 +67,9 @@ bool region_delta(const struct region_call *call, size_t index, __u64 *delta)
 	return true;
 }
 
-static int thread_compare(const void *a, const void *b)
-{
-	const struct region_thread *x = a, *y = b;
-
-	return (x->tid > y->tid) - (x->tid < y->tid);
-}
-
-static struct region_thread *find_thread(struct regions *regions, __u32 tid)
-{
-	struct region_thread key = { .tid = tid };
-	struct region_thread **found = tfind(&key, &regions->threads, thread_compare);
-
-	return found ? *found : NULL;
-}
-
 static struct region_thread *thread_of(struct regions *regions, __u32 tid)
 {
-	struct region_thread *thread = find_thread(regions, tid);
-
-	if (!thread) {
-		thread = xcalloc(1, sizeof(*thread));
-		thread->tid = tid;
-		must(tsearch(thread, &regions->threads, thread_compare));
-	}
-	return thread;
+	return numbered_get(&regions->threads, tid, sizeof(struct region_thread));
 }
 
 static const char *name_of(struct regions *regions, const struct record *event)
@@ -248,7 +228,7 @@ static void drop_thread(struct regions *regions, struct region_thread *thread)
 		regions->handle(&call, regions->arg);
 		close_region(thread, tfind(open, &thread->by_name, name_compare));
 	}
-	tdelete(thread, &regions->threads, thread_compare);
+	numbered_remove(&regions->threads, thread);
 	free(thread->levels);
 	free(thread);
 }
@@ -265,7 +245,7 @@ void regions_update(struct regions *regions, const struct record *record)
 		regions->losses++;
 	/* A fork gives the number to a new thread, even if the old one's exit was lost. */
 	else if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_FORK)
-		drop_thread(regions, find_thread(regions, record->tid));
+		drop_thread(regions, numbered_find(&regions->threads, record->tid));
 }
 
 void regions_finish(struct regions *regions)

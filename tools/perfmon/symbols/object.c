@@ -76,7 +76,7 @@ static enum object_kind kind_of(const struct record *mmap)
 		return starts_with(path, DATA_KERNEL_NAME) ? OBJECT_KERNEL : OBJECT_MODULE;
 	if (!strcmp(path, "[vdso]"))
 		return OBJECT_VDSO;
-	if (starts_with(path, "//anon") || starts_with(path, DATA_MEMFD_NAME))
+	if (starts_with(path, "//anon") || data_is_memfd(path))
 		return OBJECT_JIT;
 	return *path == '/' ? OBJECT_FILE : OBJECT_OTHER;
 }
@@ -157,13 +157,17 @@ bool object_load(struct objects *objects, struct object *object, const void *sam
 	return object->symtab;
 }
 
+static bool is_elf(const struct object *object)
+{
+	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+}
+
 const char *object_resolve(struct objects *objects, struct object *object,
 			   const struct lookup *lookup, __u64 *address)
 {
-	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 	const struct symbol *symbol;
 
-	*address = is_elf ? lookup->offset : lookup->ip;
+	*address = is_elf(object) ? lookup->offset : lookup->ip;
 	if (object->key.kind == OBJECT_JIT)
 		return resolve_generated(objects, object->key.pid, lookup);
 	if (!object_load(objects, object, lookup->sample))
@@ -178,10 +182,9 @@ const char *object_resolve(struct objects *objects, struct object *object,
 
 struct cursor object_code(struct objects *objects, struct object *object)
 {
-	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 	struct cursor file = { .at = "" };
 
-	if (!is_elf || !object_load(objects, object, NULL))
+	if (!is_elf(object) || !object_load(objects, object, NULL))
 		return file;
 	if (!object->code_sought)
 		object->code = open_code(objects, object);

@@ -8,28 +8,14 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "numbered.h"
 #include "tasks.h"
 #include "util.h"
-
-/* A thread and a process both start with their number. */
-static int number_compare(const void *a, const void *b)
-{
-	const __u32 *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
-static void *find(void *const *tree, __u32 number)
-{
-	void **found = tfind(&number, tree, number_compare);
-
-	return found ? *found : NULL;
-}
 
 struct thread *tasks_find_thread(struct tasks *tasks, __u32 tid)
 {
 	if (!tasks->last_found || tasks->last_found->tid != tid)
-		tasks->last_found = find(&tasks->threads, tid);
+		tasks->last_found = numbered_find(&tasks->threads, tid);
 	return tasks->last_found;
 }
 
@@ -37,19 +23,13 @@ struct process *tasks_find_process(struct tasks *tasks, __u32 pid)
 {
 	if (tasks->last_found && tasks->last_found->process->pid == pid)
 		return tasks->last_found->process;
-	return find(&tasks->processes, pid);
+	return numbered_find(&tasks->processes, pid);
 }
 
 struct process *tasks_process(struct tasks *tasks, __u32 pid)
 {
-	struct process *process = tasks_find_process(tasks, pid);
-
-	if (!process) {
-		process = xcalloc(1, sizeof(*process));
-		process->pid = pid;
-		must(tsearch(process, &tasks->processes, number_compare));
-	}
-	return process;
+	return tasks_find_process(tasks, pid) ?:
+	       numbered_get(&tasks->processes, pid, sizeof(struct process));
 }
 
 static void process_free(void *item)
@@ -67,31 +47,31 @@ void tasks_revive(struct thread *thread)
 	thread->slot = NULL;
 }
 
-static void forget(struct tasks *tasks, struct thread *thread)
+static void forget_thread(struct tasks *tasks, struct thread *thread)
 {
 	struct process *process = thread->process;
 
 	tasks->last_found = NULL;
 	tasks_revive(thread);
-	tdelete(thread, &tasks->threads, number_compare);
+	numbered_remove(&tasks->threads, thread);
 	free(thread);
 	if (--process->nr_threads)
 		return;
-	tdelete(process, &tasks->processes, number_compare);
+	numbered_remove(&tasks->processes, process);
 	process_free(process);
 }
 
 struct thread *tasks_new_thread(struct tasks *tasks, __u32 pid, __u32 tid)
 {
-	struct thread *thread = xcalloc(1, sizeof(*thread));
-	struct thread *earlier = tasks_find_thread(tasks, tid);
+	struct thread *earlier = tasks_find_thread(tasks, tid), *thread;
+	struct process *process = tasks_process(tasks, pid);
 
-	thread->tid = tid;
-	thread->process = tasks_process(tasks, pid);
-	thread->process->nr_threads++;
+	/* Count the new thread first, or the process might be forgotten with the earlier one. */
+	process->nr_threads++;
 	if (earlier)
-		forget(tasks, earlier);
-	must(tsearch(thread, &tasks->threads, number_compare));
+		forget_thread(tasks, earlier);
+	thread = numbered_get(&tasks->threads, tid, sizeof(*thread));
+	thread->process = process;
 	return thread;
 }
 
@@ -115,7 +95,7 @@ void tasks_exit(struct tasks *tasks, struct thread *thread)
 			continue;
 		}
 		if (*slot)
-			forget(tasks, *slot);
+			forget_thread(tasks, *slot);
 		*slot = thread;
 		thread->slot = slot;
 	}

@@ -10,6 +10,7 @@
 /* So many threads are remembered after their exit. */
 #define TASKS_EXITED_MAX	1024
 
+/* A process and a thread are items of the trees of numbered.h, so each starts with its ID. */
 struct process {
 	__u32 pid;
 	unsigned int nr_threads;
