@@ -111,7 +111,13 @@ def _in_a_guest() -> list[Result]:
     programs = {name: userland.program(arch, name, [SOURCES / f"{name}.c", cache.TESTING / "loop.h", TAP],
                                        f"-I{TAP.parent}", *library)
                 for name in ("misuse", "newer_caller")}
-    return kselftest.run_tap(guests.A57, [f"./{name}" for name in programs], programs)
+    example = userland.program(arch, "sample", [LIBRARY / "examples/sample.c"], *library)
+    sampled = guests.A57.run("./sample", {"sample": example})
+    periods = [int(ns) for ns in re.findall(r"^thread [1-9]\d* at 0x\w+ after (\d+) ns$",
+                                            sampled.output, re.M)]
+    return [*kselftest.run_tap(guests.A57, [f"./{name}" for name in programs], programs),
+            check("the example that samples itself", not sampled.status and len(periods) >= 5 and
+                  all(1_000_000 <= ns < 1_100_000 for ns in periods), sampled.output)]
 
 
 def jobs() -> list[Job]:
