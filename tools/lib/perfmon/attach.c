@@ -146,7 +146,7 @@ int perfmon_child_exec(struct perfmon_child *child, struct perfmon_error *err)
 {
 	int code = 0;
 
-	/* We hold the reading end too, so a dead child means no SIGPIPE. */
+	/* We still have the reading end, so this raises no SIGPIPE if the child has died. */
 	TEMP_FAILURE_RETRY(write(child->release[1], "", 1));
 	close_pipe(child->release);
 	/* A successful exec closes the pipe, and nothing comes back. */

@@ -12,7 +12,7 @@
 
 /* Each set's turn when they are multiplexed. */
 #define SET_TIMEOUT_NS	4000000
-/* Registers that fit the kernel's limit on a vector. */
+/* One system call takes a vector of at most 64 KiB, which holds this many registers. */
 #define MAX_READ	1024
 
 static unsigned long long soft_limit(int resource)
@@ -102,7 +102,7 @@ static unsigned int nr_registers(const struct perfmon_events *list, size_t index
 	return list->event[index].kind == PERFMON_SOFTWARE ? MAX(list->nr_sets, 1) : 1;
 }
 
-/* Events that were never dealt out all name the first counter, and would read as one. */
+/* Without perfmon_events_assign(), all events name counter 0 and would give one count. */
 static int check_assigned(const struct perfmon_events *list, struct perfmon_error *err)
 {
 	for (const struct perfmon_event *a = list->event; a < list->event + list->nr; a++) {
@@ -164,7 +164,7 @@ int perfmon_context_program(int fd, const struct perfmon_events *list, struct pe
 
 	if (!ret && list->nr_sets > 1)
 		ret = create_sets(fd, list->nr_sets, err);
-	/* Backwards, so that the first of two events that share a register prevails. */
+	/* Go backwards, so that of two events that share a register the first is written last. */
 	for (size_t i = list->nr; i-- && !ret;)
 		for (unsigned int n = 0; n < nr_registers(list, i) && !ret; n++)
 			ret = write_event(fd, &list->event[i], list->event[i].pmd.reg_set + n, err);

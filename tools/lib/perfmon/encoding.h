@@ -21,7 +21,7 @@ struct encoding {
 	enum code_column column;
 	/* The bits of a PMC that select the event. */
 	__u64 code_mask;
-	/* Those that libpfm4 may set besides; any other is a modifier that we cannot honour. */
+	/* Other bits that libpfm4 may set. Any further bit is a modifier that perfmon lacks. */
 	__u64 libpfm_bits;
 	/* Of those, the ones that it sets unless a modifier says otherwise. */
 	__u64 libpfm_usual;

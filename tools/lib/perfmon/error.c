@@ -16,7 +16,7 @@ int perfmon_fail(struct perfmon_error *err, int code, const char *format, ...)
 	char text[sizeof(err->cause) + sizeof(err->remedy)], *remedy = text;
 	va_list args;
 
-	/* So that %m describes @code. */
+	/* A %m in the format must describe @code. */
 	errno = code;
 	if (!err)
 		return -code;
@@ -99,7 +99,7 @@ int perfmon_fail_busy(struct perfmon_error *err, const char *what)
 			    perfmon_sysfs_number("pmu_desc/counters"));
 }
 
-/* The number of free counters is for a thread that has no monitor, and would mislead here. */
+/* This quotes no number of free counters: sysfs gives it for a target with no monitor. */
 int perfmon_fail_no_fit(struct perfmon_error *err, const char *where)
 {
 	return perfmon_fail(err, EBUSY,

@@ -24,11 +24,11 @@
 #include "hold.h"
 #include "proc.h"
 
-/* By this name one monitor knows that another is about to let go. */
+/* The holder thread's name. It tells other monitors that this tracer will soon let go. */
 #define HOLDER_NAME	"perfmon-attach"
-/* A tracer that refused us may be gone before we can see who it was. */
+/* A seize is retried, as the tracer that made it fail may go before we can identify it. */
 #define SEIZE_TRIES	4
-/* A pause in waiting for another thread, and how many a holder gets to finish in. */
+/* The interval of polling another thread, and the polls before a holder is cancelled. */
 #define PAUSE_US	100
 #define QUIT_PAUSES	1000
 
@@ -76,8 +76,8 @@ int perfmon_fail_ptrace(struct perfmon_error *err, pid_t tid)
 			    ptrace_remedy());
 }
 
-static void finish(struct holder *holder, struct hold *hold, int result,
-		   const struct perfmon_error *err)
+static void finish_hold(struct holder *holder, struct hold *hold, int result,
+			const struct perfmon_error *err)
 {
 	if (perfmon_hold_failed(result) && !holder->failed) {
 		holder->err = *err;
@@ -86,7 +86,7 @@ static void finish(struct holder *holder, struct hold *hold, int result,
 	__atomic_store_n(&hold->result, result, __ATOMIC_RELEASE);
 }
 
-static void seize(struct holder *holder, struct hold *hold)
+static void seize_thread(struct holder *holder, struct hold *hold)
 {
 	struct perfmon_error err;
 	int ret = -EPERM;
@@ -95,7 +95,7 @@ static void seize(struct holder *holder, struct hold *hold)
 		ret = ptrace(PTRACE_SEIZE, hold->tid, NULL, NULL) ?
 		      perfmon_fail_ptrace(&err, hold->tid) : 0;
 	if (ret)
-		return finish(holder, hold, ret, &err);
+		return finish_hold(holder, hold, ret, &err);
 	hold->slept = perfmon_note_sleep(hold->tid, &hold->sleep);
 	ptrace(PTRACE_INTERRUPT, hold->tid, NULL, NULL);
 }
@@ -122,7 +122,7 @@ static void serve_stop(struct holder *holder, const siginfo_t *info)
 {
 	int signal = info->si_status >> 8 == PTRACE_EVENT_STOP ? 0 : info->si_status;
 	bool job_control = !signal && info->si_status != (PTRACE_EVENT_STOP << 8 | SIGTRAP);
-	/* There is none for a thread that has execed, and so taken its process's number. */
+	/* This finds nothing if the thread has execed, which gives it its process's ID. */
 	struct hold *hold = find_pending(holder, info->si_pid);
 	struct perfmon_error err;
 	int ret = -EAGAIN;
@@ -131,16 +131,16 @@ static void serve_stop(struct holder *holder, const siginfo_t *info)
 		ret = holder->act(hold, holder->data, &err);
 	if (hold && !job_control)
 		perfmon_restart_call(hold->tid, &hold->sleep, signal);
-	/* One that has been killed meanwhile stays our tracee, and pending, until it is reaped. */
+	/* The detach fails if the thread was killed. It stays pending until it is reaped. */
 	if (!ptrace(PTRACE_DETACH, info->si_pid, NULL, (void *)(long)signal) && hold)
-		finish(holder, hold, ret, &err);
+		finish_hold(holder, hold, ret, &err);
 }
 
 /*
  * Deals with the tracee @tid, or with any for 0, if it has stopped or exited.
  * False if it has not, or none is left.
  */
-static bool serve(struct holder *holder, pid_t tid, int options)
+static bool serve_tracee(struct holder *holder, pid_t tid, int options)
 {
 	siginfo_t info = {};
 	struct hold *hold;
@@ -160,21 +160,21 @@ static bool serve(struct holder *holder, pid_t tid, int options)
 		serve_stop(holder, &info);
 		return true;
 	}
-	/* The status of a whole process is its parent's to collect, and that may be our caller. */
+	/* Never reap a main thread: its parent, which may be our caller, wants the status. */
 	if (!info.si_pid || info.si_pid == holder->pid)
 		return false;
 	waitpid(info.si_pid, NULL, __WALL | __WNOTHREAD);
 	hold = find_pending(holder, info.si_pid);
 	if (hold)
-		finish(holder, hold, -ESRCH, NULL);
+		finish_hold(holder, hold, -ESRCH, NULL);
 	return true;
 }
 
-static void finish_all(struct holder *holder)
+static void finish_all_holds(struct holder *holder)
 {
 	for (size_t i = 0; i < holder->nr; i++)
 		if (holder->hold[i].result == HOLD_PENDING)
-			finish(holder, &holder->hold[i], -ESRCH, NULL);
+			finish_hold(holder, &holder->hold[i], -ESRCH, NULL);
 	sem_post(holder->over);
 }
 
@@ -186,13 +186,13 @@ static void *run_holder(void *arg)
 	prctl(PR_SET_NAME, HOLDER_NAME);
 	holder->tracer = gettid();
 	for (size_t i = 0; i < holder->nr && !is_quitting(holder); i++) {
-		seize(holder, &holder->hold[i]);
-		while (serve(holder, 0, WNOHANG))
+		seize_thread(holder, &holder->hold[i]);
+		while (serve_tracee(holder, 0, WNOHANG))
 			;
 	}
-	while (serve(holder, 0, 0))
+	while (serve_tracee(holder, 0, 0))
 		;
-	finish_all(holder);
+	finish_all_holds(holder);
 	return NULL;
 }
 
@@ -209,16 +209,17 @@ static void hold_in_turn(struct holder *holder)
 		struct hold *hold = &holder->hold[i];
 		long patience = HOLD_PATIENCE_SECONDS * 1000000L / PAUSE_US;
 
-		seize(holder, hold);
-		while (hold->result == HOLD_PENDING && !serve(holder, hold->tid, WNOHANG) &&
+		seize_thread(holder, hold);
+		while (hold->result == HOLD_PENDING && !serve_tracee(holder, hold->tid, WNOHANG) &&
 		       !perfmon_has_exited(hold->tid)) {
 			if (!patience--)
-				finish(holder, hold, perfmon_fail_no_stop(&err, hold->tid), &err);
+				finish_hold(holder, hold, perfmon_fail_no_stop(&err, hold->tid),
+					    &err);
 			usleep(PAUSE_US);
 		}
 		perfmon_hold_reap(holder, hold);
 	}
-	finish_all(holder);
+	finish_all_holds(holder);
 }
 
 void perfmon_holder_start(struct holder *holder)
@@ -229,7 +230,7 @@ void perfmon_holder_start(struct holder *holder)
 	qsort(holder->hold, holder->nr, sizeof(*holder->hold), compare_holds);
 	for (size_t i = 0; i < holder->nr; i++)
 		holder->hold[i].result = HOLD_PENDING;
-	/* The program's signals are for the program's threads. */
+	/* Block all signals in the holder, so that it never runs the program's handlers. */
 	sigfillset(&all);
 	pthread_attr_init(&attr);
 	holder->threaded = !pthread_attr_setsigmask_np(&attr, &all) &&
@@ -241,7 +242,8 @@ void perfmon_holder_start(struct holder *holder)
 
 /*
  * An exec waits until the threads that it has killed are reaped, and a seize
- * waits for the exec. So the holder alone could wait for ever.
+ * waits for the exec. A holder that is blocked in that seize cannot reap them, so
+ * the caller's thread does it here.
  */
 bool perfmon_hold_reap(const struct holder *holder, struct hold *hold)
 {
@@ -267,7 +269,10 @@ static bool has_pending(const struct holder *holder)
 	return false;
 }
 
-/* Whether some thread may yet stop. It is better let go from there, with its call restarted. */
+/*
+ * Whether some thread is still likely to stop. That is worth waiting for, because
+ * only at a stop can the system call that we have interrupted be restarted.
+ */
 static bool awaits_stop(struct holder *holder)
 {
 	bool awaits = false;

@@ -24,10 +24,11 @@ struct hold {
 	struct sleep sleep;
 	/* Its name while it was held. */
 	char comm[16];
-	/* For the holder's user: it has dealt with the result, or has reaped the thread. */
+	/* The holder's user sets these once it has taken the result, or reaped the thread. */
 	bool noted, reaped;
 	/*
-	 * That of holder.act, or a negative errno. These three are no failures:
+	 * HOLD_PENDING, then what holder.act returned or a negative errno. These are
+	 * not failures:
 	 * -ESRCH, it has exited; -EEXIST, it has the context already; and -EAGAIN,
 	 * another monitor is attaching to it.
 	 */
@@ -37,7 +38,7 @@ struct hold {
 /* Holds each of some threads of one process, once, as soon as it stops. */
 struct holder {
 	pid_t pid;
-	/* Starting sorts them. */
+	/* perfmon_holder_start() sorts them by thread ID. */
 	struct hold *hold;
 	size_t nr;
 	/* Called in the holder's own thread, while that of @hold is stopped. */

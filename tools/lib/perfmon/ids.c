@@ -11,7 +11,7 @@
 #define MAX_RANGE	65536
 
 /* Where @id is, or would go. */
-static size_t position(const struct perfmon_ids *ids, int id)
+static size_t find_position(const struct perfmon_ids *ids, int id)
 {
 	size_t low = 0, high = ids->nr;
 
@@ -28,14 +28,14 @@ static size_t position(const struct perfmon_ids *ids, int id)
 
 bool perfmon_ids_has(const struct perfmon_ids *ids, int id)
 {
-	size_t at = position(ids, id);
+	size_t at = find_position(ids, id);
 
 	return at < ids->nr && ids->id[at] == id;
 }
 
 int perfmon_ids_add(struct perfmon_ids *ids, int id)
 {
-	size_t at = position(ids, id);
+	size_t at = find_position(ids, id);
 	int *grown;
 
 	if (perfmon_ids_has(ids, id))

@@ -166,13 +166,14 @@ static int find_native(const struct encoding *encoding, const char *name,
 }
 
 /*
- * Intel's lists write event select 0 for what only a fixed counter counts. It is
- * no event of a general counter, though the first two have an equal there.
+ * Intel's lists give event select 0 to the events of the fixed counters. A general
+ * counter would count nothing for such a code. Instructions and cycles are replaced
+ * by their general equivalents, and the others are refused.
  */
 static int replace_pseudo_event(const char *name, struct perfmon_event *event,
 				struct perfmon_error *err)
 {
-	/* libpfm4 gives Sapphire Rapids this code for the first, and that has no such event. */
+	/* libpfm4 encodes Sapphire Rapids' INST_RETIRED.ANY as 0x01c0, which that CPU lacks. */
 	if ((event->code & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS && strcasestr(name, "ANY"))
 		event->code ^= INTEL_FIXED_INSTRUCTIONS;
 	if (event->code & INTEL_EVENT_SELECT || !event->code)
@@ -214,8 +215,8 @@ int perfmon_name_find(const char *name, struct perfmon_event *event, struct perf
 			    "Use one of the CPU's own events; see 'pfm list'.", name);
 }
 
-static void offer(perfmon_name_fn fn, void *data, enum perfmon_name_source source,
-		  const char *name, const char *synonym, const char *description)
+static void offer_name(perfmon_name_fn fn, void *data, enum perfmon_name_source source,
+		       const char *name, const char *synonym, const char *description)
 {
 	const struct perfmon_name offered = { name, synonym, description, source };
 
@@ -232,7 +233,7 @@ static void each_kernel_name(const struct encoding *encoding, perfmon_name_fn fn
 		char terms[64];
 
 		perfmon_read_line(terms, sizeof(terms), "%s", files.gl_pathv[i]);
-		offer(fn, data, PERFMON_NAME_KERNEL, basename(files.gl_pathv[i]), NULL, terms);
+		offer_name(fn, data, PERFMON_NAME_KERNEL, basename(files.gl_pathv[i]), NULL, terms);
 	}
 	globfree(&files);
 }
@@ -242,11 +243,11 @@ void perfmon_names_each(perfmon_name_fn fn, void *data)
 	const struct encoding *encoding = perfmon_encoding();
 
 	for (size_t i = 0; i < ARRAY_SIZE(software); i++)
-		offer(fn, data, PERFMON_NAME_SOFTWARE, software[i].name, software[i].synonym,
-		      software[i].description);
+		offer_name(fn, data, PERFMON_NAME_SOFTWARE, software[i].name, software[i].synonym,
+			   software[i].description);
 	for (size_t i = 0; i < ARRAY_SIZE(portable); i++)
-		offer(fn, data, PERFMON_NAME_PORTABLE, portable[i].name, portable[i].synonym,
-		      portable[i].description);
+		offer_name(fn, data, PERFMON_NAME_PORTABLE, portable[i].name, portable[i].synonym,
+			   portable[i].description);
 	if (encoding) {
 		each_kernel_name(encoding, fn, data);
 		perfmon_libpfm_each(fn, data);

@@ -42,7 +42,7 @@ static int fail_syntax(struct parser *parser, const char *fault)
 			    fault, parser->text);
 }
 
-static char *trim(char *text)
+static char *trim_spaces(char *text)
 {
 	char *end = strchr(text, '\0');
 
@@ -73,12 +73,12 @@ static unsigned int take_modes(char *name)
 		modes |= strpbrk(colon, "uU") ? MODE_USER : 0;
 		modes |= strpbrk(colon, "kK") ? MODE_KERNEL : 0;
 		*colon = '\0';
-		trim(name);
+		trim_spaces(name);
 	}
 	return modes;
 }
 
-static int find(struct parser *parser, const char *name, struct perfmon_event *event)
+static int find_event(struct parser *parser, const char *name, struct perfmon_event *event)
 {
 	const char *colon = strrchr(name, ':');
 	int ret;
@@ -113,8 +113,8 @@ static int encode_software(struct parser *parser, const char *name, unsigned int
 	return 0;
 }
 
-static int append(struct parser *parser, struct perfmon_event *event, const char *name,
-		  unsigned int modes)
+static int append_event(struct parser *parser, struct perfmon_event *event, const char *name,
+			unsigned int modes)
 {
 	static const char * const suffix[] = { "", ":u", ":k", ":uk" };
 	struct perfmon_events *list = parser->list;
@@ -149,7 +149,7 @@ static int parse_event(struct parser *parser, char *name, unsigned int group_mod
 		return fail_syntax(parser, "a blank with no comma");
 	if (!*name)
 		return fail_syntax(parser, "a modifier with no event");
-	ret = find(parser, name, &event);
+	ret = find_event(parser, name, &event);
 	if (ret)
 		return ret;
 
@@ -160,7 +160,7 @@ static int parse_event(struct parser *parser, char *name, unsigned int group_mod
 		if (!modes && !parser->kernel_allowed && !event.kernel)
 			modes = MODE_USER;
 	}
-	return ret ?: append(parser, &event, name, modes) ?:
+	return ret ?: append_event(parser, &event, name, modes) ?:
 	       perfmon_write_pmc(parser->scratch, &event, 0, parser->err);
 }
 
@@ -176,7 +176,7 @@ static int parse_group(struct parser *parser, char *item)
 		return fail_syntax(parser, "an unclosed brace");
 	*after++ = '\0';
 	modes = take_modes(after);
-	if (*trim(after))
+	if (*trim_spaces(after))
 		return fail_syntax(parser, "something other than :u or :k after a group");
 	while (rest && !ret) {
 		item = cut_item(&rest);

@@ -79,9 +79,12 @@ static const void *take_items(struct words *words, __u64 nr, size_t item_words)
 
 static __u64 take_word(struct words *words)
 {
-	const __u64 *word = take_items(words, 1, 1);
-
-	return word ? *word : 0;
+	if (!words->left) {
+		words->malformed = true;
+		return 0;
+	}
+	words->left--;
+	return *words->next++;
 }
 
 static void take_halves(struct words *words, __u32 *first, __u32 *second)
@@ -103,7 +106,8 @@ static const char *take_string(struct words *words)
 }
 
 /* Counts in perf's other formats are stepped over. */
-static void take_counts(struct words *words, __u64 format, struct perfmon_record_counts *counts)
+static inline void take_counts(struct words *words, __u64 format,
+			       struct perfmon_record_counts *counts)
 {
 	__u64 nr = format & PERF_FORMAT_GROUP ? take_word(words) : 1;
 
@@ -119,8 +123,12 @@ static void take_counts(struct words *words, __u64 format, struct perfmon_record
 	take_items(words, nr, 1 + words_for_fields(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)));
 }
 
-/* Takes the fields that a sample and a sample_id have in the same order. */
-static inline void take_origin(struct words *words, __u64 fields, struct perfmon_record *record)
+/*
+ * Takes the fields that a sample and a sample_id have in the same order. A call
+ * would force @words out of registers, and make decoding a sample a fifth dearer.
+ */
+static __always_inline void take_origin(struct words *words, __u64 fields,
+					struct perfmon_record *record)
 {
 	__u32 reserved;
 

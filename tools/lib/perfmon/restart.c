@@ -45,7 +45,7 @@ static bool waits_without_limit(long number, const unsigned long long argument[6
 }
 
 /* A 32-bit tracee has smaller registers, and other numbers for its calls. */
-static bool transfer(enum __ptrace_request request, pid_t tid, struct user_regs_struct *regs)
+static bool transfer_regs(enum __ptrace_request request, pid_t tid, struct user_regs_struct *regs)
 {
 	struct iovec vector = { regs, sizeof(*regs) };
 
@@ -69,13 +69,13 @@ void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 {
 	struct user_regs_struct regs;
 
-	if (!transfer(PTRACE_GETREGSET, tid, &regs) ||
+	if (!transfer_regs(PTRACE_GETREGSET, tid, &regs) ||
 	    (long long)regs.rax != -EINTR ||
 	    !waits_without_limit(regs.orig_rax, (unsigned long long[]) {
 			regs.rdi, regs.rsi, regs.rdx, regs.r10, regs.r8, regs.r9 }))
 		return;
 	regs.rax = -ERESTARTNOHAND;
-	transfer(PTRACE_SETREGSET, tid, &regs);
+	transfer_regs(PTRACE_SETREGSET, tid, &regs);
 }
 
 #elif defined(__aarch64__)
@@ -101,7 +101,10 @@ bool perfmon_note_sleep(pid_t tid, struct sleep *sleep)
 	bool running;
 	long sleeps;
 
-	/* The count must be older than the look at the call, and few threads need it. */
+	/*
+	 * The count of sleeps must be read before the call that it vouches for. Few
+	 * threads need it, so look at the call first, and again after the count.
+	 */
 	if (read_call(tid, sleep, &running)) {
 		sleeps = perfmon_status_number(tid, SLEEPS);
 		sleep->sleeps = read_call(tid, sleep, &running) ? sleeps : 0;
@@ -127,7 +130,7 @@ void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 	struct user_regs_struct regs;
 	unsigned long long mask;
 
-	if (sleep->sleeps <= 0 || !transfer(PTRACE_GETREGSET, tid, &regs) ||
+	if (sleep->sleeps <= 0 || !transfer_regs(PTRACE_GETREGSET, tid, &regs) ||
 	    (long long)regs.regs[0] != -EINTR)
 		return;
 	regs.regs[0] = sleep->argument[0];
@@ -143,7 +146,7 @@ void perfmon_restart_call(pid_t tid, const struct sleep *sleep, int signal)
 	    ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask))
 		return;
 	regs.pc -= SVC_SIZE;
-	transfer(PTRACE_SETREGSET, tid, &regs);
+	transfer_regs(PTRACE_SETREGSET, tid, &regs);
 }
 
 #else

@@ -56,7 +56,7 @@ int perfmon_rings_map(struct perfmon_rings *rings, int fd, struct perfmon_error 
 	return perfmon_rings_map_sized(rings, sizeof(*rings), fd, err);
 }
 
-static int drain_one(struct pfm_ring_page *page, void *joined, perfmon_record_fn fn, void *data)
+static int drain_ring(struct pfm_ring_page *page, void *joined, perfmon_record_fn fn, void *data)
 {
 	/* Pairs with the kernel's release of the head: the records are whole. */
 	__u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
@@ -91,7 +91,7 @@ int perfmon_rings_drain(struct perfmon_rings *rings, perfmon_record_fn fn, void 
 	int ret = 0;
 
 	for (unsigned int i = 0; i < rings->nr && !ret; i++)
-		ret = drain_one(ring_page(rings, i), rings->joined, fn, data);
+		ret = drain_ring(ring_page(rings, i), rings->joined, fn, data);
 	return ret;
 }
 

@@ -16,17 +16,17 @@
 
 struct search {
 	char typed[MAX_NAME];
-	/* The score of the matches, or the worst that would do. */
+	/* The edit distance of the matches so far; at first, the largest that is accepted. */
 	size_t best;
 	unsigned int nr;
 	char match[MAX_MATCHES][MAX_NAME];
 };
 
-/* Case and the kind of dash are free. */
-static void fold(char *folded, const char *name)
+/* Names that differ only in case, or in "-", "_" and " ", become equal. */
+static void normalise_name(char *normal, const char *name)
 {
-	snprintf(folded, MAX_NAME, "%s", name);
-	for (char *c = folded; *c; c++)
+	snprintf(normal, MAX_NAME, "%s", name);
+	for (char *c = normal; *c; c++)
 		*c = *c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c);
 }
 
@@ -49,14 +49,14 @@ static size_t edit_distance(const char *a, const char *b)
 	return row[length];
 }
 
-static void consider(struct search *search, const char *name)
+static void score_name(struct search *search, const char *name)
 {
-	char folded[MAX_NAME];
+	char normal[MAX_NAME];
 	size_t score;
 
-	fold(folded, name);
-	score = edit_distance(search->typed, folded);
-	if (strlen(search->typed) >= MIN_FRAGMENT && strstr(folded, search->typed))
+	normalise_name(normal, name);
+	score = edit_distance(search->typed, normal);
+	if (strlen(search->typed) >= MIN_FRAGMENT && strstr(normal, search->typed))
 		score = MIN(score, 2);
 	if (score > search->best)
 		return;
@@ -70,11 +70,11 @@ static void consider(struct search *search, const char *name)
 		snprintf(search->match[search->nr++], MAX_NAME, "%s", name);
 }
 
-static void consider_event(const struct perfmon_name *name, void *search)
+static void score_event(const struct perfmon_name *name, void *search)
 {
-	consider(search, name->name);
+	score_name(search, name->name);
 	if (name->synonym)
-		consider(search, name->synonym);
+		score_name(search, name->synonym);
 }
 
 int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
@@ -82,9 +82,9 @@ int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 	char near[MAX_MATCHES * (MAX_NAME + 16)] = "", *end = near;
 	struct search search = {};
 
-	fold(search.typed, name);
+	normalise_name(search.typed, name);
 	search.best = strlen(search.typed) / 3 + 1;
-	perfmon_names_each(consider_event, &search);
+	perfmon_names_each(score_event, &search);
 
 	for (unsigned int i = 0; i < search.nr; i++)
 		end += sprintf(end, "%s%s%s", i ? " or " : "Did you mean ", search.match[i],

@@ -2,10 +2,11 @@
 /*
  * Attaching to running threads.
  *
- * A thread that has no context yet can start another behind our back, so the
- * kernel is asked again and again which threads lack it, until none does. Each
- * answer goes to a holder of its own, and so a thread that never stops delays
- * no other.
+ * A thread that has no context yet can start another, which then inherits none.
+ * So we keep asking the kernel which threads lack the context, until none does.
+ * The threads of each answer form a batch. Each batch has its own holder, which is
+ * a thread that stops them with ptrace (see hold.c), so a thread that never stops
+ * does not delay later batches.
  */
 #include <errno.h>
 #include <perfmon/attach.h>
@@ -21,18 +22,18 @@
 #include "proc.h"
 #include "sized.h"
 
-/* The kernel's limit on a vector. */
+/* One system call takes a vector of at most 64 KiB. */
 #define MAX_LISTED	(65536 / sizeof(int))
 /*
- * An attach has stalled when it has got no further for this long: the first if
- * all that are left are in uninterruptible waits, and else the second.
+ * An attach counts as stalled after STALL_MS without progress. STUCK_MS is enough
+ * if every remaining thread is in an uninterruptible wait.
  */
 #define STUCK_MS	100
 #define STALL_MS	2000
-/* A pause in waiting for other threads, and how many are spent on sleepers at most. */
+/* The interval of polling other threads, and how often settle_attach() polls at most. */
 #define PAUSE_US	500
 #define SETTLE_PAUSES	200
-/* Between the steps of perfmon_attach_threads(). */
+/* How long each step of perfmon_attach_threads() waits for threads to stop. */
 #define STEP_MS		10
 
 /* A process with all its threads, or one thread. */
@@ -40,9 +41,11 @@ struct subject {
 	pid_t pid;
 	/* The one thread, or 0. */
 	pid_t tid;
-	/* Its threads have been listed; one of them has been found to have the context. */
-	bool listed, reached;
-	/* The holds of its next batch. Those without a context have -1. */
+	/* Its threads have been listed at least once. */
+	bool listed;
+	/* Some thread of it has the context. If none ever has, it has exited. */
+	bool reached;
+	/* The holds of its next batch. Their fd is -1 until a context is made for them. */
 	struct hold *next;
 	size_t nr_next;
 };
@@ -59,22 +62,28 @@ struct perfmon_attacher {
 	struct subject *subject;
 	size_t nr_subjects;
 	/*
-	 * The following context by whose lack threads are listed. It is that of
-	 * PERFMON_SHARED, once @shared; or else an empty one that only marks them.
+	 * A following context that tells which threads are done: the kernel lists
+	 * those that lack it. With PERFMON_SHARED it is the caller's own context as
+	 * soon as that exists, and @shared is set. Otherwise it counts nothing.
 	 */
 	int common;
 	bool shared;
-	/* Threads get @common. Those of PERFMON_SEPARATE need it only if they are very many. */
+	/*
+	 * Whether threads are given @common. PERFMON_SEPARATE lists them only once, so
+	 * it needs this only if they do not fit in one listing.
+	 */
 	bool marks;
-	/* Of the holders, only one may find @common detached and attach it afresh. */
+	/* Keeps two holders from both finding @common detached, and both attaching it. */
 	pthread_mutex_t attaching;
-	/* Contexts that were made for threads which had no use for them. */
+	/* Contexts to reuse, as their threads had exited or had inherited one. */
 	struct perfmon_ids spare;
 
 	struct batch *batches;
 	sem_t batch_over;
-	/* The threads whose holds are pending; those that were woken to be attached to. */
-	struct perfmon_ids waiting, sleepers;
+	/* The threads that have yet to stop. */
+	struct perfmon_ids waiting;
+	/* The threads that were asleep until our ptrace stop woke them. */
+	struct perfmon_ids sleepers;
 	long long progress_at;
 	bool settled;
 	int listing[MAX_LISTED + 1];
@@ -93,19 +102,19 @@ static int add_id(struct perfmon_ids *ids, int id, struct perfmon_error *err)
 	return perfmon_ids_add(ids, id) < 0 ? perfmon_fail_memory(err) : 0;
 }
 
-/* Whether it is asked again and again which threads lack the context. */
-static bool is_pursued(const struct perfmon_attacher *at, const struct subject *subject)
+/* Whether threads that it starts during the attach must be found and monitored too. */
+static bool needs_relisting(const struct perfmon_attacher *at, const struct subject *subject)
 {
 	return !subject->tid && at->request.sharing != PERFMON_SEPARATE;
 }
 
-static int add_common(struct perfmon_attacher *at, pid_t tid, struct perfmon_error *err)
+static int attach_common(struct perfmon_attacher *at, pid_t tid, struct perfmon_error *err)
 {
 	int ret;
 
 	pthread_mutex_lock(&at->attaching);
 	ret = perfmon_attach(at->common, PFM_ATTACH_ADD, "thread", tid, 0, err);
-	/* It is detached at first, and again if all threads that had it have exited. */
+	/* Adding fails while it is detached: at first, and if all its threads have exited. */
 	if (ret == -EINVAL)
 		ret = perfmon_attach(at->common, 0, "thread", tid, PFM_ST_START, err);
 	pthread_mutex_unlock(&at->attaching);
@@ -116,7 +125,7 @@ static int attach_held(struct hold *hold, void *data, struct perfmon_error *err)
 {
 	struct perfmon_attacher *at = data;
 	bool marks = __atomic_load_n(&at->marks, __ATOMIC_RELAXED);
-	int ret = marks ? add_common(at, hold->tid, err) : 0;
+	int ret = marks ? attach_common(at, hold->tid, err) : 0;
 
 	perfmon_read_line(hold->comm, sizeof(hold->comm), "/proc/%d/comm", hold->tid);
 	if (ret || at->request.sharing == PERFMON_SHARED)
@@ -145,8 +154,8 @@ static int context_for(struct perfmon_attacher *at, pid_t tid, struct perfmon_er
 	return fd;
 }
 
-static int enqueue(struct perfmon_attacher *at, struct subject *subject, pid_t tid, int fd,
-		   struct perfmon_error *err)
+static int queue_hold(struct perfmon_attacher *at, struct subject *subject, pid_t tid, int fd,
+		      struct perfmon_error *err)
 {
 	struct hold *grown = reallocarray(subject->next, subject->nr_next + 1, sizeof(*grown));
 
@@ -182,17 +191,17 @@ static int enqueue_missing(struct perfmon_attacher *at, struct subject *subject,
 	const int *tid;
 	int ret;
 
-	if (subject->listed && !is_pursued(at, subject))
+	if (subject->listed && !needs_relisting(at, subject))
 		return 0;
 	subject->listed = true;
 	if (subject->tid)
-		return enqueue(at, subject, subject->tid, -1, err);
+		return queue_hold(at, subject, subject->tid, -1, err);
 
 	ret = list_missing(at, subject, MAX_LISTED, err);
 	for (tid = at->listing; *tid && !ret; tid++)
 		if (!perfmon_ids_has(&at->waiting, *tid))
-			ret = enqueue(at, subject, *tid, -1, err);
-	/* The rest are listed once these have been marked. */
+			ret = queue_hold(at, subject, *tid, -1, err);
+	/* The listing was full. Give these @common, so that the next one has the others. */
 	if (tid == at->listing + MAX_LISTED) {
 		subject->listed = false;
 		__atomic_store_n(&at->marks, true, __ATOMIC_RELAXED);
@@ -239,8 +248,8 @@ static void end_batch(struct batch **link)
 	free(batch);
 }
 
-static int remember(struct perfmon_attacher *at, pid_t pid, const struct hold *hold,
-		    struct perfmon_error *err)
+static int list_attached(struct perfmon_attacher *at, pid_t pid, const struct hold *hold,
+			 struct perfmon_error *err)
 {
 	struct perfmon_threads *threads = at->threads;
 	struct perfmon_thread *thread;
@@ -257,8 +266,8 @@ static int remember(struct perfmon_attacher *at, pid_t pid, const struct hold *h
 }
 
 /* Returns HOLD_PENDING, 0 or a negative errno. */
-static int note_hold(struct perfmon_attacher *at, struct batch *batch, struct hold *hold,
-		     struct perfmon_error *err)
+static int collect_hold(struct perfmon_attacher *at, struct batch *batch, struct hold *hold,
+			struct perfmon_error *err)
 {
 	struct subject *subject = batch->subject;
 	int result = perfmon_hold_result(hold);
@@ -271,16 +280,16 @@ static int note_hold(struct perfmon_attacher *at, struct batch *batch, struct ho
 	hold->noted = true;
 	subject->reached |= !result || result == -EEXIST;
 	if (!result)
-		return remember(at, subject->pid, hold, err);
+		return list_attached(at, subject->pid, hold, err);
 	if (perfmon_hold_failed(result))
 		return perfmon_fail_as(err, &batch->holder.err);
 	if (result == -EAGAIN)
-		return enqueue(at, subject, hold->tid, hold->fd, err);
-	return is_pursued(at, subject) ? add_id(&at->spare, hold->fd, err) : 0;
+		return queue_hold(at, subject, hold->tid, hold->fd, err);
+	return needs_relisting(at, subject) ? add_id(&at->spare, hold->fd, err) : 0;
 }
 
-/* Takes the results of the holds that are over, and makes the others the ones waited for. */
-static int note_batches(struct perfmon_attacher *at, struct perfmon_error *err)
+/* Takes the results of the holds that are over, and puts the other threads in @waiting. */
+static int collect_batches(struct perfmon_attacher *at, struct perfmon_error *err)
 {
 	at->waiting.nr = 0;
 	for (struct batch **link = &at->batches, *batch; (batch = *link);) {
@@ -288,7 +297,7 @@ static int note_batches(struct perfmon_attacher *at, struct perfmon_error *err)
 
 		for (size_t i = 0; i < batch->holder.nr; i++) {
 			struct hold *hold = &batch->holder.hold[i];
-			int ret = hold->noted ? 0 : note_hold(at, batch, hold, err);
+			int ret = hold->noted ? 0 : collect_hold(at, batch, hold, err);
 
 			if (ret < 0)
 				return ret;
@@ -302,12 +311,12 @@ static int note_batches(struct perfmon_attacher *at, struct perfmon_error *err)
 	return 0;
 }
 
-static int advance(struct perfmon_attacher *at, struct perfmon_error *err)
+static int advance_attach(struct perfmon_attacher *at, struct perfmon_error *err)
 {
-	int ret = note_batches(at, err);
+	int ret = collect_batches(at, err);
 
 	for (struct subject *s = at->subject; s < at->subject + at->nr_subjects && !ret; s++) {
-		/* Another monitor had these threads just now. */
+		/* These are queued again because another monitor held them. Let it finish. */
 		if (s->nr_next)
 			usleep(PAUSE_US);
 		ret = enqueue_missing(at, s, err);
@@ -336,8 +345,11 @@ static int compare_threads(const void *left, const void *right)
 	return a->pid - b->pid ?: a->tid - b->tid;
 }
 
-/* A thread that our stop woke goes back to sleep, and that is the last of the attach's work. */
-static void settle(struct perfmon_attacher *at)
+/*
+ * Sorts the threads, and waits for those that our stop woke to sleep again. A read
+ * that the caller makes next then includes all the work that the attach has caused.
+ */
+static void settle_attach(struct perfmon_attacher *at)
 {
 	int pauses = 0;
 
@@ -355,13 +367,13 @@ int perfmon_attacher_step(struct perfmon_attacher *at, int timeout_ms, struct pe
 	int ret;
 
 	perfmon_hold_wait(&at->batch_over, at->waiting.nr ? timeout_ms : 0);
-	ret = advance(at, err);
+	ret = advance_attach(at, err);
 	if (ret)
 		return ret;
 	if (at->waiting.nr && !at->settled && !has_stalled(at))
 		return PERFMON_ATTACH_UNDER_WAY;
 	if (!at->settled)
-		settle(at);
+		settle_attach(at);
 	if (at->waiting.nr)
 		return PERFMON_ATTACH_STALLED;
 
@@ -377,7 +389,7 @@ const struct perfmon_ids *perfmon_attacher_waiting(const struct perfmon_attacher
 	return &at->waiting;
 }
 
-/* What can be known to fail is found out before any thread has been disturbed. */
+/* Checks that @id exists and may be traced, so that a refusal comes before any stop. */
 static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct perfmon_error *err)
 {
 	long pid = perfmon_status_number(id, "Tgid");
@@ -401,7 +413,7 @@ static int add_subject(struct perfmon_attacher *at, pid_t id, bool whole, struct
 	ret = list_missing(at, &subject, 1, err);
 	if (!ret && (pid == getpid() || perfmon_status_number(id, "Kthread") > 0))
 		return perfmon_fail_ptrace(err, id);
-	/* A tracer that is only another monitor's holder, or has just gone, is no obstacle. */
+	/* Refuse only for a lasting tracer. Another monitor's holder will soon let go. */
 	if (!ret && perfmon_status_number(id, "TracerPid") > 0 &&
 	    perfmon_fail_ptrace(err, id) == -EBUSY)
 		return -EBUSY;
@@ -431,7 +443,7 @@ static int start_attacher(struct perfmon_attacher **attacher,
 		ret = add_subject(at, request->pids.id[i], true, err);
 	for (size_t i = 0; i < request->tids.nr && !ret; i++)
 		ret = add_subject(at, request->tids.id[i], false, err);
-	ret = ret ?: advance(at, err);
+	ret = ret ?: advance_attach(at, err);
 	if (ret) {
 		perfmon_attacher_end(at);
 		return ret;
@@ -452,7 +464,7 @@ int perfmon_attacher_start_sized(struct perfmon_attacher **attacher,
 	if (size < sizeof(*request))
 		return perfmon_fail_size(err, "perfmon_attach_request", size);
 	if (sized_copy_in(&known, sizeof(known), request, size))
-		return perfmon_fail(err, E2BIG, "the request has a field that this libperfmon lacks\n"
+		return perfmon_fail(err, E2BIG, "the request has a field that this library lacks\n"
 				    "Install a newer libperfmon.");
 	return start_attacher(attacher, &known, threads, err);
 }

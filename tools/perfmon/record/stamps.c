@@ -50,9 +50,11 @@ int open_mapped_file(const struct perfmon_record *mmap)
 
 	if (!inode || !inode->number)
 		return -1;
-	fd = open_if_mapped(xasprintf("/proc/%u/map_files/%llx-%llx", tid, start, end), inode, true);
+	fd = open_if_mapped(xasprintf("/proc/%u/map_files/%llx-%llx", tid, start, end), inode,
+			    true);
 	if (fd < 0)
-		fd = open_if_mapped(xasprintf("/proc/%u/root%s", tid, mmap->mmap.path), inode, true);
+		fd = open_if_mapped(xasprintf("/proc/%u/root%s", tid, mmap->mmap.path), inode,
+				    true);
 	return fd < 0 ? open_if_mapped(xstrdup(mmap->mmap.path), inode, false) : fd;
 }
 

@@ -191,7 +191,7 @@ char *trace_take_event(struct trace_event *event, const char *list)
 			/* The others keep their spacing, because messages quote the list. */
 			if (!first)
 				*end++ = ',';
-			end = mempcpy(end, start, rest ? (size_t)(rest - 1 - start) : strlen(start));
+			end = mempcpy(end, start, (rest ? rest - 1 : strchr(start, '\0')) - start);
 			first = false;
 		}
 		free(one);

@@ -92,7 +92,8 @@ TEST(a_size_that_is_missing_or_too_small_is_refused)
 	CHECK(decode(&layout, &record) == -EINVAL);
 	record.sz = sizeof(record);
 	CHECK(decode(&no_layout, &record) == -EINVAL);
-	CHECK(perfmon_attach_threads_sized(&request, sizeof(request) - 1, &threads, &err) == -EINVAL);
+	CHECK(perfmon_attach_threads_sized(&request, sizeof(request) - 1, &threads,
+					   &err) == -EINVAL);
 	CHECK(perfmon_child_fork_sized(&child, sizeof(child) - 1, argv, NULL, &err) == -EINVAL);
 	CHECK(perfmon_rings_map_sized(&rings, sizeof(rings) - 1, -1, &err) == -EINVAL);
 	CHECK(perfmon_context_read_sized(-1, 0, &events, &count, 8, &err) == -EINVAL);

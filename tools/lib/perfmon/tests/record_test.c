@@ -210,7 +210,8 @@ TEST(a_header_that_cannot_be_right)
 		      (possible ? (int)size : -EBADMSG));
 	}
 	CHECK(perfmon_record_decode(&layout, &bytes, 7, &record) == -EBADMSG);
-	CHECK(perfmon_record_decode_body(&layout, 99, 0, (char *)&bytes + 1, 8, &record) == -EINVAL);
+	CHECK(perfmon_record_decode_body(&layout, 99, 0, (char *)&bytes + 1, 8,
+					 &record) == -EINVAL);
 }
 
 static __u64 id_in(__u32 type, size_t size)

@@ -41,8 +41,10 @@ TEST(a_larger_request_attaches_and_larger_counts_are_read)
 	REQUIRE(!perfmon_context_read(fd, PFM_READ_SNAPSHOT, &events, usual, NULL));
 	REQUIRE(!perfmon_context_read_sized(fd, PFM_READ_SNAPSHOT, &events, counts, sizeof(*counts),
 					    NULL));
-	for (size_t i = 0; i < events.nr; i++)
-		CHECK(usual[i].value && counts[i].known.value == usual[i].value && !counts[i].added);
+	for (size_t i = 0; i < events.nr; i++) {
+		CHECK(usual[i].value && counts[i].known.value == usual[i].value);
+		CHECK(!counts[i].added);
+	}
 	CHECK(counts[2].known.value == ~0ULL);
 }
 

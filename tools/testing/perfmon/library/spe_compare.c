@@ -50,7 +50,8 @@ static bool decoders_agree(const __u8 *bytes, size_t size)
 	nr_samples += ours.count;
 	nr_refusals += !!ret;
 	for (size_t i = 0; !same && i < size; i++)
-		printf("%s%02x%s", i ? " " : "# They differ on ", bytes[i], i + 1 < size ? "" : "\n");
+		printf("%s%02x%s", i ? " " : "# They differ on ", bytes[i],
+		       i + 1 < size ? "" : "\n");
 	return same;
 }
 

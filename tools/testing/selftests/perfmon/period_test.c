@@ -24,9 +24,11 @@ static void add_up(struct ring *ring, pid_t tid, struct tally *tally)
 		tally->events += record.sample.period;
 		tally->strays += record.tid != tid;
 		tally->late += record.sample.weight && record.misc == PERF_RECORD_MISC_USER;
-		tally->latest = record.sample.weight > tally->latest ? record.sample.weight : tally->latest;
+		if (record.sample.weight > tally->latest)
+			tally->latest = record.sample.weight;
 		/* The first period is the one that was written, and not a reset. */
-		if (tally->samples++ && (!tally->shortest || record.sample.period < tally->shortest))
+		if (tally->samples++ &&
+		    (!tally->shortest || record.sample.period < tally->shortest))
 			tally->shortest = record.sample.period;
 	}
 }

@@ -188,7 +188,8 @@ static void descend(struct ring *ring, int depth, struct record *record)
 		do {
 			ring_count(ring, 0);
 			loop(PERIOD);
-		} while (!ring_find(ring, PERF_RECORD_SAMPLE, record) || !is_in_loop(record->sample.ip));
+		} while (!ring_find(ring, PERF_RECORD_SAMPLE, record) ||
+			 !is_in_loop(record->sample.ip));
 	}
 	/* No tail call. */
 	asm volatile("" : : : "memory");
