@@ -130,7 +130,8 @@ TEST(a_child_is_filled_in_up_to_its_size)
 	CHECK(waitpid(newer.known.pid, &status, 0) > 0 && !status);
 
 	REQUIRE(!perfmon_child_fork_sized(&newer.known, sizeof(newer), argv, NULL, NULL));
-	CHECK(!newer.added && !perfmon_child_exec(&newer.known, NULL));
+	CHECK(!newer.added);
+	CHECK(!perfmon_child_exec(&newer.known, NULL));
 	CHECK(waitpid(newer.known.pid, &status, 0) > 0 && !status);
 }
 

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define TAP_TIMEOUT_SECONDS	60
+
 struct tap_test {
 	const char *name;
 	void (*run)(void);
@@ -59,6 +61,7 @@ static inline int tap_run(void)
 		fflush(stdout);
 		pid = fork();
 		if (!pid) {
+			alarm(TAP_TIMEOUT_SECONDS);
 			test->run();
 			exit(tap_failed);
 		}
