@@ -19,14 +19,20 @@ archive_keeps_to_its_prefix() {
 		! awk 'NF == 3 && $3 !~ /^(perfmon_|__)/' "$tmp/symbols" | grep .
 }
 
-# Usage: build_fails_after FILE SED-SCRIPT MESSAGE
-build_fails_after() {
+# Usage: builds_after FILE SED-SCRIPT
+# The copy has no C files, so the check of the exports is all that can fail.
+builds_after() {
 	copy=$tmp/tools/lib/perfmon
 	rm -rf "$copy"
 	mkdir -p "$copy"
 	cp -r Makefile rules.mk check-exports.sh libperfmon.map include "$copy"
 	sed -i "$2" "$copy/$1"
-	! MAKEFLAGS='' make -C "$copy" OUTPUT=build >"$tmp/made" 2>&1 && grep "$3" "$tmp/made"
+	MAKEFLAGS='' make -C "$copy" OUTPUT=build build/libperfmon.a >"$tmp/made" 2>&1
+}
+
+# Usage: build_fails_after FILE SED-SCRIPT MESSAGE
+build_fails_after() {
+	builds_after "$1" '' && ! builds_after "$1" "$2" && grep "$3" "$tmp/made"
 }
 
 check "the shared library exports what the version script lists" exports_what_is_listed
