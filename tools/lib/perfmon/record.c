@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <perfmon/record.h>
+#include <stdalign.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -300,7 +301,7 @@ static inline int check_input(const struct perfmon_layout **layout, struct perfm
 	}
 	if ((*layout)->flags & ~(__u64)PERFMON_LAYOUT_NO_SAMPLE_ID)
 		return -E2BIG;
-	if ((uintptr_t)body % _Alignof(__u64))
+	if ((uintptr_t)body % alignof(__u64))
 		return -EINVAL;
 	return size % sizeof(__u64) ? -EBADMSG : 0;
 }

@@ -87,14 +87,14 @@ TEST(a_size_that_is_missing_or_too_small_is_refused)
 	struct perfmon_count count;
 	struct perfmon_rings rings;
 	struct perfmon_error err;
-	char *argv[] = { NULL };
+	char *no_command = NULL;
 
 	CHECK(decode(&layout, &record) == -EINVAL);
 	record.sz = sizeof(record);
 	CHECK(decode(&no_layout, &record) == -EINVAL);
 	CHECK(perfmon_attach_threads_sized(&request, sizeof(request) - 1, &threads,
 					   &err) == -EINVAL);
-	CHECK(perfmon_child_fork_sized(&child, sizeof(child) - 1, argv, NULL, &err) == -EINVAL);
+	CHECK(perfmon_child_fork_sized(&child, 8, &no_command, NULL, &err) == -EINVAL);
 	CHECK(perfmon_rings_map_sized(&rings, sizeof(rings) - 1, -1, &err) == -EINVAL);
 	CHECK(perfmon_context_read_sized(-1, 0, &events, &count, 8, &err) == -EINVAL);
 	CHECK(!strcmp(err.cause, "8 bytes are too few for a struct perfmon_count"));

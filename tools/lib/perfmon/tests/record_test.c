@@ -11,11 +11,11 @@
 #include "tap.h"
 
 #define WHO	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-/* The sample_id of that layout. */
-#define SAMPLE_ID	halves(10, 11), 12, halves(13, 0), 14
 
 #define WORDS(...)	((const __u64[]){ __VA_ARGS__ })
 #define DECODE(type, misc, ...) decode(type, misc, WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__)))
+/* Appends the sample_id that the layout WHO calls for. */
+#define DECODE_WITH_ID(...) DECODE(__VA_ARGS__, halves(10, 11), 12, halves(13, 0), 14)
 
 static struct perfmon_layout layout = { sizeof(layout), WHO, PERFMON_RING_READ_FORMAT, 0 };
 static struct perfmon_record record = { .sz = sizeof(record) };
@@ -128,8 +128,9 @@ TEST(a_length_that_overflows_is_refused)
 
 TEST(mappings)
 {
-	REQUIRE(DECODE(PERF_RECORD_MMAP2, 0, halves(1, 2), 0x1000, 0x2000, 0x3000, halves(8, 3), 44,
-		       55, halves(PROT_EXEC, MAP_PRIVATE), text("/bin/sh"), SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_MMAP2, 0, halves(1, 2), 0x1000, 0x2000, 0x3000,
+			       halves(8, 3), 44, 55, halves(PROT_EXEC, MAP_PRIVATE),
+			       text("/bin/sh")));
 	CHECK(has_sample_id() && record.subject_pid == 1 && record.subject_tid == 2);
 	CHECK(record.mmap.start == 0x1000 && record.mmap.size == 0x2000);
 	CHECK(record.mmap.offset == 0x3000 && !strcmp(record.mmap.path, "/bin/sh"));
@@ -137,7 +138,7 @@ TEST(mappings)
 	CHECK(record.mmap.inode->minor == 3 && record.mmap.inode->number == 44);
 	CHECK(!record.mmap.build_id);
 
-	REQUIRE(DECODE(PERF_RECORD_MMAP, 0, halves(1, 2), 1, 2, 3, text("/a"), SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_MMAP, 0, halves(1, 2), 1, 2, 3, text("/a")));
 	CHECK(!record.mmap.inode && !strcmp(record.mmap.path, "/a"));
 }
 
@@ -145,55 +146,57 @@ TEST(build_ids)
 {
 	const __u16 misc = PERF_RECORD_MISC_MMAP_BUILD_ID;
 
-	REQUIRE(DECODE(PERF_RECORD_MMAP2, misc, 0, 0, 0, 0, text("\4...abcd"), 0, 0, 0, text("/a"),
-		       SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_MMAP2, misc, 0, 0, 0, 0, text("\4...abcd"), 0, 0, 0,
+			       text("/a")));
 	CHECK(record.mmap.build_id_size == 4 && !memcmp(record.mmap.build_id, "abcd", 4));
 	CHECK(!record.mmap.inode);
-	CHECK(!DECODE(PERF_RECORD_MMAP2, misc, 0, 0, 0, 0, text("\25"), 0, 0, 0, 0, SAMPLE_ID));
+	CHECK(!DECODE_WITH_ID(PERF_RECORD_MMAP2, misc, 0, 0, 0, 0, text("\25"), 0, 0, 0, 0));
 }
 
 TEST(a_name_must_end_before_the_sample_id)
 {
-	REQUIRE(DECODE(PERF_RECORD_COMM, 0, halves(1, 2), text("8 bytes!"), 0, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_COMM, 0, halves(1, 2), text("8 bytes!"), 0));
 	CHECK(has_sample_id() && !strcmp(record.comm, "8 bytes!") && record.body_size == 24);
-	CHECK(!DECODE(PERF_RECORD_COMM, 0, halves(1, 2), text("8 bytes!"), SAMPLE_ID));
+	CHECK(!DECODE_WITH_ID(PERF_RECORD_COMM, 0, halves(1, 2), text("8 bytes!")));
 }
 
 TEST(a_fork_is_about_the_child)
 {
-	REQUIRE(DECODE(PERF_RECORD_FORK, 0, halves(1, 2), halves(3, 4), 5, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_FORK, 0, halves(1, 2), halves(3, 4), 5));
 	CHECK(has_sample_id() && record.subject_pid == 1 && record.subject_tid == 3);
 	CHECK(record.task.parent_pid == 2 && record.task.parent_tid == 4 && record.task.time == 5);
 }
 
 TEST(totals_losses_and_trace)
 {
-	REQUIRE(DECODE(PERF_RECORD_READ, 0, halves(1, 2), 1, 70, 60, 5, 6, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_READ, 0, halves(1, 2), 1, 70, 60, 5, 6));
 	CHECK(record.subject_tid == 2 && record.counts.nr == 1 && record.counts.values->value == 5);
-	REQUIRE(DECODE(PERF_RECORD_LOST, 0, 1, 2, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_LOST, 0, 1, 2));
 	CHECK(record.lost.id == 1 && record.lost.count == 2);
-	REQUIRE(DECODE(PERF_RECORD_LOST_SAMPLES, 0, 3, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_LOST_SAMPLES, 0, 3));
 	CHECK(record.lost.count == 3);
-	REQUIRE(DECODE(PERF_RECORD_AUX, 0, 1, 2, 3, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_AUX, 0, 1, 2, 3));
 	CHECK(record.aux.offset == 1 && record.aux.size == 2 && record.aux.flags == 3);
-	REQUIRE(DECODE(PERF_RECORD_AUX_OUTPUT_HW_ID, 0, 0x10, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PERF_RECORD_AUX_OUTPUT_HW_ID, 0, 0x10));
 	CHECK(record.hw_id == 0x10);
 }
 
 TEST(a_user_event_with_counts)
 {
-	REQUIRE(DECODE(PFM_RECORD_USER_EVENT, PFM_RECORD_MISC_COUNTS, halves(PFM_EVENT_MARK, 3),
-		       text("abc"), 1, 70, 60, 5, 6, SAMPLE_ID));
+	REQUIRE(DECODE_WITH_ID(PFM_RECORD_USER_EVENT, PFM_RECORD_MISC_COUNTS,
+			       halves(PFM_EVENT_MARK, 3), text("abc"), 1, 70, 60, 5, 6));
 	CHECK(record.payload.type == PFM_EVENT_MARK && record.payload.size == 3);
 	CHECK(!memcmp(record.payload.bytes, "abc", 3) && record.counts.values->id == 6);
 }
 
 TEST(an_unknown_type_has_its_body_and_its_sample_id)
 {
-	REQUIRE(decode_at_edge(0x7777, 0, WORDS(42, SAMPLE_ID), 40) == 48);
+	const __u64 body[] = { 42, halves(10, 11), 12, halves(13, 0), 14 };
+
+	REQUIRE(decode_at_edge(0x7777, 0, body, 40) == 48);
 	CHECK(has_sample_id() && record.body_size == 8 && *(const __u64 *)record.body == 42);
 	layout.flags = PERFMON_LAYOUT_NO_SAMPLE_ID;
-	REQUIRE(decode_at_edge(0x7777, 0, WORDS(42, SAMPLE_ID), 40) == 48);
+	REQUIRE(decode_at_edge(0x7777, 0, body, 40) == 48);
 	CHECK(!record.time && record.body_size == 40);
 }
 

@@ -26,14 +26,14 @@ static bool tap_failed;
 #define TAP_ATTRIBUTE(...) __attribute__((__VA_ARGS__))
 
 #define TEST(name)							\
-static void name(void);							\
-static struct tap_test name##_test = { #name, name, NULL };		\
+static void name##_run(void);						\
+static struct tap_test name##_test = { #name, name##_run, NULL };	\
 TAP_ATTRIBUTE(__constructor__) static void name##_add(void)		\
 {									\
 	*tap_last = &name##_test;					\
 	tap_last = &name##_test.next;					\
 }									\
-static void name(void)
+static void name##_run(void)
 
 /* A test goes on after a CHECK() that fails, and ends at a REQUIRE() that does. */
 #define CHECK(holds)	tap_check(holds, #holds, __LINE__, false)
