@@ -12,7 +12,7 @@
 #include "events.h"
 #include "fixtures.h"
 
-#define MANY		100000
+#define NR_EVENTS	100000
 #define LISTENS		PFM_FL_USER_EVENTS
 /* What the manual promises of a region with a short name. */
 #define MAX_REGION_OVERHEAD	120
@@ -35,7 +35,7 @@ static void emit_numbers(void *count)
 
 TEST(two_observers_get_every_event_in_order_and_a_third_none)
 {
-	pid_t child = spawn_stopped(emit_numbers, (void *)MANY);
+	pid_t child = spawn_stopped(emit_numbers, (void *)NR_EVENTS);
 	struct ring observers[] = { listen_to(0, child), listen_to(0, child) };
 	struct ring third = event_ring(0);
 	struct record record;
@@ -44,7 +44,8 @@ TEST(two_observers_get_every_event_in_order_and_a_third_none)
 	ASSERT_EQ(0, (resume(child), reap(child)));
 
 	for (size_t i = 0; i < ARRAY_SIZE(observers); i++) {
-		for (uint64_t number = 0, time = 0; number < MANY; number++, time = record.time) {
+		for (uint64_t number = 0, time = 0; number < NR_EVENTS;
+		     number++, time = record.time) {
 			ASSERT_TRUE(ring_next(&observers[i], &record));
 			ASSERT_EQ(PFM_RECORD_USER_EVENT, record.type);
 			ASSERT_EQ(number, word_of(&record, 0));
@@ -367,7 +368,7 @@ TEST_F_TIMEOUT(smp, a_polling_tracer_finds_each_event_at_its_stop, 600)
 {
 	struct ring ring = event_ring(LISTENS);
 
-	check_stops(_metadata, &ring, MANY);
+	check_stops(_metadata, &ring, NR_EVENTS);
 }
 
 /* These markers fire between a stop's being seen and the switch. */
@@ -377,7 +378,7 @@ TEST_F_TIMEOUT(smp, the_schedulers_markers_do_not_move_the_head_at_a_stop, 600)
 
 	if (subscribe(ring.fd, "sched_*"))
 		SKIP(return, "no markers, or not root");
-	check_stops(_metadata, &ring, MANY / 50);
+	check_stops(_metadata, &ring, NR_EVENTS / 50);
 }
 
 /* A full ring. */
