@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Markers: named points in kernel code that give their arguments to perfmon's
- * rings and to probes. See Documentation/userspace-api/perfmon/markers.rst.
+ * rings and to probes. See Documentation/dev-tools/perfmon/markers.rst.
  */
 #ifndef _LINUX_MARKER_H
 #define _LINUX_MARKER_H

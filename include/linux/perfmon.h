@@ -22,6 +22,7 @@ DECLARE_PER_CPU(u64, perfmon_faults);
 #define perfmon_active()	static_branch_unlikely(&perfmon_in_use)
 #define perfmon_watches_cpu()	__this_cpu_read(perfmon_watchers)
 #define perfmon_watches_task()	READ_ONCE(current->pfm_target)
+#define perfmon_has_event_word()	(current->pfm_event_word)
 
 /* Sets a new task's fields before anything can see those of its parent. */
 static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags)
@@ -37,12 +38,7 @@ static inline void perfmon_reset_task(bool secure)
 	current->pfm_secure |= secure;
 }
 
-static inline bool perfmon_has_user_work(void)
-{
-	return current->pfm_target || current->pfm_event_word;
-}
-
-static __always_inline void perfmon_page_fault(void)
+static inline void perfmon_page_fault(void)
 {
 	if (perfmon_active())
 		this_cpu_inc(perfmon_faults);
@@ -53,14 +49,15 @@ static __always_inline void perfmon_page_fault(void)
 #define perfmon_active()	false
 #define perfmon_watches_cpu()	false
 #define perfmon_watches_task()	false
+#define perfmon_has_event_word()	false
 
 static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags) { }
 static inline void perfmon_reset_task(bool secure) { }
-static inline bool perfmon_has_user_work(void) { return false; }
 static inline void perfmon_page_fault(void) { }
 
 #endif /* CONFIG_PERFMON */
 
+/* In counting. */
 void __perfmon_switch_out(void);
 void __perfmon_switch_in(void);
 void __perfmon_migrate(unsigned int new_cpu);
@@ -71,24 +68,29 @@ void __perfmon_fork(struct task_struct *child);
 void __perfmon_exec_begins(void);
 void __perfmon_exec(bool secure);
 void __perfmon_exit(void);
-void __perfmon_comm(struct task_struct *task, bool exec);
-void __perfmon_mmap(struct vm_area_struct *vma);
 bool __perfmon_recall(struct pmu *lender);
 
+/* In sampling. */
+void __perfmon_record_fork(struct task_struct *child);
+void __perfmon_record_exit(void);
+void __perfmon_comm(struct task_struct *task, bool exec);
+void __perfmon_mmap(struct vm_area_struct *vma);
+void __perfmon_update_event_word(void);
+
 /* Both switch hooks run under the runqueue lock, with interrupts off. */
-static __always_inline void perfmon_switch_out(void)
+static inline void perfmon_switch_out(void)
 {
 	if (perfmon_active() && perfmon_watches_cpu())
 		__perfmon_switch_out();
 }
 
-static __always_inline void perfmon_switch_in(void)
+static inline void perfmon_switch_in(void)
 {
 	if (perfmon_active() && (perfmon_watches_task() || perfmon_watches_cpu()))
 		__perfmon_switch_in();
 }
 
-static __always_inline void perfmon_migrate(unsigned int new_cpu)
+static inline void perfmon_migrate(unsigned int new_cpu)
 {
 	if (perfmon_active())
 		__perfmon_migrate(new_cpu);
@@ -98,36 +100,40 @@ static __always_inline void perfmon_migrate(unsigned int new_cpu)
  * perfmon_pause - make the current thread's counts and records final
  *
  * Called before a ptrace stop can be seen, under siglock. The thread's
- * contexts stay off the CPU until perfmon_unpause().
+ * counters stay off the CPU until perfmon_unpause().
  */
-static __always_inline void perfmon_pause(void)
+static inline void perfmon_pause(void)
 {
 	if (perfmon_active())
 		__perfmon_pause();
 }
 
-static __always_inline void perfmon_unpause(void)
+static inline void perfmon_unpause(void)
 {
 	if (perfmon_active())
 		__perfmon_unpause();
 }
 
 /* Called for TIF_NOTIFY_RESUME. May sleep. */
-static __always_inline void perfmon_return_to_user(void)
+static inline void perfmon_return_to_user(void)
 {
-	if (unlikely(perfmon_has_user_work()))
+	if (unlikely(perfmon_watches_task()))
 		__perfmon_return_to_user();
+	if (unlikely(perfmon_has_event_word()))
+		__perfmon_update_event_word();
 }
 
 /* Called when @child is complete, and before it first runs. May sleep. */
-static __always_inline void perfmon_fork(struct task_struct *child)
+static inline void perfmon_fork(struct task_struct *child)
 {
-	if (perfmon_active())
+	if (perfmon_active()) {
+		__perfmon_record_fork(child);
 		__perfmon_fork(child);
+	}
 }
 
 /* Called in exec while the old program's signal handlers are still there. May sleep. */
-static __always_inline void perfmon_exec_begins(void)
+static inline void perfmon_exec_begins(void)
 {
 	if (perfmon_active())
 		__perfmon_exec_begins();
@@ -137,26 +143,28 @@ static __always_inline void perfmon_exec_begins(void)
  * perfmon_exec - the current thread is past exec's point of no return
  * @secure: the new program gains privilege, or may not be inspected
  */
-static __always_inline void perfmon_exec(bool secure)
+static inline void perfmon_exec(bool secure)
 {
 	perfmon_reset_task(secure);
 	if (perfmon_active())
 		__perfmon_exec(secure);
 }
 
-static __always_inline void perfmon_exit(void)
+static inline void perfmon_exit(void)
 {
-	if (perfmon_active())
+	if (perfmon_active()) {
 		__perfmon_exit();
+		__perfmon_record_exit();
+	}
 }
 
-static __always_inline void perfmon_comm(struct task_struct *task, bool exec)
+static inline void perfmon_comm(struct task_struct *task, bool exec)
 {
 	if (perfmon_active())
 		__perfmon_comm(task, exec);
 }
 
-static __always_inline void perfmon_mmap(struct vm_area_struct *vma)
+static inline void perfmon_mmap(struct vm_area_struct *vma)
 {
 	if (perfmon_active())
 		__perfmon_mmap(vma);
@@ -169,7 +177,7 @@ static __always_inline void perfmon_mmap(struct vm_area_struct *vma)
  * Context: interrupts off, and @lender disabled.
  * Return: true if a counter came back, so that another try may succeed.
  */
-static __always_inline bool perfmon_recall(struct pmu *lender)
+static inline bool perfmon_recall(struct pmu *lender)
 {
 	return perfmon_active() && __perfmon_recall(lender);
 }

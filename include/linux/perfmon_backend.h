@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The interface between perfmon's core and the code that drives counters.
- * See Documentation/userspace-api/perfmon/backends.rst.
+ * See Documentation/dev-tools/perfmon/writing-a-backend.rst.
  */
 #ifndef _LINUX_PERFMON_BACKEND_H
 #define _LINUX_PERFMON_BACKEND_H
@@ -18,6 +18,8 @@ struct pt_regs;
 /* Masks of hardware counters are 32 bits wide. */
 #define PFM_MAX_COUNTERS	32
 #define PFM_NO_PMC		0xffff
+/* The most bytes of raw data in a sample. */
+#define PFM_MAX_RAW_SIZE	1024
 
 /**
  * struct pfm_reg_desc - a logical register
@@ -63,6 +65,94 @@ struct pfm_counter {
 	for ((counter) = (list); (counter); (counter) = (counter)->next)
 
 /**
+ * struct pfm_counting_ops - how a backend counts. Every backend has these.
+ * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
+ *	counters will do, @allowed. Returns 1 if the PMD then counts, 0 if it
+ *	does not, or -errno. May sleep.
+ * @start: make a list of counters count; @mask has the bit of each @index. A
+ *	hardware counter is loaded with @start and interrupts when it wraps. A
+ *	free-running source stores its present value in @start instead.
+ * @stop: make hardware counters stop, then fill in @raw
+ * @read: fill in @raw, and leave them running
+ *
+ * The last three may be called from NMI. The core finds overflows from the
+ * values that it reads, so a backend keeps no overflow state, and an interrupt
+ * that comes late or twice does no harm.
+ */
+struct pfm_counting_ops {
+	int (*encode)(const struct pfm_reg_desc *pmd, u64 pmc_value,
+		      bool system_wide, struct pfm_counter *counter);
+	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
+	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
+	void (*read)(struct pfm_counter *list, u64 now);
+};
+
+/**
+ * struct pfm_lending_ops - how a backend gets hardware counters, and gives them back
+ * @lender: the perf PMU that they are borrowed from, or NULL if there is none
+ * @indivisible: a context that needs any counter takes them all
+ * @reserve: optional: called before the first loan on any CPU. May sleep.
+ * @release: optional: called after the last is repaid. May sleep.
+ * @lendable: return this CPU's counters that are lent already or could be
+ * @borrow: take @count more of those, and return the mask of them
+ * @repay: give stopped counters back, with no count left in them
+ * @reset: this CPU's registers may have been lost; @lent is still borrowed
+ *
+ * A backend that has no hardware counters needs none of these.
+ */
+struct pfm_lending_ops {
+	struct pmu *lender;
+	bool indivisible;
+	int (*reserve)(void);
+	void (*release)(void);
+	u32 (*lendable)(void);
+	u32 (*borrow)(unsigned int count);
+	void (*repay)(u32 mask);
+	void (*reset)(u32 lent);
+};
+
+/**
+ * struct pfm_user_access_ops - how a backend lets user mode read counters, if it can
+ * @grant: let a thread of @mm read them, if perf's policy allows; else return
+ *	-errno. May sleep, under the mmap lock.
+ * @revoke: optional: undo one @grant. May sleep.
+ * @expose: a thread that has a grant comes to this CPU, or leaves it. Returns
+ *	whether it can read counters now; those that are idle then hold no count.
+ */
+struct pfm_user_access_ops {
+	int (*grant)(struct mm_struct *mm);
+	void (*revoke)(struct mm_struct *mm);
+	bool (*expose)(bool on);
+};
+
+/**
+ * struct pfm_sample_data - what a backend adds to a sample
+ * @addr: for PERF_SAMPLE_ADDR
+ * @data_src: for PERF_SAMPLE_DATA_SRC
+ * @raw: for PERF_SAMPLE_RAW. It must last until the backend is next called on this CPU.
+ * @raw_size: bytes at @raw, up to PFM_MAX_RAW_SIZE
+ */
+struct pfm_sample_data {
+	u64 addr;
+	u64 data_src;
+	const void *raw;
+	u32 raw_size;
+};
+
+/**
+ * struct pfm_sample_ops - how a backend adds data to samples, if it has any
+ * @fields: the PERF_SAMPLE_* bits of &struct pfm_sample_data that it can provide.
+ *	A ring that asks for any other of them is refused.
+ * @fill: @counter has overflowed, and has been stopped. Fill in the @fields of
+ *	the zeroed @data that the ring wants. Unless the counter's @kernel is set,
+ *	they must show nothing of the kernel. May be called from NMI.
+ */
+struct pfm_sample_ops {
+	u64 fields;
+	void (*fill)(const struct pfm_counter *counter, u64 fields, struct pfm_sample_data *data);
+};
+
+/**
  * struct pfm_backend - a source of counts
  * @name: the backend, for programs that choose event encodings
  * @model: the hardware, in at most 30 characters
@@ -75,36 +165,15 @@ struct pfm_counter {
  * @period_bits: log2 of the longest period that a counter can be armed for;
  *	less than @width
  * @min_period: the shortest period that is safe to repeat
- * @indivisible: a context that needs any counter takes them all
  * @no_interrupt: a wrap raises none, so the core polls, and refuses sampling
  * @cpus: the CPUs that have these counters
- * @lender: the perf PMU that they are borrowed from, if any
- * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
- *	counters will do, @allowed. Returns 1 if the PMD then counts, 0 if it
- *	does not, or -errno. May sleep.
- * @start: make a list of counters count; @mask has the bit of each @index. A
- *	hardware counter is loaded with @start and interrupts when it wraps. A
- *	free-running source stores its present value in @start instead.
- * @stop: make hardware counters stop, then fill in @raw
- * @read: fill in @raw, and leave them running
- * @reserve: optional: called before the first loan on any CPU. May sleep.
- * @release: optional: called after the last is repaid. May sleep.
- * @lendable: this CPU's counters that are lent already or could be
- * @borrow: take @count more of those from perf, and return the mask of them
- * @repay: give stopped counters back, with no count left in them
- * @reset: this CPU's registers may have been lost; @lent is still borrowed
- * @grant: optional: let a thread of @mm read counters in user mode, if perf's
- *	policy allows; else return -errno. May sleep, under the mmap lock.
- * @revoke: optional: undo one @grant. May sleep.
- * @expose: a thread that has a grant comes to this CPU, or leaves it. Returns
- *	whether it can read counters now; those that are idle then hold no count.
+ * @counting: how it counts
+ * @lending: how it gets counters
+ * @user_access: how user mode reads them; may be left empty
+ * @samples: what it adds to samples; may be left empty
  *
  * All operations that may not sleep run on the CPU whose counters they touch,
- * with interrupts off, and never nest. @start, @stop and @read may be called
- * from NMI. The operations from @reserve on are unused if @nr_counters is 0.
- *
- * The core finds overflows from the values that it reads, so a backend keeps
- * no overflow state, and an interrupt that comes late or twice does no harm.
+ * with interrupts off, and never nest.
  */
 struct pfm_backend {
 	const char *name;
@@ -117,27 +186,13 @@ struct pfm_backend {
 	unsigned int width;
 	unsigned int period_bits;
 	u64 min_period;
-	bool indivisible;
 	bool no_interrupt;
 	const struct cpumask *cpus;
-	struct pmu *lender;
 
-	int (*encode)(const struct pfm_reg_desc *pmd, u64 pmc_value,
-		      bool system_wide, struct pfm_counter *counter);
-	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
-	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
-	void (*read)(struct pfm_counter *list, u64 now);
-
-	int (*reserve)(void);
-	void (*release)(void);
-	u32 (*lendable)(void);
-	u32 (*borrow)(unsigned int count);
-	void (*repay)(u32 mask);
-	void (*reset)(u32 lent);
-
-	int (*grant)(struct mm_struct *mm);
-	void (*revoke)(struct mm_struct *mm);
-	bool (*expose)(bool on);
+	struct pfm_counting_ops counting;
+	struct pfm_lending_ops lending;
+	struct pfm_user_access_ops user_access;
+	struct pfm_sample_ops samples;
 };
 
 /**
@@ -161,7 +216,7 @@ const struct pfm_backend *pfm_arch_probe(const char **reason);
 void pfm_interrupt(u32 mask, struct pt_regs *regs);
 
 /**
- * pfm_user_access_changed - call &pfm_backend.expose again for each running reader
+ * pfm_user_access_changed - call &pfm_user_access_ops.expose again for each running reader
  *
  * Threads that it now refuses have stopped reading counters when this returns,
  * but for a read that they had begun. Those that it now allows can read them.

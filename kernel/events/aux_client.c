@@ -49,7 +49,7 @@ struct perf_aux_client {
 	struct hrtimer retry;
 };
 
-/* Never called, as the event is never active. It marks the event as a client's. */
+/* Never called, as the event is never active. Its address marks an event as a client's. */
 static void no_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
@@ -89,7 +89,7 @@ bool perf_aux_client_output(struct perf_event *event, u64 offset, u64 size, u64 
 		client->in_gap = true;
 		irq_work_queue(&client->stall);
 	}
-	/* An interrupt handler goes straight on to its next chunk. */
+	/* A driver's interrupt handler begins its next chunk at once, and needs the new tail. */
 	fetch_tail(client);
 	return true;
 }
@@ -103,7 +103,7 @@ bool perf_aux_client_output_id(struct perf_event *event, u64 hw_id)
 	return client;
 }
 
-static void add(struct perf_aux_client *client)
+static void add_to_driver(struct perf_aux_client *client)
 {
 	struct perf_event *event = client->event;
 
@@ -119,7 +119,7 @@ static void add(struct perf_aux_client *client)
 		perf_aux_client_output(event, client->rb->aux_head, 0, PERF_AUX_FLAG_TRUNCATED);
 }
 
-static void del(struct perf_aux_client *client)
+static void del_from_driver(struct perf_aux_client *client)
 {
 	struct perf_event *event = client->event;
 
@@ -132,20 +132,20 @@ static void del(struct perf_aux_client *client)
 	client->added = false;
 }
 
-/* After a truncation, drivers run irq_work and count on being stopped by it. */
-static void stall(struct irq_work *work)
+/* After a truncation, a driver runs pending irq_work and expects that to stop its event. */
+static void stall_after_truncation(struct irq_work *work)
 {
 	struct perf_aux_client *client = container_of(work, struct perf_aux_client, stall);
 
 	if (READ_ONCE(client->cpu) == smp_processor_id() && client->in_gap) {
-		del(client);
+		del_from_driver(client);
 		hrtimer_start(&client->retry, RETRY_NS, HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }
 
-static enum hrtimer_restart retry(struct hrtimer *timer)
+static enum hrtimer_restart retry_after_stall(struct hrtimer *timer)
 {
-	add(container_of(timer, struct perf_aux_client, retry));
+	add_to_driver(container_of(timer, struct perf_aux_client, retry));
 	return HRTIMER_NORESTART;
 }
 
@@ -162,7 +162,7 @@ void perf_aux_client_start(struct perf_aux_client *client)
 
 	if (client->cpu < 0) {
 		WRITE_ONCE(client->cpu, smp_processor_id());
-		add(client);
+		add_to_driver(client);
 	}
 }
 
@@ -181,13 +181,16 @@ void perf_aux_client_stop(struct perf_aux_client *client)
 	WARN_ON_ONCE(client->cpu != smp_processor_id());
 	/* The timer is this CPU's, so it cannot be running. */
 	hrtimer_try_to_cancel(&client->retry);
-	del(client);
+	del_from_driver(client);
 	WRITE_ONCE(client->cpu, -1);
 }
 
-static int type_of(struct pmu *pmu)
+static int usable_pmu_type(struct pmu *pmu)
 {
-	/* Nothing else would keep perf off the hardware, and our pages are scattered. */
+	/*
+	 * Only on an exclusive PMU does our event keep perf's own off the hardware.
+	 * The driver must also take scattered pages, as the sink is from vmalloc().
+	 */
 	if (!pmu->setup_aux || !(pmu->capabilities & PERF_PMU_CAP_EXCLUSIVE) ||
 	    pmu->capabilities & PERF_PMU_CAP_AUX_NO_SG)
 		return -EOPNOTSUPP;
@@ -198,7 +201,7 @@ static int open_event(struct perf_aux_client *client, struct task_struct *task,
 		      struct perf_aux_source *source)
 {
 	struct perf_event_attr *attr = &source->attr;
-	int type = perf_pmu_inspect(source->pmu, type_of);
+	int type = perf_pmu_inspect(source->pmu, usable_pmu_type);
 	struct perf_event *event;
 	int err;
 
@@ -333,9 +336,9 @@ struct perf_aux_client *perf_aux_client_create(struct task_struct *task,
 
 	client->sink = sink;
 	client->cpu = -1;
-	client->stall = IRQ_WORK_INIT_HARD(stall);
+	client->stall = IRQ_WORK_INIT_HARD(stall_after_truncation);
 	hrtimer_init(&client->retry, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	client->retry.function = retry;
+	client->retry.function = retry_after_stall;
 
 	err = open_event(client, task, source) ?: set_ranges(client->event, source) ?:
 	      attach_buffer(client);

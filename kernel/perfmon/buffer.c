@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory that the kernel shares with a context's owner. */
+/* Memory that the kernel shares with a context's user. */
 
 #include <linux/anon_inodes.h>
 #include <linux/cred.h>
@@ -12,26 +12,26 @@
 #include "limits.h"
 #include "policy.h"
 
-static size_t locked_size(const struct pfm_buffer *buffer)
+static size_t size_beyond_allowance(const struct pfm_buffer *buffer)
 {
 	return buffer->size - (buffer->allowed << PAGE_SHIFT);
 }
 
-static bool charge(struct pfm_buffer *buffer)
+static bool charge_locked_memory(struct pfm_buffer *buffer)
 {
 	buffer->user = get_current_user();
 	buffer->allowed = pfm_allowance_take(buffer->user, buffer->size >> PAGE_SHIFT);
-	if (!locked_size(buffer))
+	if (!size_beyond_allowance(buffer))
 		return true;
-	if (user_shm_lock(locked_size(buffer), current_ucounts()))
+	if (user_shm_lock(size_beyond_allowance(buffer), current_ucounts()))
 		buffer->charged = current_ucounts();
 	return buffer->charged;
 }
 
-static void uncharge(struct pfm_buffer *buffer)
+static void uncharge_locked_memory(struct pfm_buffer *buffer)
 {
 	if (buffer->charged)
-		user_shm_unlock(locked_size(buffer), buffer->charged);
+		user_shm_unlock(size_beyond_allowance(buffer), buffer->charged);
 	pfm_allowance_return(buffer->user, buffer->allowed);
 	free_uid(buffer->user);
 }
@@ -50,7 +50,7 @@ struct pfm_buffer *pfm_buffer_create(u64 size)
 
 	refcount_set(&buffer->refs, 1);
 	buffer->size = PAGE_ALIGN(size);
-	if (charge(buffer))
+	if (charge_locked_memory(buffer))
 		buffer->base = __vmalloc(buffer->size,
 					 GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!buffer->base) {
@@ -66,22 +66,22 @@ void pfm_buffer_put(struct pfm_buffer *buffer)
 		return;
 
 	vfree(buffer->base);
-	uncharge(buffer);
+	uncharge_locked_memory(buffer);
 	kfree(buffer);
 }
 
-static int release_mapping(struct inode *inode, struct file *file)
+static int release_buffer_mapping(struct inode *inode, struct file *file)
 {
 	pfm_buffer_put(file->private_data);
 	return 0;
 }
 
 static const struct file_operations mapping_fops = {
-	.release = release_mapping,
+	.release = release_buffer_mapping,
 };
 
 /* Pages are mapped up front; this is for those that the user has dropped since. */
-static vm_fault_t mapping_fault(struct vm_fault *vmf)
+static vm_fault_t buffer_mapping_fault(struct vm_fault *vmf)
 {
 	struct pfm_buffer *buffer = vmf->vma->vm_file->private_data;
 
@@ -93,7 +93,7 @@ static vm_fault_t mapping_fault(struct vm_fault *vmf)
 }
 
 static const struct vm_operations_struct mapping_vm_ops = {
-	.fault = mapping_fault,
+	.fault = buffer_mapping_fault,
 };
 
 /**
@@ -102,8 +102,8 @@ static const struct vm_operations_struct mapping_vm_ops = {
  * @vma: the new mapping
  * @writable: the user may write, and must map it shared
  *
- * A mapping holds its file open. It gets one of its own, so that closing the
- * context's ends the monitoring while the data can still be read.
+ * A mapping holds its file open. If that were the context's file, close() could
+ * not end the monitoring while the buffer is mapped. So it gets a file of its own.
  *
  * Return: 0 or -errno.
  */

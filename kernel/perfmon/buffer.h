@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Memory that the kernel shares with a context's owner. */
+/* Memory that the kernel shares with a context's user. */
 #ifndef _PERFMON_BUFFER_H
 #define _PERFMON_BUFFER_H
 
@@ -11,10 +11,10 @@ struct vm_area_struct;
  * struct pfm_buffer - zeroed, locked pages
  * @base: where the kernel sees them
  * @size: in bytes, a whole number of pages
- * @refs: one for the monitor, and one for each mapping
+ * @refs: one for the context, and one for each mapping
  * @user: its creator
- * @allowed: the pages that their allowance covers
- * @charged: whose locked memory the others are, or NULL
+ * @allowed: the pages that the creator's perf_event_mlock_kb covers
+ * @charged: whose RLIMIT_MEMLOCK the other pages count against, or NULL
  */
 struct pfm_buffer {
 	void *base;

@@ -17,13 +17,16 @@
 #define file_user_path(file)		(&(file)->f_path)
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags)	((vma)->vm_flags &= ~(vm_flags_t)(flags))
-/* It has not learnt to fault yet. */
+/* In 6.1, build_id_parse() never faults. */
 #define build_id_parse_nofault		build_id_parse
 
 void kvfree(const void *addr);
 DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
 
-/* System core operations take no argument yet. This serves one set for each file. */
+/*
+ * In 6.1, system core operations take no argument. These wrappers pass one, and
+ * keep it in a static variable, so a file can register only one set.
+ */
 struct compat_syscore_ops {
 	int (*suspend)(void *data);
 	void (*resume)(void *data);

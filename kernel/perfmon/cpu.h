@@ -1,22 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is loaded on each CPU, and the interrupts that serve it. */
+/* What perfmon keeps for each CPU. */
 #ifndef _PERFMON_CPU_H
 #define _PERFMON_CPU_H
 
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
-#include <linux/prandom.h>
 
 #include "target.h"
 
 /**
- * struct pfm_loan - the hardware counters that a CPU has borrowed
+ * struct pfm_loan - the hardware counters that a CPU has borrowed from perf
  * @lent: all of them
- * @thread_pool: those for the thread that is loaded
- * @cpu_pool: those for the CPU's own contexts
- * @threads: the need of the neediest thread, as this CPU last heard it
- * @own: that of its own contexts, likewise
+ * @thread_pool: those for whichever thread is loaded
+ * @cpu_pool: those for the CPU's own instances
+ * @threads: the largest need of any thread, when the pools were last shared out
+ * @own: the need of the CPU's own instances at that time
  */
 struct pfm_loan {
 	u32 lent;
@@ -30,17 +29,18 @@ struct pfm_loan {
  * struct pfm_cpu - perfmon on one CPU
  * @thread: the current thread's target, if it is loaded
  * @target: the CPU as a target
- * @busy: its contexts are being worked on
- * @deferred: an NMI came while they were
- * @online: it takes contexts and loans; under pfm_attach_lock
+ * @busy: its instances are being worked on, so an NMI must leave them alone
+ * @deferred: an NMI came while it was @busy
+ * @online: instances can be attached to it; under pfm_attach_lock
  * @loan: its counters
- * @switches: source of a software counter, kept while it has contexts
- * @migrations: another: loads of a thread that has been moved since its last
- * @arrivals: another: tasks that the scheduler has moved here
+ * @switches: context switches, counted while any instance is loaded here
+ * @migrations: loads of a thread that last ran on another CPU
+ * @arrivals: tasks that the scheduler moved here, while the CPU is monitored
  * @deadline: when @timer is to fire, or U64_MAX
- * @timer: serves the deadlines of all its running contexts
- * @timer_work: sets @timer for an NMI
- * @random: for randomised resets
+ * @timer: serves the deadlines of all its running instances
+ * @timer_work: starts @timer on behalf of an NMI, which cannot
+ *
+ * The software counters are differences of @switches, @migrations and @arrivals.
  */
 struct pfm_cpu {
 	struct pfm_target *thread;
@@ -55,7 +55,6 @@ struct pfm_cpu {
 	u64 deadline;
 	struct hrtimer timer;
 	struct irq_work timer_work;
-	struct rnd_state random;
 };
 
 DECLARE_PER_CPU(struct pfm_cpu, pfm_cpu);
@@ -66,42 +65,15 @@ static inline struct pfm_target *pfm_first_target(struct pfm_cpu *cpu)
 }
 
 /*
- * Every context that watches the current thread: its own, then the CPU's.
- * Needs interrupts off. "break" does not end the walk.
+ * Walks every instance that watches the current thread: the thread's own, then
+ * the CPU's. Needs interrupts off. It is two loops, so "break" does not end it.
  */
-#define pfm_for_each_local_context(ctx, cpu)				\
+#define pfm_for_each_local_instance(inst, cpu)				\
 	for (struct pfm_target *__target = pfm_first_target(cpu); __target; \
 	     __target = __target->task ? &(cpu)->target : NULL)		\
-		pfm_for_each_context(ctx, __target)
+		pfm_for_each_instance(inst, __target)
 
-void pfm_cpu_catch_up(struct pfm_cpu *cpu);
-
-/*
- * Turning interrupts off does not stop an overflow that arrives as an NMI. One
- * that finds the CPU busy leaves its work to pfm_cpu_leave().
- */
-static __always_inline struct pfm_cpu *pfm_cpu_enter(void)
-{
-	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
-
-	lockdep_assert_irqs_disabled();
-	WRITE_ONCE(cpu->busy, true);
-	barrier();
-	return cpu;
-}
-
-static __always_inline void pfm_cpu_leave(struct pfm_cpu *cpu)
-{
-	barrier();
-	WRITE_ONCE(cpu->busy, false);
-	if (unlikely(READ_ONCE(cpu->deferred)))
-		pfm_cpu_catch_up(cpu);
-}
-
-void pfm_cpu_load_thread(struct pfm_cpu *cpu, struct pfm_target *target);
-void pfm_cpu_unload_thread(struct pfm_cpu *cpu);
-void pfm_cpu_reload_thread(struct pfm_cpu *cpu);
+void pfm_cpu_start_timer(struct pfm_cpu *cpu);
 void pfm_cpu_wake_at(u64 deadline);
-void pfm_cpu_init(unsigned int number);
 
 #endif /* _PERFMON_CPU_H */

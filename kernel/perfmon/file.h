@@ -6,18 +6,18 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 
-#include "monitor.h"
+#include "context.h"
 
 extern const struct file_operations pfm_fops;
 
-/* Return: the monitor behind @f, or NULL if it is no context's descriptor. */
-static inline struct pfm_monitor *pfm_fd_monitor(struct fd f)
+/* Return: the context behind @f, or NULL if it is no context's descriptor. */
+static inline struct pfm_context *pfm_fd_context(struct fd f)
 {
 	if (!fd_file(f) || fd_file(f)->f_op != &pfm_fops)
 		return NULL;
 	return fd_file(f)->private_data;
 }
 
-int pfm_file_install(struct pfm_monitor *mon);
+int pfm_file_install(struct pfm_context *ctx);
 
 #endif /* _PERFMON_FILE_H */

@@ -17,11 +17,9 @@
 #include <linux/sched/signal.h>
 
 #include "gate.h"
-#include "monitor.h"
-#include "target.h"
 
-/* The signal is no longer pending once the thread has begun to act on it. */
-static bool is_dying(struct task_struct *task)
+/* A fatal signal stops being pending once the thread acts on it, so look further too. */
+static bool thread_is_dying(struct task_struct *task)
 {
 	return __fatal_signal_pending(task) ||
 	       READ_ONCE(task->flags) & (PF_SIGNALED | PF_EXITING) ||
@@ -35,17 +33,17 @@ static bool is_my_tracee(struct task_struct *task)
 	return pid_alive(task) && ptrace_parent(task) == current;
 }
 
-static noinline int refusal(struct task_struct *task)
+static noinline int error_for_unfrozen_thread(struct task_struct *task)
 {
 	if (!is_my_tracee(task))
 		return -EPERM;
-	return is_dying(task) ? -ESRCH : -EBUSY;
+	return thread_is_dying(task) ? -ESRCH : -EBUSY;
 }
 
-static __always_inline int freeze(struct pfm_pass *pass, struct task_struct *task)
+static inline int freeze_stopped_tracee(struct pfm_pass *pass, struct task_struct *task)
 {
 	if (ptrace_freeze_tracee(task))
-		return refusal(task);
+		return error_for_unfrozen_thread(task);
 	pass->frozen = task;
 	return 0;
 }
@@ -53,21 +51,21 @@ static __always_inline int freeze(struct pfm_pass *pass, struct task_struct *tas
 /**
  * pfm_gate_context - ask to read, write, start, stop or detach a context
  * @pass: filled in on success
- * @ctx: the context, whose monitor's lock the caller has
+ * @ctx: the context, whose lock the caller has
  * @reading: the call changes nothing
  *
  * Return: 0, or the error in the table above.
  */
 int pfm_gate_context(struct pfm_pass *pass, struct pfm_context *ctx, bool reading)
 {
-	struct task_struct *task = ctx->task;
+	struct task_struct *task = ctx->root.task;
 
-	lockdep_assert_held(&ctx->monitor->lock);
+	lockdep_assert_held(&ctx->lock);
 
 	pass->frozen = NULL;
-	if (!task || task == current || (reading && READ_ONCE(ctx->masked)))
+	if (!task || task == current || (reading && pfm_is_masked(&ctx->root)))
 		return 0;
-	return freeze(pass, task);
+	return freeze_stopped_tracee(pass, task);
 }
 
 /**
@@ -88,8 +86,11 @@ int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task)
 	if (READ_ONCE(task->exit_state))
 		return -EBUSY;
 
-	err = freeze(pass, task);
-	/* PTRACE_TRACEME and exec can leave a tracer with a tracee beyond its rights. */
+	err = freeze_stopped_tracee(pass, task);
+	/*
+	 * Being the tracer is not enough. PTRACE_TRACEME, or an exec since, can
+	 * leave it with a tracee that it would not be allowed to attach to now.
+	 */
 	if (!err && !ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS)) {
 		pfm_gate_leave(pass);
 		return -EPERM;

@@ -8,7 +8,7 @@
 #include "context.h"
 
 /**
- * struct pfm_pass - leave to touch a context, until pfm_gate_leave()
+ * struct pfm_pass - permission to touch a context, until pfm_gate_leave()
  * @frozen: the tracee that is held off its CPU, or NULL
  */
 struct pfm_pass {
@@ -18,7 +18,7 @@ struct pfm_pass {
 int pfm_gate_context(struct pfm_pass *pass, struct pfm_context *ctx, bool reading);
 int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task);
 
-/* A frozen thread cannot exit, so it outlives even its own detach. */
+/* A frozen thread cannot exit, so @pass needs no reference to it, even across a detach. */
 static inline void pfm_gate_leave(struct pfm_pass *pass)
 {
 	if (pass->frozen)

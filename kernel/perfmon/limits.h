@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every limit. Documentation/userspace-api/perfmon/admin.rst lists them too. */
+/* Every limit. Documentation/admin-guide/perfmon/ lists those that users meet. */
 #ifndef _PERFMON_LIMITS_H
 #define _PERFMON_LIMITS_H
 
 #include <linux/sizes.h>
 #include <linux/time64.h>
 
-/* Registers of one kind that all backends have together: they fit a u64. */
+/* PMCs, or PMDs, of all backends together. A mask of them then fits a u64. */
 #define PFM_MAX_SLOTS		64
 
 #define PFM_MAX_CONTEXTS	16	/* on one thread or CPU */
 #define PFM_MAX_SETS		128
 #define PFM_MAX_VECTOR		SZ_64K
+#define PFM_MAX_FORMAT_NAME	16	/* bytes, with the NUL */
+#define PFM_MAX_FORMAT_ARG	64	/* bytes */
 #define PFM_MAX_BUFFER		SZ_1G	/* all of a context's rings together */
 #define PFM_MAX_MESSAGES	8
 #define PFM_MAX_STACK		127	/* addresses in a call chain */
@@ -22,7 +24,7 @@
 
 #define PFM_MIN_SET_TIMEOUT	NSEC_PER_MSEC
 #define PFM_MIN_CLOCK_PERIOD	(10 * NSEC_PER_USEC)
-/* The promise is 10 ms; the rest is for a late timer. */
+/* PFM_FL_PUBLISH promises every 10 ms. The other 2 ms allow for a late timer. */
 #define PFM_PUBLISH_INTERVAL	(8 * NSEC_PER_MSEC)
 
 /* Overflows of one thread or CPU in a second: the default, and the most. */
@@ -36,7 +38,7 @@
 /* Handling late overflows takes at most one part in this many of the time. */
 #define PFM_LATE_TIME_SHARE	32
 
-/* How often a CPU that is short of counters asks perf again. */
+/* How often a CPU that has fewer counters than it needs asks perf for more. */
 #define PFM_LOAN_RETRY_MS	50
 
 #endif /* _PERFMON_LIMITS_H */

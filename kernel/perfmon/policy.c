@@ -56,9 +56,9 @@ void pfm_allowance_return(struct user_struct *user, long pages)
 #ifdef CONFIG_SECURITY
 /*
  * The LSMs label a perf event with its creator, and judge later users of the
- * descriptor by that. An empty event carries the label for a monitor.
+ * descriptor by that. An empty event carries the label for a context.
  */
-int pfm_security_alloc(struct pfm_monitor *mon)
+int pfm_security_alloc(struct pfm_context *ctx)
 {
 	struct perf_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -70,14 +70,14 @@ int pfm_security_alloc(struct pfm_monitor *mon)
 	if (err)
 		kfree(event);
 	else
-		mon->security = event;
+		ctx->security = event;
 	return err;
 }
 
-void pfm_security_free(struct pfm_monitor *mon)
+void pfm_security_free(struct pfm_context *ctx)
 {
-	if (mon->security)
-		security_perf_event_free(mon->security);
-	kfree(mon->security);
+	if (ctx->security)
+		security_perf_event_free(ctx->security);
+	kfree(ctx->security);
 }
 #endif

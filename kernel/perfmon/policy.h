@@ -6,8 +6,7 @@
 #include <linux/capability.h>
 #include <linux/security.h>
 
-#include "monitor.h"
-#include "trace.h"
+#include "extension.h"
 
 /**
  * enum pfm_access - what the caller wants, from the least to the most
@@ -25,15 +24,15 @@ enum pfm_access {
 
 int pfm_allow(enum pfm_access access);
 
-/* Return: 0 if the caller may make @mon observe more, which may be in @kernel mode. */
-static inline int pfm_allow_observing(const struct pfm_monitor *mon, bool kernel)
+/* Return: 0 if the caller may make @ctx observe more: user mode, or @kernel mode too. */
+static inline int pfm_allow_observing(const struct pfm_context *ctx, bool kernel)
 {
 	return pfm_allow(PFM_ACCESS_THREAD) ?:
-	       (mon->flags & PFM_FL_SYSTEM_WIDE ? pfm_allow(PFM_ACCESS_CPU) : 0) ?:
+	       (ctx->flags & PFM_FL_SYSTEM_WIDE ? pfm_allow(PFM_ACCESS_CPU) : 0) ?:
 	       (kernel ? pfm_allow(PFM_ACCESS_KERNEL) : 0);
 }
 
-/* As perfmon_capable(), but a "no" refuses nothing and so is not audited. */
+/* As perfmon_capable(), but not audited, because no call fails for lack of this. */
 static inline bool pfm_privileged(void)
 {
 	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
@@ -41,49 +40,48 @@ static inline bool pfm_privileged(void)
 }
 
 #ifdef CONFIG_PERF_EVENTS
-static inline int pfm_policy_init(void) { return 0; }
+static inline int pfm_policy_init(struct kobject *folder) { return 0; }
 long pfm_allowance_take(struct user_struct *user, long pages);
 void pfm_allowance_return(struct user_struct *user, long pages);
 #else
-int pfm_policy_init(void);
+int pfm_policy_init(struct kobject *folder);
 static inline long pfm_allowance_take(struct user_struct *user, long pages) { return 0; }
 static inline void pfm_allowance_return(struct user_struct *user, long pages) { }
 #endif
 
 #if defined(CONFIG_SECURITY) && defined(CONFIG_PERF_EVENTS)
 
-int pfm_security_alloc(struct pfm_monitor *mon);
-void pfm_security_free(struct pfm_monitor *mon);
+int pfm_security_alloc(struct pfm_context *ctx);
+void pfm_security_free(struct pfm_context *ctx);
 
-static inline int pfm_security_read(struct pfm_monitor *mon)
+static inline int pfm_security_read(struct pfm_context *ctx)
 {
-	return security_perf_event_read(mon->security);
+	return security_perf_event_read(ctx->security);
 }
 
-static inline int pfm_allow_write(struct pfm_monitor *mon)
+static inline int pfm_allow_write(struct pfm_context *ctx)
 {
-	return security_perf_event_write(mon->security);
+	return security_perf_event_write(ctx->security);
 }
 
 #else
 
-static inline int pfm_security_alloc(struct pfm_monitor *mon) { return 0; }
-static inline void pfm_security_free(struct pfm_monitor *mon) { }
-static inline int pfm_security_read(struct pfm_monitor *mon) { return 0; }
-static inline int pfm_allow_write(struct pfm_monitor *mon) { return 0; }
+static inline int pfm_security_alloc(struct pfm_context *ctx) { return 0; }
+static inline void pfm_security_free(struct pfm_context *ctx) { }
+static inline int pfm_security_read(struct pfm_context *ctx) { return 0; }
+static inline int pfm_allow_write(struct pfm_context *ctx) { return 0; }
 
 #endif
 
-static inline int pfm_allow_read(struct pfm_monitor *mon)
+static inline int pfm_allow_read(struct pfm_context *ctx)
 {
-	return (pfm_has_trace(&mon->root) ? pfm_trace_allow(&mon->root) : 0) ?:
-	       pfm_security_read(mon);
+	return (unlikely(READ_ONCE(ctx->root.watchers)) ?
+		pfm_extensions_allow(ctx, PFM_USE_READ) : 0) ?: pfm_security_read(ctx);
 }
 
-static inline int pfm_allow_map(struct pfm_monitor *mon)
+static inline int pfm_allow_map(struct pfm_context *ctx)
 {
-	return pfm_security_read(mon) ?:
-	       (pfm_has_trace(&mon->root) ? pfm_trace_allow_map(&mon->root) : 0);
+	return pfm_security_read(ctx) ?: pfm_extensions_allow(ctx, PFM_USE_MAP);
 }
 
 #endif /* _PERFMON_POLICY_H */

@@ -7,14 +7,17 @@
 #include <linux/syscore_ops.h>
 
 #include "attach.h"
-#include "cpu.h"
+#include "interrupt.h"
+#include "link.h"
 #include "loan.h"
-#include "setup.h"
+#include "loss.h"
+#include "power.h"
+#include "run.h"
 
 /**
  * struct pfm_sleep - a CPU's time without power
- * @depth: 2 where suspend also sends the idle notifications
- * @since: when its contexts were taken off, or 0 if they were not
+ * @depth: power-downs that have begun; suspend may notify both as itself and as idle
+ * @since: when its instances were unloaded, or 0 if they were not
  */
 struct pfm_sleep {
 	unsigned int depth;
@@ -23,10 +26,10 @@ struct pfm_sleep {
 
 static DEFINE_PER_CPU(struct pfm_sleep, pfm_sleep);
 
-static int power_down(void *unused)
+static int save_before_power_down(void *unused)
 {
 	struct pfm_sleep *sleep = this_cpu_ptr(&pfm_sleep);
-	struct pfm_context *ctx;
+	struct pfm_instance *inst;
 	struct pfm_cpu *cpu;
 
 	if (sleep->depth++ || !this_cpu_ptr(&pfm_cpu)->loan.lent)
@@ -34,17 +37,20 @@ static int power_down(void *unused)
 
 	cpu = pfm_cpu_enter();
 	sleep->since = pfm_now();
-	pfm_for_each_local_context(ctx, cpu)
-		pfm_context_unload(ctx, sleep->since);
+	pfm_for_each_local_instance(inst, cpu)
+		pfm_instance_unload(inst, sleep->since);
 	pfm_cpu_leave(cpu);
 	return 0;
 }
 
-/* Nothing happened that a counter could have missed, so no time is missing. */
-static void power_up(void *unused)
+/*
+ * A CPU without power has no events to miss. So its instances are loaded as of
+ * the time when they were unloaded, and the sleep counts as time that they ran.
+ */
+static void restore_after_power_up(void *unused)
 {
 	struct pfm_sleep *sleep = this_cpu_ptr(&pfm_sleep);
-	struct pfm_context *ctx;
+	struct pfm_instance *inst;
 	struct pfm_cpu *cpu;
 
 	/* A CPU may have been asleep already when the notifier was registered. */
@@ -52,52 +58,87 @@ static void power_up(void *unused)
 		return;
 
 	cpu = pfm_cpu_enter();
-	pfm_registers.pmu->reset(cpu->loan.lent);
-	pfm_for_each_local_context(ctx, cpu)
-		pfm_context_load(ctx, sleep->since);
+	pfm_registers.pmu->lending.reset(cpu->loan.lent);
+	pfm_for_each_local_instance(inst, cpu)
+		pfm_instance_load(inst, sleep->since);
 	sleep->since = 0;
 	pfm_cpu_leave(cpu);
 }
 
 static const struct syscore_ops pfm_syscore_ops = {
-	.suspend = power_down,
-	.resume = power_up,
+	.suspend = save_before_power_down,
+	.resume = restore_after_power_up,
 };
 
 static struct syscore pfm_syscore = {
 	.ops = &pfm_syscore_ops,
 };
 
-static int idle_notify(struct notifier_block *block, unsigned long action, void *unused)
+static int deep_idle_notify(struct notifier_block *block, unsigned long action, void *unused)
 {
 	if (action == CPU_PM_ENTER)
-		power_down(NULL);
+		save_before_power_down(NULL);
 	else if (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED)
-		power_up(NULL);
+		restore_after_power_up(NULL);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block idle_notifier = {
-	.notifier_call = idle_notify,
+	.notifier_call = deep_idle_notify,
 	/* After perf's driver, which resets the whole PMU on the way up. */
 	.priority = -1,
 };
 
 /* The next kernel, after a kexec, must not find a counter running. */
-static int reboot_notify(struct notifier_block *block, unsigned long action, void *unused)
+static int repay_before_reboot(struct notifier_block *block, unsigned long action, void *unused)
 {
 	pfm_loan_set_limit(0);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block reboot_notifier = {
-	.notifier_call = reboot_notify,
+	.notifier_call = repay_before_reboot,
 };
+
+static int open_online_cpu(unsigned int number)
+{
+	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
+
+	/* When the CPU went offline, its timer may have moved to another and not fired yet. */
+	hrtimer_cancel(&cpu->timer);
+	cpu->deadline = U64_MAX;
+
+	guard(mutex)(&pfm_attach_lock);
+
+	cpu->online = true;
+	pfm_loan_cpu_online();
+	return 0;
+}
+
+/*
+ * Detaches the CPU's contexts. None can be freed meanwhile, although we have no
+ * reference: the release of its file waits for pfm_attach_lock.
+ */
+static int close_offline_cpu(unsigned int number)
+{
+	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
+	struct pfm_instance *inst, *next;
+
+	guard(mutex)(&pfm_attach_lock);
+
+	list_for_each_entry_safe(inst, next, &cpu->target.instances, node) {
+		pfm_note_lost_target(inst, PFM_STATUS_CPU_OFFLINE);
+		pfm_detach_from_target(inst);
+		pfm_message_post_end(&inst->ctx->messages);
+	}
+	cpu->online = false;
+	return 0;
+}
 
 int __init pfm_power_init(void)
 {
 	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfmon:online",
-				      pfm_cpu_online, pfm_cpu_offline);
+				      open_online_cpu, close_offline_cpu);
 
 	if (state < 0)
 		return state;

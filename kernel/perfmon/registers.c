@@ -9,6 +9,7 @@
 
 struct pfm_registers pfm_registers __ro_after_init;
 
+/* Gives the next slots to @count registers, whose numbers must ascend. */
 int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, unsigned int count)
 {
 	for (; count; count--, desc++) {
@@ -22,7 +23,7 @@ int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, 
 	return 0;
 }
 
-static int add_backend(struct pfm_registers *regs, const struct pfm_backend *backend)
+static int add_backend_registers(struct pfm_registers *regs, const struct pfm_backend *backend)
 {
 	return pfm_table_add(&regs->pmcs, backend->pmcs, backend->nr_pmcs) ?:
 	       pfm_table_add(&regs->pmds, backend->pmds, backend->nr_pmds);
@@ -32,14 +33,17 @@ static int add_backend(struct pfm_registers *regs, const struct pfm_backend *bac
  * pfm_registers_init - number the registers of a PMU and the software counters
  * @regs: zeroed
  * @pmu: the hardware backend, or NULL
+ * @software: the software backend
  *
  * Return: 0, or -errno if the backend's tables are not as they must be.
  */
-int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu)
+int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu,
+		       const struct pfm_backend *software)
 {
-	if (pmu) {
-		int err = add_backend(regs, pmu);
+	int err;
 
+	if (pmu) {
+		err = add_backend_registers(regs, pmu);
 		if (err)
 			return err;
 		regs->pmu = pmu;
@@ -47,10 +51,13 @@ int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu
 		regs->arm_bits = GENMASK_ULL(pmu->width - 1, pmu->period_bits);
 		regs->nr_hardware = pmu->nr_pmds;
 	}
-	return add_backend(regs, &pfm_software);
+	err = add_backend_registers(regs, software);
+	regs->software = software;
+	regs->nr_backend_pmcs = regs->pmcs.count;
+	return err;
 }
 
-/* A machine without a PMU is told apart from a wrong register number. */
+/* Return: the error for a register that is absent: -ENODEV if the whole PMU is. */
 int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num)
 {
 	return !regs->pmu && num < PFM_PMD_TASK_CLOCK ? -ENODEV : -EINVAL;

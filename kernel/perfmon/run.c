@@ -1,37 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Putting a context on the hardware, and taking it off.
+ * Putting an instance on the hardware, and taking it off.
  *
- * A context is *running* exactly when it is attached to a target that is on a
- * CPU, is started, and is not masked:
+ * An instance is *running* exactly when it is started, is not halted, and is
+ * attached to a target that is loaded on a CPU.
  *
- *               attach              start              overflow
- *   detached  ---------->  stopped  ----->  started  ----------->  masked
- *             <----------           <-----           <-----------
- *            detach, exit            stop               restart
+ * Its registers, its sets and its state change only while it is not running.
+ * Whoever has the right to it (change.c) *holds* it, which stops its counters
+ * and brings its values up to date, makes the change, and *releases* it, which
+ * starts them again if it should now run. A context switch and an interrupt go
+ * the same way, through stop_running() and start_running().
  *
- * Nothing changes a running context. Whoever has the right to it (target.c)
- * holds it, which stops its counters and brings its values up to date, makes
- * the change, and releases it, which starts them if it should now run. So every
- * transition, set switch and interrupt takes the same two paths.
+ * Only reading happens while it runs: pfm_instance_sync() advances its values
+ * and times, and a thread that reads its own PMDs refreshes their raw values.
  *
- * A PMD is 64 bits wide whatever the hardware. It is armed with its own low
- * bits under ones, so the hardware wraps, and interrupts, whenever those low
- * bits do. That is often enough never to miss a hardware wrap, and includes
- * the 64-bit one. An overflow is the carry out of adding what the hardware has
- * counted, and is handled before the context leaves the CPU. It therefore
- * belongs to the right thread however late its interrupt is.
+ * A PMD is 64 bits wide whatever the hardware. Its counter is armed with the
+ * PMD's low bits, and with ones in all bits above them. So the counter wraps,
+ * and interrupts, whenever those low bits do. That is often enough never to miss
+ * a wrap of the hardware, and it includes the wrap of all 64 bits.
+ *
+ * An overflow is that 64-bit wrap. We find it as the carry out of adding what
+ * the hardware has counted, and not from the interrupt, and we handle it before
+ * the instance leaves the CPU. It therefore belongs to the right thread however
+ * late its interrupt is.
  */
 
 #include <linux/overflow.h>
 
-#include "context.h"
 #include "cpu.h"
-#include "trace.h"
-#include "user_read.h"
+#include "extension.h"
+#include "run.h"
+#include "set.h"
+#include "software.h"
 
-static __always_inline void fold(struct pfm_set *set, struct pfm_counter *list,
-				 u64 raw_mask)
+/* Adds what each counter in @list has counted to its PMD, and notes overflows. */
+static inline void add_counts_to_pmds(struct pfm_set *set, struct pfm_counter *list, u64 raw_mask)
 {
 	struct pfm_counter *counter;
 
@@ -45,153 +48,144 @@ static __always_inline void fold(struct pfm_set *set, struct pfm_counter *list,
 	}
 }
 
-/* Brings a running context's values and times up to @now. */
-static __always_inline void update(struct pfm_context *ctx, u64 now, bool stop)
+/* Brings a running instance's values and times up to @now, and may @stop its counters. */
+static inline void advance_values_and_times(struct pfm_instance *inst, u64 now, bool stop)
 {
-	const struct pfm_registers *regs = ctx->regs;
-	struct pfm_set *set = ctx->active;
+	const struct pfm_registers *regs = inst->regs;
+	struct pfm_set *set = inst->active;
 	u64 elapsed;
 
 	/* The fast clock can step back a little when timekeeping is updated. */
-	now = max(now, ctx->stamp);
-	elapsed = now - ctx->stamp;
-	ctx->stamp = now;
-	ctx->time_enabled += elapsed;
+	now = max(now, inst->stamp);
+	elapsed = now - inst->stamp;
+	inst->stamp = now;
+	inst->time_enabled += elapsed;
 	set->duration += elapsed;
 
-	if (likely(ctx->counters)) {
+	if (likely(inst->counters)) {
 		if (stop)
-			regs->pmu->stop(set->hardware, ctx->counters, now);
+			regs->pmu->counting.stop(set->hardware, inst->counters, now);
 		else
-			regs->pmu->read(set->hardware, now);
-		fold(set, set->hardware, regs->raw_mask);
+			regs->pmu->counting.read(set->hardware, now);
+		add_counts_to_pmds(set, set->hardware, regs->raw_mask);
 	} else if (set->hardware) {
 		set->missed += elapsed;
 	}
 
 	if (set->software) {
-		pfm_software.read(set->software, now);
-		fold(set, set->software, U64_MAX);
-		/* The task clock is the only one that knows when it wraps. */
+		pfm_software.counting.read(set->software, now);
+		add_counts_to_pmds(set, set->software, U64_MAX);
+		/*
+		 * Of the software counters only the task clock overflows, as a timer
+		 * can be set for it. Nothing interrupts when the others wrap.
+		 */
 		set->overflowed &= GENMASK_ULL(regs->nr_hardware, 0);
 	}
 }
 
-static noinline void end_turn(struct pfm_context *ctx, struct pt_regs *regs)
+/* The active set has used up its time. If an overflow masks it, the switch waits. */
+static noinline void end_timed_turn(struct pfm_instance *inst, struct pt_regs *regs)
 {
-	struct pfm_set *set = ctx->active;
+	struct pfm_set *set = inst->active;
 
 	if (set->overflowed)
-		pfm_overflow(ctx, regs);
-	if (ctx->masked)
-		ctx->switch_due = true;
+		pfm_overflow_ops()->overflow(inst, regs);
+	if (inst->halt)
+		set->turn_is_over = true;
 	else
-		pfm_set_activate(ctx, pfm_set_next(ctx, set));
+		pfm_set_activate(inst, pfm_set_next(inst, set));
 }
 
-/* Only an interrupt may leave an overflow for later: the context runs on. */
-static __always_inline void stop(struct pfm_context *ctx, u64 now, bool interrupt,
-				 struct pt_regs *regs)
+/*
+ * After an @interrupt the instance runs on, so its overflows may wait if they
+ * come too fast. Otherwise it may be leaving the CPU, and they cannot wait.
+ */
+static inline void stop_running(struct pfm_instance *inst, u64 now, bool interrupt,
+				struct pt_regs *regs)
 {
-	struct pfm_set *set = ctx->active;
+	struct pfm_set *set = inst->active;
 
-	update(ctx, now, true);
-	ctx->target->free |= ctx->counters;
-	ctx->counters = 0;
-	ctx->running = false;
-	if (unlikely(ctx->reader))
-		pfm_user_page_withdraw(ctx);
+	advance_values_and_times(inst, now, true);
+	inst->target->free |= inst->counters;
+	inst->counters = 0;
+	WRITE_ONCE(inst->activity, PFM_IDLE);
+	pfm_tell_watchers(inst, counters_off);
 
 	if (unlikely(set->duration >= set->turn_end))
-		end_turn(ctx, regs);
+		end_timed_turn(inst, regs);
 	else if (set->overflowed && interrupt)
-		pfm_overflow_throttled(ctx, regs);
+		pfm_overflow_ops()->interrupt(inst, regs);
 	else if (unlikely(set->overflowed))
-		pfm_overflow(ctx, NULL);
+		pfm_overflow_ops()->overflow(inst, NULL);
 }
 
-/* Picks a counter of @free for every hardware PMD of @set, or for none. */
-static noinline void assign(struct pfm_set *set, u32 free)
+/* A set that finds too few counters runs without any, and its time counts as missed. */
+static inline void start_hardware_counters(struct pfm_instance *inst, u64 now)
 {
-	struct pfm_counter *counter;
-
-	set->offered = free;
-	set->taken = 0;
-	pfm_for_each_counter(counter, set->hardware) {
-		u32 choice = free & counter->allowed;
-
-		if (!choice)
-			return;
-		counter->index = __ffs(choice);
-		free ^= choice & -choice;
-	}
-	set->taken = set->offered ^ free;
-}
-
-/* A set that finds too few counters runs without any: its time counts as missed. */
-static __always_inline void start_hardware(struct pfm_context *ctx, u64 now)
-{
-	const struct pfm_registers *regs = ctx->regs;
-	struct pfm_target *target = ctx->target;
-	struct pfm_set *set = ctx->active;
+	const struct pfm_registers *regs = inst->regs;
+	struct pfm_target *target = inst->target;
+	struct pfm_set *set = inst->active;
 	struct pfm_counter *counter;
 	u64 arm_bits, raw_mask;
 
 	if (unlikely(set->offered != target->free))
-		assign(set, target->free);
+		pfm_set_choose_counters(set, target->free);
 	if (unlikely(!set->taken))
 		return;
 
 	arm_bits = regs->arm_bits;
 	raw_mask = regs->raw_mask;
-	ctx->counters = set->taken;
+	inst->counters = set->taken;
 	target->free ^= set->taken;
 	pfm_for_each_counter(counter, set->hardware)
 		counter->start = (pfm_pmd_of(counter)->value | arm_bits) & raw_mask;
-	regs->pmu->start(set->hardware, set->taken, now);
-	if (unlikely(ctx->reader))
-		pfm_user_page_publish(ctx);
+	regs->pmu->counting.start(set->hardware, set->taken, now);
+	pfm_tell_watchers(inst, counters_on);
 }
 
-/* Without high-resolution timers, a deadline is served at the tick after it. */
+/* Without high-resolution timers a deadline is served up to a tick late, so aim earlier. */
 static u64 publish_interval(void)
 {
 	return max_t(s64, (s64)PFM_PUBLISH_INTERVAL - hrtimer_resolution, NSEC_PER_MSEC);
 }
 
-static noinline void set_deadline(struct pfm_context *ctx, u64 now)
+/*
+ * Asks for the timer at the first of these: the end of the set's turn, the task
+ * clock's overflow, the next time to publish, and the end of a throttling.
+ */
+static noinline void request_next_deadline(struct pfm_instance *inst, u64 now)
 {
-	struct pfm_set *set = ctx->active;
+	struct pfm_set *set = inst->active;
 	u64 wait = set->turn_end - set->duration;
 
 	if (set->clock && set->clock->value)
 		wait = min(wait, -set->clock->value);
-	if (ctx->publish)
+	if (inst->publishes)
 		wait = min_t(u64, wait, publish_interval());
-	if (ctx->throttled_until)
-		wait = min(wait, max(ctx->throttled_until, now) - now);
+	if (inst->throttled_until)
+		wait = min(wait, max(inst->throttled_until, now) - now);
 
 	if (wait < PFM_FAR_FUTURE) {
-		ctx->deadline = now + wait;
-		pfm_cpu_wake_at(ctx->deadline);
+		inst->deadline = now + wait;
+		pfm_cpu_wake_at(inst->deadline);
 	}
 }
 
-static __always_inline void start(struct pfm_context *ctx, u64 now)
+static inline void start_running(struct pfm_instance *inst, u64 now)
 {
-	struct pfm_set *set = ctx->active;
+	struct pfm_set *set = inst->active;
 
-	now = max(now, ctx->stamp);
-	ctx->stamp = now;
-	ctx->running = true;
-	ctx->deadline = U64_MAX;
+	now = max(now, inst->stamp);
+	inst->stamp = now;
+	WRITE_ONCE(inst->activity, PFM_RUNNING);
+	inst->deadline = U64_MAX;
 
-	if (set->clock || set->timeout || ctx->publish || ctx->throttled_until)
-		set_deadline(ctx, now);
+	if (set->clock || set->timeout || inst->publishes || inst->throttled_until)
+		request_next_deadline(inst, now);
 	if (set->software)
-		pfm_software.start(set->software, 0, now);
+		pfm_software.counting.start(set->software, 0, now);
 	if (set->hardware)
-		start_hardware(ctx, now);
+		start_hardware_counters(inst, now);
 }
 
 static bool counts_user_mode_only(const struct pfm_set *set)
@@ -205,110 +199,111 @@ static bool counts_user_mode_only(const struct pfm_set *set)
 }
 
 /*
- * A masked context is on its CPU, so its counts fall short from here on. They
- * do not if the thread is kept out of user mode and they are of nothing else.
+ * The target of a masked instance is running, so the counts fall short from
+ * here on, and that time is recorded. Nothing is missed if the thread is kept
+ * out of user mode and the set counts user mode only.
  */
-static noinline void begin_missing(struct pfm_context *ctx, u64 now)
+static noinline void begin_masked_time(struct pfm_instance *inst, u64 now)
 {
-	if (ctx->ended || (ctx->blocks && counts_user_mode_only(ctx->active)))
+	if (inst->halt == PFM_ENDED ||
+	    (inst->halt == PFM_MASKED_AND_BLOCKING && counts_user_mode_only(inst->active)))
 		return;
-	ctx->stamp = max(now, ctx->stamp);
-	ctx->missing = true;
+	inst->stamp = max(now, inst->stamp);
+	WRITE_ONCE(inst->activity, PFM_MISSING);
 }
 
-static noinline void end_missing(struct pfm_context *ctx, u64 now)
+static noinline void end_masked_time(struct pfm_instance *inst, u64 now)
 {
-	now = max(now, ctx->stamp);
-	ctx->time_masked += now - ctx->stamp;
-	ctx->stamp = now;
-	ctx->missing = false;
+	now = max(now, inst->stamp);
+	inst->time_masked += now - inst->stamp;
+	inst->stamp = now;
+	WRITE_ONCE(inst->activity, PFM_IDLE);
 }
 
-/* @ctx is started, and its target is on this CPU. */
-static __always_inline void put_on(struct pfm_context *ctx, u64 now)
+/* @inst is started and idle, and its target is on this CPU. */
+static inline void run_unless_halted(struct pfm_instance *inst, u64 now)
 {
-	if (likely(!ctx->masked))
-		start(ctx, now);
+	if (likely(!inst->halt))
+		start_running(inst, now);
 	else
-		begin_missing(ctx, now);
+		begin_masked_time(inst, now);
 }
 
-static __always_inline void take_off(struct pfm_context *ctx, u64 now)
+static inline void make_instance_idle(struct pfm_instance *inst, u64 now)
 {
-	if (likely(ctx->running))
-		stop(ctx, now, false, NULL);
-	else if (ctx->missing)
-		end_missing(ctx, now);
+	if (likely(inst->activity == PFM_RUNNING))
+		stop_running(inst, now, false, NULL);
+	else if (inst->activity == PFM_MISSING)
+		end_masked_time(inst, now);
 }
 
 /**
- * pfm_context_hold - stop a context so that it can be changed
- * @ctx: the context, to which the caller has the right
+ * pfm_instance_hold - stop an instance so that it can be changed
+ * @inst: the instance
  * @now: the time
  */
-void pfm_context_hold(struct pfm_context *ctx, u64 now)
+void pfm_instance_hold(struct pfm_instance *inst, u64 now)
 {
-	raw_write_seqcount_begin(&ctx->seq);
-	take_off(ctx, now);
+	raw_write_seqcount_begin(&inst->seq);
+	make_instance_idle(inst, now);
 }
 
 /**
- * pfm_context_release - publish a held context, and run it if it should run
- * @ctx: the context
- * @now: the time given to pfm_context_hold(), so that none goes missing
+ * pfm_instance_release - publish a held instance, and run it if it should run
+ * @inst: the instance
+ * @now: the time that was given to pfm_instance_hold(), so that its times have no gap
  */
-void pfm_context_release(struct pfm_context *ctx, u64 now)
+void pfm_instance_release(struct pfm_instance *inst, u64 now)
 {
-	if (ctx->started && ctx->target && ctx->target->cpu >= 0)
-		put_on(ctx, now);
-	raw_write_seqcount_end(&ctx->seq);
+	if (pfm_is_due_to_run(inst))
+		run_unless_halted(inst, now);
+	raw_write_seqcount_end(&inst->seq);
 }
 
-/* The target of @ctx has come to this CPU. */
-void pfm_context_load(struct pfm_context *ctx, u64 now)
+/* The target of @inst has come to this CPU, or @inst has been started there. */
+void pfm_instance_load(struct pfm_instance *inst, u64 now)
 {
-	if (pfm_has_trace(ctx))
-		pfm_trace_update(ctx);
-	if (ctx->started) {
-		raw_write_seqcount_begin(&ctx->seq);
-		put_on(ctx, now);
-		raw_write_seqcount_end(&ctx->seq);
-	}
-}
-
-/* The target of @ctx is leaving this CPU. */
-void pfm_context_unload(struct pfm_context *ctx, u64 now)
-{
-	if (ctx->running || ctx->missing) {
-		raw_write_seqcount_begin(&ctx->seq);
-		take_off(ctx, now);
-		raw_write_seqcount_end(&ctx->seq);
-	}
-	if (pfm_has_trace(ctx))
-		pfm_trace_stop(ctx);
-}
-
-/* Publishes the values of a context on this CPU without stopping it. */
-void pfm_context_sync(struct pfm_context *ctx, u64 now)
-{
-	if (!ctx->running)
+	if (inst->state != PFM_STARTED)
 		return;
 
-	raw_write_seqcount_begin(&ctx->seq);
-	update(ctx, now, false);
-	raw_write_seqcount_end(&ctx->seq);
+	pfm_tell_watchers(inst, load);
+	raw_write_seqcount_begin(&inst->seq);
+	run_unless_halted(inst, now);
+	raw_write_seqcount_end(&inst->seq);
+}
 
-	if (unlikely(ctx->active->overflowed) && !ctx->throttled_until) {
-		pfm_context_hold(ctx, now);
-		pfm_context_release(ctx, now);
+/* The target of @inst is leaving this CPU, or @inst is about to be stopped there. */
+void pfm_instance_unload(struct pfm_instance *inst, u64 now)
+{
+	if (inst->activity != PFM_IDLE) {
+		raw_write_seqcount_begin(&inst->seq);
+		make_instance_idle(inst, now);
+		raw_write_seqcount_end(&inst->seq);
+	}
+	pfm_tell_watchers(inst, unload);
+}
+
+/* Publishes the values of an instance on this CPU, and stops it only for an overflow. */
+void pfm_instance_sync(struct pfm_instance *inst, u64 now)
+{
+	if (!pfm_is_running(inst))
+		return;
+
+	raw_write_seqcount_begin(&inst->seq);
+	advance_values_and_times(inst, now, false);
+	raw_write_seqcount_end(&inst->seq);
+
+	if (unlikely(inst->active->overflowed) && !inst->throttled_until) {
+		pfm_instance_hold(inst, now);
+		pfm_instance_release(inst, now);
 	}
 }
 
-/* A counter of the running @ctx has wrapped, or its deadline has come. */
-void pfm_context_interrupt(struct pfm_context *ctx, u64 now, struct pt_regs *regs)
+/* A counter of the running @inst has wrapped, or its deadline has come. */
+void pfm_instance_interrupt(struct pfm_instance *inst, u64 now, struct pt_regs *regs)
 {
-	raw_write_seqcount_begin(&ctx->seq);
-	stop(ctx, now, true, regs);
-	put_on(ctx, now);
-	raw_write_seqcount_end(&ctx->seq);
+	raw_write_seqcount_begin(&inst->seq);
+	stop_running(inst, now, true, regs);
+	run_unless_halted(inst, now);
+	raw_write_seqcount_end(&inst->seq);
 }

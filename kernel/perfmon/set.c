@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Event sets: making, copying and finding them. */
+/* Event sets, and the registers in them. */
 
-#include <linux/math64.h>
-#include <linux/random.h>
 #include <linux/slab.h>
 
-#include "context.h"
-#include "monitor.h"
+#include "set.h"
 
-static void reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set)
+void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set)
 {
 	for (unsigned int slot = 0; slot < regs->pmcs.count; slot++)
 		set->pmcs[slot] = regs->pmcs.desc[slot]->dfl_val;
 }
 
-/* Return: a new, empty set of @ctx, or NULL. */
-struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id)
+/* Return: a new, empty set of @inst, or NULL. An instance's first set is its active one. */
+struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
 {
-	const struct pfm_registers *regs = ctx->regs;
+	const struct pfm_registers *regs = inst->regs;
 	struct pfm_set *set, *later;
 	size_t pmcs_at = ALIGN(struct_size(set, pmds, regs->pmds.count), sizeof(u64));
 
@@ -26,26 +23,30 @@ struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id)
 		return NULL;
 
 	set->id = id;
-	set->ctx = ctx;
+	set->inst = inst;
 	INIT_LIST_HEAD(&set->twins);
 	set->turn_end = U64_MAX;
 	set->pmcs = (void *)set + pmcs_at;
-	reset_pmcs(regs, set);
+	pfm_set_reset_pmcs(regs, set);
 
-	pfm_for_each_set(later, ctx)
+	pfm_for_each_set(later, inst)
 		if (later->id > id)
 			break;
 	list_add_tail(&set->node, &later->node);
-	ctx->nr_sets++;
+	if (!inst->nr_sets++)
+		inst->active = set;
 	return set;
 }
 
-struct pfm_set *pfm_set_next(struct pfm_context *ctx, struct pfm_set *set)
+struct pfm_set *pfm_set_next(struct pfm_instance *inst, struct pfm_set *set)
 {
-	return list_next_entry_circular(set, &ctx->sets, node);
+	return list_next_entry_circular(set, &inst->sets, node);
 }
 
-/* Makes sure that the PMDs in @slots exist. No list has them yet. */
+/*
+ * Allocates those PMDs in @slots that do not exist yet. The set may be running,
+ * as nothing looks at a new PMD until it is made to count or be readable.
+ */
 int pfm_set_populate(struct pfm_set *set, u64 slots)
 {
 	unsigned int slot;
@@ -61,8 +62,8 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 	return 0;
 }
 
-/* Rebuilds the backends' lists from @set->counting. The set is not running. */
-void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
+/* Rebuilds the backends' lists from @set->counting. The set must not be running. */
+void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set)
 {
 	unsigned int slot;
 	u64 taken = 0;
@@ -79,12 +80,15 @@ void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 
 		if (slot < regs->nr_hardware) {
 			link = &set->hardware;
-			taken = pfm_claim(taken, &pmd->counter);
+			taken = pfm_add_first_fit(taken, &pmd->counter);
 		} else if (slot == regs->nr_hardware) {
 			set->clock = pmd;
 		}
 
-		/* Counters are handed out in list order: choosy ones go first. */
+		/*
+		 * Counters are handed out in the order of the list, so the events
+		 * that can use the fewest counters go first.
+		 */
 		while (*link && hweight32((*link)->allowed) <= hweight32(pmd->counter.allowed))
 			link = &(*link)->next;
 		pmd->counter.next = *link;
@@ -93,155 +97,46 @@ void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set)
 	set->nr_hardware = fls64(taken);
 }
 
-/* Begins a turn of @set. The context is held. */
-void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set)
+/*
+ * Picks a counter of @free for every hardware PMD of @set, or for none if they
+ * do not all fit. The choice holds for as long as the same counters are free.
+ */
+void pfm_set_choose_counters(struct pfm_set *set, u32 free)
+{
+	struct pfm_counter *counter;
+
+	set->offered = free;
+	set->taken = 0;
+	pfm_for_each_counter(counter, set->hardware) {
+		u32 choice = free & counter->allowed;
+
+		if (!choice)
+			return;
+		counter->index = __ffs(choice);
+		free ^= choice & -choice;
+	}
+	set->taken = set->offered ^ free;
+}
+
+/* Begins a turn of @set. The instance must not be running. */
+void pfm_set_activate(struct pfm_instance *inst, struct pfm_set *set)
 {
 	unsigned int slot;
 
-	ctx->active = set;
-	ctx->switch_due = false;
+	inst->active = set;
+	set->turn_is_over = false;
 	set->runs++;
 	set->turn_end = set->timeout ? set->duration + set->timeout : U64_MAX;
 	pfm_for_each_slot(slot, set->readable)
 		set->pmds[slot]->switch_left = set->pmds[slot]->sampling.switch_count;
 }
 
-/* A set that is created again keeps its PMDs' values, and nothing else. */
-static void renew(struct pfm_context *ctx, struct pfm_set *set)
-{
-	const struct pfm_registers *regs = ctx->regs;
-	unsigned int slot;
-
-	pfm_remember_gaps(set);
-	reset_pmcs(regs, set);
-	set->counting &= ~(BIT_ULL(regs->nr_hardware) - 1);
-	pfm_set_link(regs, set);
-	if (set->clock) {
-		set->clock->counter.kernel = false;
-		set->clock->counter.user_only = false;
-	}
-
-	set->runs = 0;
-	set->duration = 0;
-	set->missed = 0;
-	memset(&set->inherited, 0, sizeof(set->inherited));
-	pfm_for_each_slot(slot, set->readable)
-		set->pmds[slot]->since = pfm_own_times(ctx, set);
-}
-
-static int create_set(struct pfm_context *ctx, const struct pfarg_set_desc *desc)
-{
-	bool timed = desc->set_flags == PFM_SETFL_TIME_SWITCH;
-	struct pfm_set *set = pfm_set_find(ctx, desc->set_id);
-
-	if (timed ? !desc->set_timeout : desc->set_flags & ~PFM_SETFL_OVFL_SWITCH)
-		return -EINVAL;
-
-	if (set) {
-		renew(ctx, set);
-	} else {
-		if (ctx->nr_sets == PFM_MAX_SETS)
-			return -ENOSPC;
-		set = pfm_set_add(ctx, desc->set_id);
-		if (!set)
-			return -ENOMEM;
-	}
-
-	set->flags = desc->set_flags;
-	set->timeout = 0;
-	if (timed)
-		set->timeout = clamp_t(u64, desc->set_timeout, PFM_MIN_SET_TIMEOUT,
-				       PFM_FAR_FUTURE);
-	set->turn_end = set->timeout ?: U64_MAX;
-	return 0;
-}
-
-/* Return: 0, or the error of the first record that could not be applied. */
-int pfm_sets_create(struct pfm_context *ctx, void *vector, unsigned int count)
-{
-	const struct pfarg_set_desc *desc = vector;
-	int err = 0;
-
-	if (pfm_monitor_attached(ctx->monitor))
-		return -EBUSY;
-
-	while (count-- && !err)
-		err = create_set(ctx, desc++);
-	return err;
-}
-
-/*
- * A thread that lives for a fraction of a period must have that chance of a
- * sample, or short threads would vanish from a profile. So a copy begins at a
- * random point of its first period, as if it had been counting before. Its
- * first sample then stands for a whole period, as every other does.
- */
-static void begin_period(struct pfm_pmd *pmd, u64 min_period)
-{
-	u64 into = 0;
-
-	pmd->last_reset = pmd->sampling.short_reset;
-	if ((s64)pmd->last_reset < 0) {
-		pmd->last_reset = min(pmd->last_reset, -min_period);
-		div64_u64_rem(get_random_u64(), -pmd->last_reset, &into);
-	}
-	pmd->value = pmd->last_reset + into;
-	pmd->offset = -pmd->value;
-}
-
-/*
- * Only the configuration is read, which the monitor's lock keeps still while
- * the original runs. A copy counts from zero.
- */
-static int clone_set(struct pfm_context *copy, struct pfm_set *from)
-{
-	struct pfm_set *set = pfm_set_add(copy, from->id);
-	unsigned int slot;
-
-	if (!set || pfm_set_populate(set, from->counting | from->readable))
-		return -ENOMEM;
-
-	list_add(&set->twins, &from->twins);
-	set->flags = from->flags;
-	set->timeout = from->timeout;
-	set->counting = from->counting;
-	set->readable = from->readable;
-	memcpy(set->pmcs, from->pmcs, copy->regs->pmcs.count * sizeof(u64));
-
-	pfm_for_each_slot(slot, from->counting | from->readable) {
-		const struct pfm_pmd *model = from->pmds[slot];
-		struct pfm_pmd *pmd = set->pmds[slot];
-
-		pmd->counter.config = model->counter.config;
-		pmd->counter.allowed = model->counter.allowed;
-		pmd->counter.kernel = model->counter.kernel;
-		pmd->counter.user_only = model->counter.user_only;
-		pmd->sampling = model->sampling;
-		begin_period(pmd, pfm_pmd_backend(copy->regs, slot)->min_period);
-	}
-	pfm_set_link(copy->regs, set);
-	return 0;
-}
-
-int pfm_sets_clone(struct pfm_context *copy, struct pfm_context *ctx)
-{
-	struct pfm_set *set;
-
-	pfm_for_each_set(set, ctx) {
-		int err = clone_set(copy, set);
-
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
-void pfm_sets_free(struct pfm_context *ctx)
+void pfm_sets_free(struct pfm_instance *inst)
 {
 	struct pfm_set *set, *next;
 
-	list_for_each_entry_safe(set, next, &ctx->sets, node) {
-		for (unsigned int slot = 0; slot < ctx->regs->pmds.count; slot++)
+	list_for_each_entry_safe(set, next, &inst->sets, node) {
+		for (unsigned int slot = 0; slot < inst->regs->pmds.count; slot++)
 			kfree(set->pmds[slot]);
 		list_del(&set->twins);
 		kfree(set);

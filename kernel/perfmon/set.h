@@ -5,16 +5,14 @@
 
 #include <linux/list.h>
 
-#include "registers.h"
-
-struct pfm_context;
+#include "context.h"
 
 /**
  * struct pfm_times - nanoseconds that a count covers
- * @enabled: the context was started and its target ran
- * @active: and the set had its turn
- * @missed: but had no hardware
- * @masked: besides those, its target ran while it was started but masked
+ * @enabled: the instance was running
+ * @active: the part of @enabled in which the set had its turn
+ * @missed: the part of @active in which it had no hardware counters
+ * @masked: besides @enabled, the instance would have run but was masked
  */
 struct pfm_times {
 	u64 enabled;
@@ -25,9 +23,9 @@ struct pfm_times {
 
 /**
  * struct pfm_sampling - what a PMD does when it overflows
- * @long_reset: loaded by a restart
- * @short_reset: loaded otherwise
- * @random_mask: 0 unless resets are randomised
+ * @long_reset: the value that a restart loads
+ * @short_reset: the value that is loaded if the overflow does not mask
+ * @random_mask: bits of a random number to subtract from those; usually 0
  * @recorded: slots of the PMDs in its samples
  * @reset_too: slots of the PMDs that are reset with it
  * @switch_count: overflows in one turn of its set
@@ -45,14 +43,14 @@ struct pfm_sampling {
 
 /**
  * struct pfm_pmd - a 64-bit virtual counter
- * @counter: its backend's view
- * @value: as of its context's stamp
+ * @counter: what its backend sees of it
+ * @value: as of its instance's stamp
  * @bit: its slot, as a mask
  * @offset: added to @value, gives the events since it was written
  * @last_reset: the value last written or loaded
  * @switch_left: overflows left in this turn of its set
- * @sampling: its attributes
- * @since: the times when it was written
+ * @sampling: what it does when it overflows
+ * @since: its set's times when it was written
  * @inherited: the counts of copies that have ended
  * @overflows: it was written with a period, and not just as a count
  */
@@ -71,33 +69,34 @@ struct pfm_pmd {
 
 /**
  * struct pfm_set - registers that are loaded together
- * @hardware: the counting PMDs of the hardware backend
- * @software: those of the software backend
+ * @hardware: list of the hardware backend's PMDs that count
+ * @software: list of the software backend's
  * @nr_hardware: the counters that must be borrowed for @hardware
  * @id: its number
  * @flags: PFM_SETFL_*
- * @offered: the counters that were free when @hardware last chose among them
- * @taken: those that it chose, and so would again; 0 if they were too few
+ * @offered: the counters that were free when it last chose among them
+ * @taken: those that it chose, or 0 if they were too few
  * @overflowed: PMDs that have wrapped and are not handled yet
  * @duration: ns for which it has been active
- * @missed: the part of @duration without hardware
+ * @missed: the part of @duration without hardware counters
  * @turn_end: the @duration at which its turn ends, or U64_MAX
- * @clock: the task clock, if it counts
+ * @clock: the task clock, if that counts
  * @timeout: length of a turn, or 0
+ * @turn_is_over: the next set takes over as soon as the instance is not masked
  * @runs: turns that it has had
  * @counting: PMDs that their backend counts
  * @readable: PMDs that were written, or named in another's attributes
  * @notify: PMDs with PFM_REGFL_OVFL_NOTIFY
  * @awaiting: overflowed PMDs that wait for a restart
- * @gaps: PMDs whose counts are short for a cause that is no longer on record
+ * @gaps: PMDs whose counts are short, though the times and status no longer show it
  * @inherited: sums over copies that have ended
  * @twins: links the sets with this @id in a root and in all its copies
- * @ctx: its context
- * @node: in its context's list, by ascending @id
+ * @inst: its instance
+ * @node: in its instance's list
  * @pmcs: values, by slot
  * @pmds: by slot; NULL until a write concerns that PMD
  *
- * Sets of PMDs are masks of slots.
+ * A field that holds several PMDs is a mask of their slots.
  */
 struct pfm_set {
 	struct pfm_counter *hardware;
@@ -113,6 +112,7 @@ struct pfm_set {
 	u64 turn_end;
 	struct pfm_pmd *clock;
 	u64 timeout;
+	bool turn_is_over;
 	u64 runs;
 	u64 counting;
 	u64 readable;
@@ -125,44 +125,67 @@ struct pfm_set {
 		u64 runs;
 	} inherited;
 	struct list_head twins;
-	struct pfm_context *ctx;
+	struct pfm_instance *inst;
 	struct list_head node;
 	u64 *pmcs;
 	struct pfm_pmd *pmds[];
 };
 
-#define pfm_for_each_set(set, ctx)	list_for_each_entry(set, &(ctx)->sets, node)
-/* Under the monitor's lock: the copies of a root's set. */
+#define pfm_for_each_set(set, inst)	list_for_each_entry(set, &(inst)->sets, node)
+/* Walks the copies of a root's set. Needs the context's lock. */
 #define pfm_for_each_twin(twin, set)	list_for_each_entry(twin, &(set)->twins, twins)
+
+static inline struct pfm_set *pfm_set_find(struct pfm_instance *inst, u16 id)
+{
+	struct pfm_set *set;
+
+	pfm_for_each_set(set, inst)
+		if (set->id == id)
+			return set;
+	return NULL;
+}
+
+/* Return: the times of @set so far. A root's include those of copies that have ended. */
+static inline struct pfm_times pfm_set_times(struct pfm_instance *inst, struct pfm_set *set)
+{
+	return (struct pfm_times) {
+		.enabled = inst->time_enabled + (pfm_is_root(inst) ? inst->ctx->inherited_time : 0),
+		.active = set->duration + set->inherited.duration,
+		.missed = set->missed + set->inherited.missed,
+		.masked = inst->time_masked,
+	};
+}
 
 static inline struct pfm_pmd *pfm_pmd_of(struct pfm_counter *counter)
 {
 	return container_of(counter, struct pfm_pmd, counter);
 }
 
+/* Return: the events since @pmd was written, whatever resets it has had since. */
 static inline u64 pfm_pmd_count(const struct pfm_pmd *pmd)
 {
 	return pmd->value + pmd->offset;
 }
 
 /*
- * Adds the counter that a PMD would get to the mask @taken. Where it matters,
- * counters are lent from the bottom, so a loan must reach the highest of these.
+ * Return: the mask @taken, plus the first counter outside it that is not below
+ * the lowest which can count @counter. A PMU whose counters differ lends them
+ * from counter 0 upwards, so a loan must reach the highest bit of the result.
  */
-static inline u64 pfm_claim(u64 taken, const struct pfm_counter *counter)
+static inline u64 pfm_add_first_fit(u64 taken, const struct pfm_counter *counter)
 {
 	u64 passed = taken | (BIT_ULL(__ffs(counter->allowed)) - 1);
 
 	return taken | (~passed & (passed + 1));
 }
 
-struct pfm_set *pfm_set_add(struct pfm_context *ctx, u16 id);
-struct pfm_set *pfm_set_next(struct pfm_context *ctx, struct pfm_set *set);
+struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id);
+struct pfm_set *pfm_set_next(struct pfm_instance *inst, struct pfm_set *set);
+void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set);
 int pfm_set_populate(struct pfm_set *set, u64 slots);
-void pfm_set_link(const struct pfm_registers *regs, struct pfm_set *set);
-void pfm_set_activate(struct pfm_context *ctx, struct pfm_set *set);
-int pfm_sets_create(struct pfm_context *ctx, void *vector, unsigned int count);
-int pfm_sets_clone(struct pfm_context *copy, struct pfm_context *ctx);
-void pfm_sets_free(struct pfm_context *ctx);
+void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set);
+void pfm_set_choose_counters(struct pfm_set *set, u32 free);
+void pfm_set_activate(struct pfm_instance *inst, struct pfm_set *set);
+void pfm_sets_free(struct pfm_instance *inst);
 
 #endif /* _PERFMON_SET_H */

@@ -4,27 +4,43 @@
 #define pr_fmt(fmt) "perfmon: " fmt
 
 #include <linux/init.h>
+#include <linux/kobject.h>
 #include <linux/kstrtox.h>
 
-#include "cpu.h"
+#include "extension.h"
+#include "interrupt.h"
 #include "loan.h"
+#include "policy.h"
+#include "power.h"
 #include "setup.h"
-#include "trace.h"
+#include "software.h"
+#include "sysfs.h"
 
 bool pfm_ready __ro_after_init;
-const char *pfm_no_pmu_reason __ro_after_init = "this kernel has no backend for this machine's PMU";
 
 static bool enabled __initdata = true;
 
-static int __init parse_enabled(char *value)
+static int __init parse_perfmon_option(char *value)
 {
 	return !kstrtobool(value, &enabled);
 }
-__setup("perfmon=", parse_enabled);
+__setup("perfmon=", parse_perfmon_option);
 
-/* Runs last, when perf's PMU drivers have probed. */
+/* Extensions come before the core's own files, as those list the registers that they add. */
+static int __init start_with_sysfs(const char *why_no_pmu)
+{
+	struct kobject *folder = kobject_create_and_add("perfmon", kernel_kobj);
+
+	if (!folder)
+		return -ENOMEM;
+	return pfm_policy_init(folder) ?: pfm_ask_extensions(init, folder) ?:
+	       pfm_sysfs_init(folder, why_no_pmu);
+}
+
+/* Runs last, when perf's PMU drivers have probed and the extensions have registered. */
 static int __init pfm_init(void)
 {
+	const char *why_no_pmu = "this kernel has no backend for this machine's PMU";
 	const struct pfm_backend *pmu = NULL;
 	unsigned int cpu;
 	int err;
@@ -37,20 +53,18 @@ static int __init pfm_init(void)
 	}
 
 	if (IS_ENABLED(CONFIG_PERFMON_PMU))
-		pmu = pfm_arch_probe(&pfm_no_pmu_reason);
+		pmu = pfm_arch_probe(&why_no_pmu);
 	if (pmu) {
-		pfm_no_pmu_reason = "";
+		why_no_pmu = "";
 		/* One counter stays with perf, unless the administrator says otherwise. */
-		pfm_loan_limit = pmu->nr_counters - !!pmu->lender;
+		pfm_loan_limit = pmu->nr_counters - !!pmu->lending.lender;
 		pr_info("%s with %u counters\n", pmu->model, pmu->nr_counters);
 	} else {
-		pr_info("software counters only: %s\n", pfm_no_pmu_reason);
+		pr_info("software counters only: %s\n", why_no_pmu);
 	}
 
-	err = pfm_registers_init(&pfm_registers, pmu);
-	if (!err && IS_ENABLED(CONFIG_PERFMON_TRACE))
-		err = pfm_trace_add_registers(&pfm_registers);
-	err = err ?: pfm_power_init() ?: pfm_sysfs_init();
+	err = pfm_registers_init(&pfm_registers, pmu, &pfm_software) ?: pfm_power_init() ?:
+	      start_with_sysfs(why_no_pmu);
 	if (err)
 		pr_err("could not start: %d\n", err);
 	pfm_ready = !err;

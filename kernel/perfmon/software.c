@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The software counters. Each is a difference of a number that runs freely on
- * this CPU, and counts what perf's event of the same name does.
+ * The software counters, which are a backend that every machine has. Each counts
+ * what perf's event of the same name does. It is the growth, while its instance
+ * runs, of a total that the CPU keeps in any case.
  */
 
 #include <linux/perfmon.h>
 
 #include "cpu.h"
+#include "software.h"
 
 enum source {
 	CLOCK,
@@ -47,7 +49,7 @@ static int software_encode(const struct pfm_reg_desc *pmd, u64 pmc_value,
 	return pmc_value == CLOCK_BITS ? -EINVAL : 1;
 }
 
-static u64 read_source(enum source source, u64 now)
+static u64 read_software_source(enum source source, u64 now)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
 
@@ -71,7 +73,7 @@ static void software_start(struct pfm_counter *list, u32 mask, u64 now)
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		counter->start = read_source(counter->config, now);
+		counter->start = read_software_source(counter->config, now);
 }
 
 static void software_read(struct pfm_counter *list, u64 now)
@@ -79,10 +81,10 @@ static void software_read(struct pfm_counter *list, u64 now)
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		counter->raw = read_source(counter->config, now);
+		counter->raw = read_software_source(counter->config, now);
 }
 
-/* The sources run freely, so there is nothing to stop. */
+/* The totals cannot be stopped, so this backend has no stop operation. */
 const struct pfm_backend pfm_software = {
 	.name		= "software",
 	.pmcs		= software_pmcs,
@@ -91,7 +93,9 @@ const struct pfm_backend pfm_software = {
 	.nr_pmds	= ARRAY_SIZE(software_pmds),
 	.width		= 64,
 	.min_period	= PFM_MIN_CLOCK_PERIOD,
-	.encode		= software_encode,
-	.start		= software_start,
-	.read		= software_read,
+	.counting	= {
+		.encode	= software_encode,
+		.start	= software_start,
+		.read	= software_read,
+	},
 };

@@ -10,14 +10,17 @@
 #include <linux/uaccess.h>
 
 #include "attach.h"
+#include "create.h"
 #include "file.h"
 #include "follow.h"
-#include "format.h"
 #include "gate.h"
-#include "marker.h"
+#include "multiplex.h"
 #include "policy.h"
+#include "read.h"
 #include "setup.h"
-#include "user_event.h"
+#include "start_stop.h"
+#include "status.h"
+#include "write.h"
 
 /* The sizes that perfmon v3 fixed, then our own. */
 static_assert(sizeof(struct pfarg_sinfo) == 112);
@@ -58,6 +61,13 @@ struct vector_type {
 	bool ungated;
 };
 
+static int write_markers(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	vector_fn *write = pfm_extensions[PFM_EXT_MARKERS].write_markers;
+
+	return write ? write(ctx, vector, count) : -EOPNOTSUPP;
+}
+
 static const struct vector_type vector_types[] = {
 	[PFM_RW_PMD]	   = { sizeof(struct pfarg_pmr), pfm_write_pmds, pfm_read_pmds },
 	[PFM_RW_PMC]	   = { sizeof(struct pfarg_pmr), pfm_write_pmcs, pfm_read_pmcs },
@@ -65,37 +75,34 @@ static const struct vector_type vector_types[] = {
 			       pfm_read_pmd_attrs },
 	[PFM_RW_PMD_TIMED] = { sizeof(struct pfarg_pmd_timed), NULL, pfm_read_pmd_times },
 	[PFM_RW_STATUS]	   = { sizeof(struct pfarg_status), NULL, pfm_read_status, true },
-	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), pfm_write_markers, NULL },
+	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), write_markers, NULL },
 	[PFM_RW_UNMONITORED] = { sizeof(s32), NULL, pfm_read_unmonitored, true },
 };
 
 static const struct vector_type set_desc_type = {
-	sizeof(struct pfarg_set_desc), pfm_sets_create, NULL, true
+	sizeof(struct pfarg_set_desc), pfm_write_sets, NULL, true
 };
 
 static const struct vector_type set_info_type = {
 	sizeof(struct pfarg_set_info), NULL, pfm_read_sets, true
 };
 
-static const struct pfm_format *const formats[] = { &pfm_format_default, &pfm_format_ring };
-
-static const struct pfm_format *get_format(const char __user *user_name,
-					   const void __user *user_arg, size_t size,
-					   union pfm_format_arg *arg)
+static struct pfm_context *create_with_format(u32 flags, const char __user *user_name,
+					      const void __user *user_arg, size_t size)
 {
-	char name[16];
+	u64 arg[PFM_MAX_FORMAT_ARG / sizeof(u64)];
+	char name[PFM_MAX_FORMAT_NAME];
+	struct pfm_format_request request = { .name = name, .arg = arg, .size = size };
 	long length = strncpy_from_user(name, user_name, sizeof(name));
 
 	if (length < 0)
 		return ERR_PTR(length);
-
-	for (size_t i = 0; i < ARRAY_SIZE(formats) && length < sizeof(name); i++) {
-		if (strcmp(name, formats[i]->name) || size != formats[i]->arg_size)
-			continue;
-		return copy_from_user(arg, user_arg, min(size, sizeof(*arg))) ?
-		       ERR_PTR(-EFAULT) : formats[i];
-	}
-	return ERR_PTR(-EINVAL);
+	if (length == sizeof(name) || size > sizeof(arg))
+		return ERR_PTR(-EINVAL);
+	/* A wrong name or size is EINVAL even with a bad pointer, so the format reports this. */
+	if (copy_from_user(arg, user_arg, size))
+		request.arg = NULL;
+	return pfm_context_create(&pfm_registers, flags, &request);
 }
 
 static int put_sinfo(struct pfarg_sinfo __user *to)
@@ -121,9 +128,7 @@ static int put_sinfo(struct pfarg_sinfo __user *to)
 SYSCALL_DEFINE5(pfm_create, int, flags, struct pfarg_sinfo __user *, sinfo,
 		const char __user *, format, void __user *, arg, size_t, size)
 {
-	const struct pfm_format *found = NULL;
-	union pfm_format_arg format_arg;
-	struct pfm_monitor *mon;
+	struct pfm_context *ctx;
 	int err;
 
 	if (!pfm_ready)
@@ -139,54 +144,51 @@ SYSCALL_DEFINE5(pfm_create, int, flags, struct pfarg_sinfo __user *, sinfo,
 	if (err)
 		return err;
 
-	if (flags & PFM_FL_SMPL_FMT) {
-		found = get_format(format, arg, size, &format_arg);
-		if (IS_ERR(found))
-			return PTR_ERR(found);
-	}
-
-	mon = pfm_monitor_create(&pfm_registers, flags, found, &format_arg);
-	return IS_ERR(mon) ? PTR_ERR(mon) : pfm_file_install(mon);
+	if (flags & PFM_FL_SMPL_FMT)
+		ctx = create_with_format(flags, format, arg, size);
+	else
+		ctx = pfm_context_create(&pfm_registers, flags, NULL);
+	return IS_ERR(ctx) ? PTR_ERR(ctx) : pfm_file_install(ctx);
 }
 
-static __always_inline int call_gated(struct pfm_monitor *mon, const struct vector_type *type,
-				      bool reading, bool gated, void *vector, unsigned int count)
+static inline int call_through_gate(struct pfm_context *ctx, const struct vector_type *type,
+				    bool reading, bool gated, void *vector, unsigned int count)
 {
 	struct pfm_pass pass = {};
 	int err;
 
-	if (mutex_lock_killable(&mon->lock))
+	if (mutex_lock_killable(&ctx->lock))
 		return -EINTR;
 
-	err = gated ? pfm_gate_context(&pass, &mon->root, reading) : 0;
+	err = gated ? pfm_gate_context(&pass, ctx, reading) : 0;
 	if (!err) {
 		if (reading)
-			err = type->read(&mon->root, vector, count);
-		else if (mon->nr_copies) /* Their threads are not stopped. */
-			err = -EBUSY;
+			err = type->read(ctx, vector, count);
+		else if (ctx->nr_copies)
+			err = -EBUSY; /* It could not reach them, as their threads run. */
 		else
-			err = type->write(&mon->root, vector, count);
+			err = type->write(ctx, vector, count);
 		pfm_gate_leave(&pass);
 	}
-	mutex_unlock(&mon->lock);
+	mutex_unlock(&ctx->lock);
 	return err;
 }
 
 /* Inlined, so that the commonest calls get copies in which @type is a constant. */
-static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
-					    bool snapshot, void __user *user_vector, size_t size)
+static inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
+				   bool snapshot, void __user *user_vector, size_t size)
 {
 	void *large __free(kvfree) = NULL;
 	/* Only the bytes that copy_from_user() has filled are used, or copied back. */
 	u64 small[SMALL_VECTOR / sizeof(u64)] __uninitialized;
 	void *vector = small;
-	struct pfm_monitor *mon;
+	struct pfm_context *ctx;
 	int err;
 
 	CLASS(fd, f)(fd);
 
-	mon = pfm_fd_monitor(f);
-	if (!mon)
+	ctx = pfm_fd_context(f);
+	if (!ctx)
 		return -EBADF;
 	if (!type || !(reading ? type->read : type->write))
 		return -EINVAL;
@@ -194,7 +196,7 @@ static __always_inline int call_with_vector(int fd, const struct vector_type *ty
 		return -E2BIG;
 	if (!size || size % type->size)
 		return -EINVAL;
-	err = reading ? pfm_allow_read(mon) : pfm_allow_write(mon);
+	err = reading ? pfm_allow_read(ctx) : pfm_allow_write(ctx);
 	if (err)
 		return err;
 
@@ -208,13 +210,13 @@ static __always_inline int call_with_vector(int fd, const struct vector_type *ty
 		return -EFAULT;
 
 	if (reading && type == &vector_types[PFM_RW_PMD] && vector == small &&
-	    pfm_is_mine(&mon->root) && !(mon->flags & PFM_FL_FOLLOW))
-		err = pfm_read_own(&mon->root, vector, size / sizeof(struct pfarg_pmr));
+	    pfm_is_mine(&ctx->root) && !(ctx->flags & PFM_FL_FOLLOW))
+		err = pfm_read_own_pmds(ctx, vector, size / sizeof(struct pfarg_pmr));
 	else
-		err = call_gated(mon, type, reading, !type->ungated && !snapshot, vector,
-				 size / type->size);
+		err = call_through_gate(ctx, type, reading, !type->ungated && !snapshot, vector,
+					size / type->size);
 
-	/* Records before a bad one are returned all the same. */
+	/* The records before a bad one have been filled in, so copy back on EINVAL too. */
 	if (reading && (!err || err == -EINVAL) && copy_to_user(user_vector, vector, size))
 		return -EFAULT;
 	return err;
@@ -265,13 +267,13 @@ SYSCALL_DEFINE5(pfm_read, int, fd, int, flags, int, type, void __user *, vector,
 	return call_with_vector(fd, vector_type(type), true, flags, vector, size);
 }
 
-static int detach(struct pfm_monitor *mon)
+static int detach_through_gate(struct pfm_context *ctx)
 {
 	struct pfm_pass pass;
-	int err = pfm_gate_context(&pass, &mon->root, false);
+	int err = pfm_gate_context(&pass, ctx, false);
 
 	if (!err) {
-		pfm_detach_all(mon);
+		pfm_detach_all(ctx);
 		pfm_gate_leave(&pass);
 	}
 	return err;
@@ -288,48 +290,59 @@ static int detach(struct pfm_monitor *mon)
 SYSCALL_DEFINE3(pfm_attach, int, fd, int, flags, int, target)
 {
 	CLASS(fd, f)(fd);
-	struct pfm_monitor *mon = pfm_fd_monitor(f);
+	struct pfm_context *ctx = pfm_fd_context(f);
 	int err;
 
-	if (!mon)
+	if (!ctx)
 		return -EBADF;
 	if (flags & ~PFM_ATTACH_ADD || (flags && target == PFM_NO_TARGET))
 		return -EINVAL;
-	err = pfm_allow_write(mon);
+	err = pfm_allow_write(ctx);
 	if (err)
 		return err;
 
-	if (mutex_lock_killable(&mon->lock))
+	if (mutex_lock_killable(&ctx->lock))
 		return -EINTR;
-	err = target == PFM_NO_TARGET ? detach(mon) : pfm_attach(mon, target, flags);
-	mutex_unlock(&mon->lock);
+	if (target == PFM_NO_TARGET)
+		err = detach_through_gate(ctx);
+	else if (flags & PFM_ATTACH_ADD)
+		err = pfm_follow_add(ctx, target);
+	else
+		err = pfm_attach(ctx, target);
+	mutex_unlock(&ctx->lock);
 	return err;
 }
 
-static noinline int set_state_gated(struct pfm_monitor *mon, int state)
+static noinline int set_state_through_gate(struct pfm_context *ctx, int state)
 {
 	struct pfm_pass pass = {};
 	int err;
 
-	if (mutex_lock_killable(&mon->lock))
+	if (mutex_lock_killable(&ctx->lock))
 		return -EINTR;
 
-	/* A masked context has nothing live, and its own CPU does the restart. */
-	err = state == PFM_ST_RESTART ? 0 : pfm_gate_context(&pass, &mon->root, false);
+	/*
+	 * A restart needs no ptrace stop: a masked context has nothing on the
+	 * hardware, and the CPU on which its thread runs does the work.
+	 */
+	err = state == PFM_ST_RESTART ? 0 : pfm_gate_context(&pass, ctx, false);
 	if (!err) {
-		err = pfm_set_state(&mon->root, state);
+		err = pfm_set_state(ctx, state);
 		pfm_gate_leave(&pass);
 	}
-	mutex_unlock(&mon->lock);
+	mutex_unlock(&ctx->lock);
 	return err;
 }
 
-/* A thread that is being added has seen our start by the time that we get the lock. */
-static noinline void check_copies(struct pfm_monitor *mon)
+/*
+ * The start took no lock, so a thread may have been added at the same time. By
+ * the time that we have the lock, its copy has either seen the start or is listed.
+ */
+static noinline void check_copies_after_start(struct pfm_context *ctx)
 {
-	guard(mutex)(&mon->lock);
+	guard(mutex)(&ctx->lock);
 
-	pfm_follow_started(mon);
+	pfm_follow_check_start(ctx);
 }
 
 /**
@@ -343,22 +356,22 @@ static noinline void check_copies(struct pfm_monitor *mon)
 SYSCALL_DEFINE3(pfm_set_state, int, fd, int, flags, int, state)
 {
 	CLASS(fd, f)(fd);
-	struct pfm_monitor *mon = pfm_fd_monitor(f);
+	struct pfm_context *ctx = pfm_fd_context(f);
 	int err;
 
-	if (!mon)
+	if (!ctx)
 		return -EBADF;
 	if (flags || state < PFM_ST_START || state > PFM_ST_START_ON_EXEC)
 		return -EINVAL;
-	err = pfm_allow_write(mon);
+	err = pfm_allow_write(ctx);
 	if (err)
 		return err;
 
-	if (state > PFM_ST_STOP || !pfm_is_mine(&mon->root))
-		return set_state_gated(mon, state);
-	pfm_set_own_state(&mon->root, state);
-	if (unlikely(mon->flags & PFM_FL_FOLLOW) && state == PFM_ST_START)
-		check_copies(mon);
+	if (state > PFM_ST_STOP || !pfm_is_mine(&ctx->root))
+		return set_state_through_gate(ctx, state);
+	pfm_set_own_state(&ctx->root, state);
+	if (unlikely(ctx->flags & PFM_FL_FOLLOW) && state == PFM_ST_START)
+		check_copies_after_start(ctx);
 	return 0;
 }
 
@@ -392,42 +405,4 @@ SYSCALL_DEFINE4(pfm_getinfo_sets, int, fd, int, flags, void __user *, vector, si
 	if (flags)
 		return -EINVAL;
 	return call_with_vector(fd, &set_info_type, true, false, vector, size);
-}
-
-/**
- * sys_pfm_event - emit an event to the contexts that watch the caller
- * @flags: 0
- * @type: ``PFM_EVENT_*``
- * @payload: its bytes
- * @size: at most ``PFM_EVENT_MAX_SIZE``
- *
- * Return: 0 or -errno, the same whether or not anybody listens.
- */
-SYSCALL_DEFINE4(pfm_event, int, flags, u32, type, const void __user *, payload, size_t, size)
-{
-	u64 bytes[PFM_EVENT_MAX_SIZE / sizeof(u64)] __uninitialized;
-
-	if (flags || !type || (type > PFM_EVENT_REGION_END && type < PFM_EVENT_PRIVATE))
-		return -EINVAL;
-	if (size > sizeof(bytes))
-		return -E2BIG;
-	if (copy_from_user(bytes, payload, size))
-		return -EFAULT;
-
-	pfm_user_event(type, bytes, size);
-	return 0;
-}
-
-/**
- * sys_pfm_event_word - register the word that says if anybody listens
- * @flags: 0
- * @word: the calling thread's own; NULL to have none
- *
- * Return: 0 or -errno.
- */
-SYSCALL_DEFINE2(pfm_event_word, int, flags, u32 __user *, word)
-{
-	if (!pfm_ready)
-		return -ENOSYS;
-	return flags ? -EINVAL : pfm_event_word_set(word);
 }

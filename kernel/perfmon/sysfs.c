@@ -7,12 +7,11 @@
 #include <asm/unistd.h>
 
 #include "loan.h"
-#include "marker.h"
-#include "policy.h"
-#include "setup.h"
-#include "trace.h"
+#include "software.h"
+#include "sysfs.h"
 
-struct kobject *pfm_kobject __ro_after_init;
+/* Why there is no hardware backend, for users; empty if there is one. */
+static const char *no_pmu_reason __ro_after_init;
 
 #define PFM_ATTR_RO(_name, format, ...)						\
 static ssize_t _name##_show(struct kobject *kobj, struct kobj_attribute *attr,	\
@@ -45,32 +44,10 @@ static ssize_t max_counters_store(struct kobject *kobj, struct kobj_attribute *a
 
 static struct kobj_attribute max_counters_attr = __ATTR_RW(max_counters);
 
-static unsigned int max_sample_rate = PFM_MAX_SAMPLE_RATE;
-
-static ssize_t max_sample_rate_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", READ_ONCE(max_sample_rate));
-}
-
-static ssize_t max_sample_rate_store(struct kobject *kobj, struct kobj_attribute *attr,
-				     const char *buf, size_t size)
-{
-	unsigned int rate;
-
-	if (kstrtouint(buf, 10, &rate) || !rate || rate > PFM_MAX_SAMPLE_RATE)
-		return -EINVAL;
-	WRITE_ONCE(max_sample_rate, rate);
-	WRITE_ONCE(pfm_sample_interval, NSEC_PER_SEC / rate);
-	return size;
-}
-
-static struct kobj_attribute max_sample_rate_attr = __ATTR_RW(max_sample_rate);
-
 static struct attribute *top_attrs[] = {
 	&syscall_attr.attr,
 	&version_attr.attr,
 	&max_counters_attr.attr,
-	&max_sample_rate_attr.attr,
 	NULL
 };
 
@@ -78,7 +55,7 @@ static const struct attribute_group top_group = { .attrs = top_attrs };
 
 PFM_ATTR_RO(backend, "%s", PMU_FIELD(name, "none"));
 PFM_ATTR_RO(model, "%.30s", PMU_FIELD(model, "none"));
-PFM_ATTR_RO(unavailable, "%s", pfm_no_pmu_reason);
+PFM_ATTR_RO(unavailable, "%s", no_pmu_reason);
 PFM_ATTR_RO(no_sampling, "%s", PMU_FIELD(no_interrupt, false) ?
 	    "the firmware describes no interrupt for the PMU" : "");
 PFM_ATTR_RO(counters, "%u", PMU_FIELD(nr_counters, 0));
@@ -139,8 +116,8 @@ static const struct kobj_type reg_type = {
 	.default_groups = reg_groups,
 };
 
-static int __init add_registers(struct kobject *parent, const char *kind,
-				const struct pfm_reg_table *table)
+static int __init add_register_folders(struct kobject *parent, const char *kind,
+				       const struct pfm_reg_table *table)
 {
 	for (unsigned int slot = 0; slot < table->count; slot++) {
 		struct reg_kobject *reg = kzalloc(sizeof(*reg), GFP_KERNEL);
@@ -159,21 +136,26 @@ static int __init add_registers(struct kobject *parent, const char *kind,
 	return 0;
 }
 
-/* The call number comes last: clients take its presence to mean that all works. */
-int __init pfm_sysfs_init(void)
+/**
+ * pfm_sysfs_init - add the files that describe the PMU and the system calls
+ * @folder: /sys/kernel/perfmon
+ * @why_no_pmu: a sentence for users, which is empty if there is a hardware backend
+ *
+ * The call number comes last, because clients take its presence to mean that
+ * perfmon works.
+ *
+ * Return: 0 or -errno.
+ */
+int __init pfm_sysfs_init(struct kobject *folder, const char *why_no_pmu)
 {
-	struct kobject *pmu;
+	struct kobject *pmu = kobject_create_and_add("pmu_desc", folder);
 
-	pfm_kobject = kobject_create_and_add("perfmon", kernel_kobj);
-	pmu = pfm_kobject ? kobject_create_and_add("pmu_desc", pfm_kobject) : NULL;
 	if (!pmu)
 		return -ENOMEM;
 
+	no_pmu_reason = why_no_pmu;
 	return sysfs_create_group(pmu, &pmu_group) ?:
-	       add_registers(pmu, "pmc", &pfm_registers.pmcs) ?:
-	       add_registers(pmu, "pmd", &pfm_registers.pmds) ?:
-	       pfm_markers_sysfs_init() ?:
-	       pfm_policy_init() ?:
-	       (IS_ENABLED(CONFIG_PERFMON_TRACE) ? pfm_trace_sysfs_init(pfm_kobject) : 0) ?:
-	       sysfs_create_group(pfm_kobject, &top_group);
+	       add_register_folders(pmu, "pmc", &pfm_registers.pmcs) ?:
+	       add_register_folders(pmu, "pmd", &pfm_registers.pmds) ?:
+	       sysfs_create_group(folder, &top_group);
 }

@@ -2,7 +2,7 @@
 /*
  * The page through which a thread reads its own counters.
  *
- * While a context is on the hardware, its page says which counter each PMD has
+ * While an instance is on the hardware, its page says which counter each PMD has
  * and what to add to it. Only the thread that mapped the page may go by it, and
  * the page changes only while that thread is not in user mode. So the reader
  * needs no barrier, only a sequence count to tell it that it was interrupted.
@@ -10,7 +10,7 @@
  * It can be interrupted between looking at the page and reading the hardware,
  * and the context can lose its counters or be closed meanwhile. The read must
  * not trap then. So access lasts as long as the mapping, not the context: the
- * mapping keeps the thread's target, whose every load turns access on.
+ * mapping keeps the thread's target, and every load of that turns access on.
  */
 
 #include <linux/anon_inodes.h>
@@ -20,39 +20,43 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "attach.h"
 #include "buffer.h"
-#include "cpu.h"
-#include "monitor.h"
-#include "user_read.h"
+#include "change.h"
+#include "create.h"
+#include "interrupt.h"
+#include "link.h"
+#include "policy.h"
+#include "reading.h"
+#include "run.h"
+#include "switch.h"
 
 /**
  * struct pfm_reader - one mapping of the page
  * @buffer: the page
  * @target: the thread that made the mapping, once it has access
  * @mm: its address space; a copy of the mapping in any other is blank
- * @monitor: the context's owner, whose reference also keeps the hooks on
+ * @ctx: the context. Our reference also keeps the hooks on, which give access.
  */
 struct pfm_reader {
 	struct pfm_buffer *buffer;
 	struct pfm_target *target;
 	struct mm_struct *mm;
-	struct pfm_monitor *monitor;
+	struct pfm_context *ctx;
 };
 
-/* The active set of @ctx has just been given its counters. */
-void pfm_user_page_publish(struct pfm_context *ctx)
+/* The active set of @inst has just been given its counters. */
+static void publish_user_page(struct pfm_instance *inst)
 {
-	struct pfm_user_page *page = ctx->reader->buffer->base;
-	const struct pfm_registers *regs = ctx->regs;
-	struct pfm_set *set = ctx->active;
+	struct pfm_user_page *page = inst->ctx->reader->buffer->base;
+	const struct pfm_registers *regs = inst->regs;
+	struct pfm_set *set = inst->active;
 	u64 live = set->counting & set->readable;
 
-	/* The context may have moved on to a thread that has no access. */
-	if (ctx->reader->target != ctx->target || !ctx->target->exposed || !live)
+	/* The context may since have been attached to a thread that has no access. */
+	if (inst->ctx->reader->target != inst->target || !inst->target->exposed || !live)
 		return;
 
-	page->flags = pfm_running_flags(ctx, __ffs64(live));
+	page->flags = pfm_running_flags(inst, __ffs64(live));
 	for (unsigned int slot = 0; slot < regs->nr_hardware; slot++) {
 		unsigned int num = regs->pmds.desc[slot]->num;
 		struct pfm_pmd *pmd = set->pmds[slot];
@@ -60,9 +64,12 @@ void pfm_user_page_publish(struct pfm_context *ctx)
 		if (num >= PFM_USER_PMDS)
 			break;
 		page->pmds[num].index = 0;
-		if (!(live & BIT_ULL(slot)) || pfm_running_flags(ctx, slot) != page->flags)
+		if (!(live & BIT_ULL(slot)) || pfm_running_flags(inst, slot) != page->flags)
 			continue;
-		/* It was armed with its top bit set, so its wrap is one from -1 to 0. */
+		/*
+		 * The counter was armed with its top bit set. Read as a signed
+		 * number, it passes from -1 to 0 when it wraps, with no jump.
+		 */
 		page->pmds[num].offset = pmd->value -
 					 sign_extend64(pmd->counter.start, regs->pmu->width - 1);
 		page->pmds[num].index = pmd->counter.index + 1;
@@ -71,88 +78,108 @@ void pfm_user_page_publish(struct pfm_context *ctx)
 	page->seq++;
 }
 
-void pfm_user_page_withdraw(struct pfm_context *ctx)
+static void withdraw_user_page(struct pfm_instance *inst)
 {
-	struct pfm_user_page *page = ctx->reader->buffer->base;
+	struct pfm_user_page *page = inst->ctx->reader->buffer->base;
 
 	page->live_set = 0;
 	page->seq++;
 }
 
-static void reload_reader(void *unused)
+static void reload_if_user_reads(void *unused)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
 	if (cpu->thread && cpu->thread->nr_readers)
-		pfm_cpu_reload_thread(cpu);
+		pfm_reload_thread(cpu);
 	pfm_cpu_leave(cpu);
 }
 
 void pfm_user_access_changed(void)
 {
-	on_each_cpu(reload_reader, NULL, true);
+	on_each_cpu(reload_if_user_reads, NULL, true);
 }
 
-/* The context is the caller's own, so it stays attached. An older page goes blank. */
-static void give_access(struct pfm_reader *reader)
+/*
+ * The context is on the caller, so it stays attached without a lock. If it had a
+ * page already, that one shows no live set from now on.
+ */
+static void start_user_access(struct pfm_reader *reader)
 {
-	struct pfm_context *ctx = &reader->monitor->root;
+	struct pfm_context *ctx = reader->ctx;
 	struct pfm_cpu *cpu;
 
 	guard(irq)();
 
 	cpu = pfm_cpu_enter();
-	reader->target = ctx->target;
-	/* The right to the target is ours only while it is loaded. */
-	pfm_context_unload(ctx, pfm_now());
+	reader->target = ctx->root.target;
+	/* These changes come before the reload, as we lose the right in the middle of it. */
+	pfm_instance_unload(&ctx->root, pfm_now());
 	ctx->reader = reader;
+	pfm_watch(&ctx->root, PFM_EXT_USER_READ, true);
 	reader->target->nr_readers++;
-	pfm_cpu_reload_thread(cpu);
+	pfm_reload_thread(cpu);
 	pfm_cpu_leave(cpu);
 }
 
-static int forget(struct pfm_context *ctx, void *reader)
+static int drop_page_from_root(struct pfm_instance *root, void *reader)
 {
-	if (ctx->reader == reader)
-		ctx->reader = NULL;
+	if (root->ctx->reader == reader) {
+		pfm_watch(root, PFM_EXT_USER_READ, false);
+		root->ctx->reader = NULL;
+	}
 	return 0;
 }
 
-static void end_access(struct pfm_reader *reader)
+static void drop_reader_from_target(void *info)
 {
-	struct pfm_monitor *mon = reader->monitor;
-	const struct pfm_backend *pmu = mon->root.regs->pmu;
+	struct pfm_target *target = info;
 
-	scoped_guard(mutex, &mon->lock)
-		pfm_context_change(&mon->root, forget, reader);
-	scoped_guard(mutex, &pfm_attach_lock)
-		pfm_target_drop_reader(reader->target);
-	if (pmu->revoke)
-		pmu->revoke(reader->mm);
+	target->nr_readers--;
+	if (target->cpu >= 0)
+		pfm_reload_thread(this_cpu_ptr(&pfm_cpu));
+}
+
+static void end_user_access(struct pfm_reader *reader)
+{
+	struct pfm_context *ctx = reader->ctx;
+	const struct pfm_backend *pmu = ctx->root.regs->pmu;
+
+	scoped_guard(mutex, &ctx->lock)
+		pfm_instance_change(&ctx->root, drop_page_from_root, reader);
+	scoped_guard(mutex, &pfm_attach_lock) {
+		pfm_call_with_target(reader->target, drop_reader_from_target, reader->target);
+		pfm_free_target_if_unused(reader->target);
+	}
+	if (pmu->user_access.revoke)
+		pmu->user_access.revoke(reader->mm);
 }
 
 static void free_reader(struct pfm_reader *reader)
 {
 	if (reader->target)
-		end_access(reader);
+		end_user_access(reader);
 	pfm_buffer_put(reader->buffer);
-	pfm_monitor_put(reader->monitor);
+	pfm_context_put(reader->ctx);
 	mmdrop(reader->mm);
 	kfree(reader);
 }
 
-static int release_mapping(struct inode *inode, struct file *file)
+static int release_user_page(struct inode *inode, struct file *file)
 {
 	free_reader(file->private_data);
 	return 0;
 }
 
 static const struct file_operations mapping_fops = {
-	.release = release_mapping,
+	.release = release_user_page,
 };
 
-/* A forked child has its parent's thread pointer, and must find nothing live. */
-static vm_fault_t mapping_fault(struct vm_fault *vmf)
+/*
+ * A forked child inherits the mapping, and the library cannot tell it from the
+ * thread that made that. It gets a blank page, so that it reads no counter.
+ */
+static vm_fault_t user_page_fault(struct vm_fault *vmf)
 {
 	struct pfm_reader *reader = vmf->vma->vm_file->private_data;
 
@@ -166,11 +193,11 @@ static vm_fault_t mapping_fault(struct vm_fault *vmf)
 }
 
 static const struct vm_operations_struct mapping_vm_ops = {
-	.fault = mapping_fault,
+	.fault = user_page_fault,
 };
 
 /* Return: a file that owns a new reader, or an error pointer. */
-static struct file *create_reader(struct pfm_monitor *mon)
+static struct file *create_reader(struct pfm_context *ctx)
 {
 	struct pfm_reader *reader __free(kfree) = kzalloc(sizeof(*reader), GFP_KERNEL_ACCOUNT);
 	struct pfm_user_page *page;
@@ -183,8 +210,8 @@ static struct file *create_reader(struct pfm_monitor *mon)
 		return ERR_CAST(reader->buffer);
 
 	page = reader->buffer->base;
-	page->shift = 64 - mon->root.regs->pmu->width;
-	reader->monitor = pfm_monitor_get(mon);
+	page->shift = 64 - ctx->root.regs->pmu->width;
+	reader->ctx = pfm_context_get(ctx);
 	reader->mm = current->mm;
 	mmgrab(reader->mm);
 
@@ -195,32 +222,30 @@ static struct file *create_reader(struct pfm_monitor *mon)
 	return file;
 }
 
-/**
- * pfm_user_page_map - let the calling thread read its context's counters
- * @mon: the context's owner
- * @vma: the new mapping, which gets a file of its own as a buffer's does
- *
- * The locks of perfmon are not taken under the mmap lock that the caller has.
- *
- * Return: 0 or -errno.
+/*
+ * Lets the calling thread read its context's counters. The mapping gets a file of
+ * its own, for the reason that a buffer's does. The caller has the mmap lock, so
+ * this must take none of perfmon's mutexes.
  */
-int pfm_user_page_map(struct pfm_monitor *mon, struct vm_area_struct *vma)
+static int map_user_page(struct pfm_context *ctx, struct vm_area_struct *vma)
 {
-	const struct pfm_backend *pmu = mon->root.regs->pmu;
+	const struct pfm_backend *pmu = ctx->root.regs->pmu;
 	struct pfm_reader *reader;
 	struct file *file;
-	int err;
+	int err = pfm_allow_read(ctx);
 
+	if (err)
+		return err;
 	/* A following context's values are sums, which no one counter holds. */
 	if (vma_pages(vma) != 1 || vma->vm_flags & (VM_WRITE | VM_EXEC) ||
-	    mon->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
+	    ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
 		return -EINVAL;
-	if (!pmu || !pmu->grant)
+	if (!pmu || !pmu->user_access.grant)
 		return -EOPNOTSUPP;
-	if (!pfm_is_mine(&mon->root))
+	if (!pfm_is_mine(&ctx->root))
 		return -EPERM;
 
-	file = create_reader(mon);
+	file = create_reader(ctx);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	reader = file->private_data;
@@ -229,11 +254,27 @@ int pfm_user_page_map(struct pfm_monitor *mon, struct vm_area_struct *vma)
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_WIPEONFORK);
 	vma->vm_ops = &mapping_vm_ops;
 	err = vm_insert_page(vma, vma->vm_start, vmalloc_to_page(reader->buffer->base)) ?:
-	      pmu->grant(reader->mm);
+	      pmu->user_access.grant(reader->mm);
 	if (!err) {
-		give_access(reader);
+		start_user_access(reader);
 		vma_set_file(vma, file);
 	}
 	fput(file);
 	return err;
 }
+
+static const struct pfm_extension user_read_extension __initconst = {
+	.mmap_offset	= PFM_USER_PAGE_OFFSET,
+	.mmap		= map_user_page,
+	.on = {
+		.counters_on	= publish_user_page,
+		.counters_off	= withdraw_user_page,
+	},
+};
+
+static int __init register_user_read(void)
+{
+	pfm_extension_register(PFM_EXT_USER_READ, &user_read_extension);
+	return 0;
+}
+core_initcall(register_user_read);

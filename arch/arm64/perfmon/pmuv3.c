@@ -38,8 +38,8 @@ static struct pfm_reg_desc pmcs[MAX_COUNTERS] __ro_after_init;
 static struct pfm_reg_desc pmds[MAX_COUNTERS] __ro_after_init;
 static struct pfm_backend pmuv3 __ro_after_init;
 
-/* The PMU says which of the common events it has, and nothing of the others. */
-static bool has_event(unsigned int event)
+/* The PMU lists only which of the common events it has, so any other is let through. */
+static bool pmu_has_event(unsigned int event)
 {
 	unsigned int extended = event - ARMV8_PMUV3_EXT_COMMON_EVENT_BASE;
 
@@ -57,10 +57,10 @@ static int pmuv3_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_w
 	counter->kernel = !(value & ARMV8_PMU_EXCLUDE_EL1);
 	if (!counter->kernel && value & ARMV8_PMU_EXCLUDE_EL0)
 		return 0;
-	/* It would count the overflows of a neighbour that is somebody else's. */
+	/* CHAIN counts the wraps of the counter below, which may be somebody else's. */
 	if (event == ARMV8_PMUV3_PERFCTR_CHAIN)
 		return -EINVAL;
-	if (!has_event(event))
+	if (!pmu_has_event(event))
 		return -EOPNOTSUPP;
 
 	counter->config = value;
@@ -95,7 +95,7 @@ static void keep_guests_out(struct pfm_counter *list, u32 mask)
 	kvm_set_pmu_events(mask, &host_only);
 }
 
-static void forget_types(unsigned long mask)
+static void forget_cached_types(unsigned long mask)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	unsigned int index;
@@ -104,8 +104,11 @@ static void forget_types(unsigned long mask)
 		cpu->types[index] = NO_TYPE;
 }
 
-/* The accessors check this too, but with a call that costs each loop its registers. */
-static __always_inline bool exists(unsigned int index)
+/*
+ * The register accessors check the index too, but warn by a function call, for
+ * which each loop would have to save its registers. This lets the compiler drop that.
+ */
+static inline bool counter_exists(unsigned int index)
 {
 	return !WARN_ON_ONCE(index >= MAX_COUNTERS);
 }
@@ -115,13 +118,13 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 	struct pfm_counter *counter;
 
-	/* First, as perf's NMI may wipe the idle ones at any time. */
+	/* Mark them as running first, as perf's NMI may zero idle counters at any time. */
 	cpu->running |= mask;
 	barrier();
 	pfm_for_each_counter(counter, list) {
 		unsigned int index = counter->index;
 
-		if (!exists(index))
+		if (!counter_exists(index))
 			continue;
 		if (unlikely(cpu->types[index] != counter->config)) {
 			cpu->types[index] = counter->config;
@@ -135,20 +138,20 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	kvm_vcpu_pmu_resync_el0();
 }
 
-static __always_inline void pmuv3_read(struct pfm_counter *list, u64 now)
+static inline void pmuv3_read(struct pfm_counter *list, u64 now)
 {
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		if (exists(counter->index))
+		if (counter_exists(counter->index))
 			counter->raw = read_pmevcntrn(counter->index);
 }
 
 static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
-	/* KVM has set their EL0 filter, and will not now clear it again. */
+	/* KVM has set their EL0 filter and will not clear it now, so our cache is wrong. */
 	if (kvm_edits_types() && kvm_get_running_vcpu())
-		forget_types(mask);
+		forget_cached_types(mask);
 	kvm_clr_pmu_events(mask);
 	write_pmcntenclr(mask);
 	isb();
@@ -157,7 +160,7 @@ static void pmuv3_stop(struct pfm_counter *list, u32 mask, u64 now)
 	this_cpu_ptr(&pmuv3_cpu)->running &= ~mask;
 }
 
-static void wipe(unsigned long mask)
+static void zero_counters(unsigned long mask)
 {
 	unsigned int index;
 
@@ -165,11 +168,11 @@ static void wipe(unsigned long mask)
 		write_pmevcntrn(index, 0);
 }
 
-/* EL0 is about to be able to read every counter, with whatever is left in it. */
+/* User mode is about to be able to read every counter, so zero what others left in ours. */
 void pfm_pmuv3_wipe_idle(void)
 {
 	if (armpmu)
-		wipe(this_cpu_ptr(armpmu->hw_events)->lent_mask &
+		zero_counters(this_cpu_ptr(armpmu->hw_events)->lent_mask &
 		     ~this_cpu_ptr(&pmuv3_cpu)->running);
 }
 
@@ -185,7 +188,7 @@ void pfm_pmuv3_user_access_changed(void)
 
 static int pmuv3_grant(struct mm_struct *mm)
 {
-	/* In mid-read, the thread could move to a core that lacks the counter. */
+	/* The thread could move, in the middle of a read, to a core that lacks the counter. */
 	if (!cpumask_subset(cpu_present_mask, pmuv3.cpus))
 		return -EOPNOTSUPP;
 	return armv8pmu_user_access_allowed() ? 0 : -EACCES;
@@ -218,9 +221,9 @@ static u32 pmuv3_lendable(void)
 	return mask;
 }
 
-static void prepare(unsigned long mask)
+static void prepare_lent_counters(unsigned long mask)
 {
-	forget_types(mask);
+	forget_cached_types(mask);
 	write_pmintenset(mask);
 
 	/* The driver sets PMCR.E when it is enabled with any counter in use. */
@@ -228,7 +231,7 @@ static void prepare(unsigned long mask)
 	perf_pmu_enable(&armpmu->pmu);
 }
 
-/* From the top, as perf allocates from the bottom. */
+/* Takes the highest counters. perf uses the lowest first, so few of its events must move. */
 static u32 pmuv3_borrow(unsigned int count)
 {
 	struct pmu_hw_events *hw_events = this_cpu_ptr(armpmu->hw_events);
@@ -245,7 +248,7 @@ static u32 pmuv3_borrow(unsigned int count)
 	hw_events->lent_mask |= taken;
 	if (evict)
 		perf_pmu_resched(&armpmu->pmu);
-	prepare(taken);
+	prepare_lent_counters(taken);
 	return taken;
 }
 
@@ -256,7 +259,7 @@ static void pmuv3_repay(u32 mask)
 	write_pmintenclr(mask);
 	isb();
 	write_pmovsclr(mask);
-	wipe(mask);
+	zero_counters(mask);
 	hw_events->lent_mask &= ~(unsigned long)mask;
 	hw_events->used_mask[0] &= ~(unsigned long)mask;
 }
@@ -264,7 +267,7 @@ static void pmuv3_repay(u32 mask)
 static void pmuv3_reset(u32 lent)
 {
 	if (lent)
-		prepare(lent);
+		prepare_lent_counters(lent);
 }
 
 static struct pfm_backend pmuv3 __ro_after_init = {
@@ -272,16 +275,22 @@ static struct pfm_backend pmuv3 __ro_after_init = {
 	.pmcs		= pmcs,
 	.pmds		= pmds,
 	.min_period	= 32,
-	.encode		= pmuv3_encode,
-	.start		= pmuv3_start,
-	.stop		= pmuv3_stop,
-	.read		= pmuv3_read,
-	.lendable	= pmuv3_lendable,
-	.borrow		= pmuv3_borrow,
-	.repay		= pmuv3_repay,
-	.reset		= pmuv3_reset,
-	.grant		= pmuv3_grant,
-	.expose		= pmuv3_expose,
+	.counting = {
+		.encode		= pmuv3_encode,
+		.start		= pmuv3_start,
+		.stop		= pmuv3_stop,
+		.read		= pmuv3_read,
+	},
+	.lending = {
+		.lendable	= pmuv3_lendable,
+		.borrow		= pmuv3_borrow,
+		.repay		= pmuv3_repay,
+		.reset		= pmuv3_reset,
+	},
+	.user_access = {
+		.grant		= pmuv3_grant,
+		.expose		= pmuv3_expose,
+	},
 };
 
 static void __init describe_registers(unsigned int count)
@@ -345,7 +354,7 @@ const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 	pmuv3.model = armpmu->name;
 	pmuv3.cpus = &armpmu->supported_cpus;
 	pmuv3.no_interrupt = lacks_interrupt();
-	pmuv3.lender = &armpmu->pmu;
+	pmuv3.lending.lender = &armpmu->pmu;
 	/* The driver sets PMCR.LP wherever it exists. */
 	pmuv3.width = is_pmuv3p5(armpmu->pmuver) ? 64 : 32;
 	pmuv3.period_bits = pmuv3.width - 1;

@@ -10,7 +10,10 @@
 #include <linux/perf/arm_pmuv3.h>
 
 #include "../../../kernel/perfmon/attach.h"
-#include "../../../kernel/perfmon/monitor.h"
+#include "../../../kernel/perfmon/create.h"
+#include "../../../kernel/perfmon/read.h"
+#include "../../../kernel/perfmon/start_stop.h"
+#include "../../../kernel/perfmon/write.h"
 
 /* Just below a hardware wrap. */
 #define FIRST_VALUE	(BIT_ULL(32) - 75)
@@ -25,10 +28,10 @@ static void increment(unsigned int times)
 
 static void expect_count(struct kunit *test, u64 count)
 {
-	struct pfm_monitor *mon = test->priv;
+	struct pfm_context *ctx = test->priv;
 	struct pfarg_pmr pmr = {};
 
-	KUNIT_EXPECT_EQ(test, 0, pfm_read_own(&mon->root, &pmr, 1));
+	KUNIT_EXPECT_EQ(test, 0, pfm_read_own_pmds(ctx, &pmr, 1));
 	KUNIT_EXPECT_EQ(test, FIRST_VALUE + count, pmr.reg_value);
 	KUNIT_EXPECT_EQ(test, 0, pmr.reg_flags);
 }
@@ -64,36 +67,36 @@ static void count_endures_deep_idle(struct kunit *test)
 	expect_count(test, 150);
 }
 
-static void close_monitor(void *arg)
+static void close_context(void *arg)
 {
-	struct pfm_monitor *mon = arg;
+	struct pfm_context *ctx = arg;
 
-	scoped_guard(mutex, &mon->lock)
-		pfm_detach_all(mon);
-	pfm_monitor_put(mon);
+	scoped_guard(mutex, &ctx->lock)
+		pfm_detach_all(ctx);
+	pfm_context_put(ctx);
 }
 
 static int count_on_self(struct kunit *test)
 {
 	struct pfarg_pmr pmc = { .reg_value = ARMV8_PMUV3_PERFCTR_SW_INCR };
 	struct pfarg_pmr pmd = { .reg_value = FIRST_VALUE };
-	struct pfm_monitor *mon;
+	struct pfm_context *ctx;
 	int err;
 
 	if (!pfm_registers.pmu)
 		kunit_skip(test, "no PMU");
 
-	mon = pfm_monitor_create(&pfm_registers, 0, NULL, NULL);
-	err = PTR_ERR_OR_ZERO(mon) ?: kunit_add_action_or_reset(test, close_monitor, mon);
+	ctx = pfm_context_create(&pfm_registers, 0, NULL);
+	err = PTR_ERR_OR_ZERO(ctx) ?: kunit_add_action_or_reset(test, close_context, ctx);
 	if (err)
 		return err;
-	test->priv = mon;
+	test->priv = ctx;
 
-	guard(mutex)(&mon->lock);
+	guard(mutex)(&ctx->lock);
 
-	return pfm_write_pmcs(&mon->root, &pmc, 1) ?: pfm_write_pmds(&mon->root, &pmd, 1) ?:
-	       pfm_attach_thread(&mon->root, current, false) ?:
-	       pfm_set_state(&mon->root, PFM_ST_START);
+	return pfm_write_pmcs(ctx, &pmc, 1) ?: pfm_write_pmds(ctx, &pmd, 1) ?:
+	       pfm_attach_to_thread(&ctx->root, current, false) ?:
+	       pfm_set_state(ctx, PFM_ST_START);
 }
 
 static struct kunit_case pmuv3_cases[] = {

@@ -92,7 +92,7 @@ static void itanium_read(struct pfm_counter *list, u64 now)
 }
 
 /* Keeps a counter still when the PMU thaws for a context that does not use it. */
-static void disable(unsigned int index)
+static void disable_counter(unsigned int index)
 {
 	itanium_write_pmc(FIRST_COUNTER + index, pmcs[index].dfl_val);
 }
@@ -105,7 +105,7 @@ static void itanium_stop(struct pfm_counter *list, u32 mask, u64 now)
 	set_frozen(true);
 	itanium_read(list, now);
 	pfm_for_each_counter(counter, list)
-		disable(counter->index);
+		disable_counter(counter->index);
 	if (cpu->psr_up)
 		itanium_set_user_psr_up(false);
 	cpu->psr_up = false;
@@ -144,12 +144,12 @@ static u32 itanium_borrow(unsigned int count)
 	return taken;
 }
 
-static void wipe(unsigned long mask)
+static void zero_counters(unsigned long mask)
 {
 	unsigned int index;
 
 	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS) {
-		disable(index);
+		disable_counter(index);
 		itanium_write_pmd(FIRST_COUNTER + index, 0);
 	}
 	itanium_serialize();
@@ -157,7 +157,7 @@ static void wipe(unsigned long mask)
 
 static void itanium_repay(u32 mask)
 {
-	wipe(mask);
+	zero_counters(mask);
 	this_cpu_ptr(&itanium_cpu)->lent &= ~mask;
 }
 
@@ -168,7 +168,7 @@ static void itanium_reset(u32 lent)
 		itanium_write_pmc(other->num, other->value);
 	itanium_set_psr_pp();
 	itanium_unmask_vector();
-	wipe(itanium_lendable());
+	zero_counters(itanium_lendable());
 }
 
 static struct pfm_backend itanium __ro_after_init = {
@@ -176,16 +176,20 @@ static struct pfm_backend itanium __ro_after_init = {
 	.pmcs		= pmcs,
 	.pmds		= pmds,
 	.min_period	= 32,
-	.indivisible	= true,
 	.cpus		= cpu_possible_mask,
-	.encode		= itanium_encode,
-	.start		= itanium_start,
-	.stop		= itanium_stop,
-	.read		= itanium_read,
-	.lendable	= itanium_lendable,
-	.borrow		= itanium_borrow,
-	.repay		= itanium_repay,
-	.reset		= itanium_reset,
+	.counting = {
+		.encode		= itanium_encode,
+		.start		= itanium_start,
+		.stop		= itanium_stop,
+		.read		= itanium_read,
+	},
+	.lending = {
+		.indivisible	= true,
+		.lendable	= itanium_lendable,
+		.borrow		= itanium_borrow,
+		.repay		= itanium_repay,
+		.reset		= itanium_reset,
+	},
 };
 
 static void describe_counter(unsigned int index)

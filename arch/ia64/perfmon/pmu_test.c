@@ -12,10 +12,15 @@
 #include <linux/perfmon.h>
 
 #include "attach.h"
+#include "create.h"
 #include "loan.h"
 #include "model.h"
-#include "monitor.h"
 #include "pmu.h"
+#include "read.h"
+#include "set.h"
+#include "software.h"
+#include "start_stop.h"
+#include "write.h"
 
 #define CYCLES		0x12
 #define RETIRED		0x08
@@ -24,7 +29,7 @@
 #define PMC(event, levels)	((event) << 8 | (levels))
 
 #define PERIOD		1000
-#define MAX_MONITORS	2
+#define MAX_CONTEXTS	2
 
 static const struct model_chip chips[] = {
 	{
@@ -56,14 +61,14 @@ KUNIT_ARRAY_PARAM(chip, chips, describe_chip);
  * struct bench - what a test has to put back
  * @registers: the machine's own
  * @loan_limit: likewise
- * @monitors: those that the test has created
- * @nr_monitors: length of @monitors
+ * @contexts: those that the test has created
+ * @nr_contexts: length of @contexts
  */
 struct bench {
 	struct pfm_registers registers;
 	unsigned int loan_limit;
-	struct pfm_monitor *monitors[MAX_MONITORS];
-	unsigned int nr_monitors;
+	struct pfm_context *contexts[MAX_CONTEXTS];
+	unsigned int nr_contexts;
 };
 
 static int set_up(struct kunit *test)
@@ -81,17 +86,17 @@ static int set_up(struct kunit *test)
 	backend->cpus = cpumask_of(0);
 	itanium_model_power_on(chip);
 	scoped_guard(irq)
-		backend->reset(0);
+		backend->lending.reset(0);
 	pfm_loan_limit = backend->nr_counters;
 	memset(&pfm_registers, 0, sizeof(pfm_registers));
-	return pfm_registers_init(&pfm_registers, backend);
+	return pfm_registers_init(&pfm_registers, backend, &pfm_software);
 }
 
 static void detach(struct pfm_context *ctx)
 {
-	guard(mutex)(&ctx->monitor->lock);
+	guard(mutex)(&ctx->lock);
 
-	pfm_detach_all(ctx->monitor);
+	pfm_detach_all(ctx);
 }
 
 static void tear_down(struct kunit *test)
@@ -100,9 +105,9 @@ static void tear_down(struct kunit *test)
 
 	if (!bench)
 		return;
-	for (unsigned int i = 0; i < bench->nr_monitors; i++) {
-		detach(&bench->monitors[i]->root);
-		pfm_monitor_put(bench->monitors[i]);
+	for (unsigned int i = 0; i < bench->nr_contexts; i++) {
+		detach(bench->contexts[i]);
+		pfm_context_put(bench->contexts[i]);
 	}
 	pfm_registers = bench->registers;
 	pfm_loan_limit = bench->loan_limit;
@@ -111,19 +116,19 @@ static void tear_down(struct kunit *test)
 
 static struct pfm_context *create(struct kunit *test, u32 flags)
 {
-	struct pfm_monitor *mon = pfm_monitor_create(&pfm_registers, flags, NULL, NULL);
+	struct pfm_context *ctx = pfm_context_create(&pfm_registers, flags, NULL);
 	struct bench *bench = test->priv;
 
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mon);
-	bench->monitors[bench->nr_monitors++] = mon;
-	return &mon->root;
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
+	bench->contexts[bench->nr_contexts++] = ctx;
+	return ctx;
 }
 
 static int write_pmc(struct pfm_context *ctx, u16 num, u64 value)
 {
 	struct pfarg_pmr pmr = { .reg_num = num, .reg_value = value };
 
-	guard(mutex)(&ctx->monitor->lock);
+	guard(mutex)(&ctx->lock);
 
 	return pfm_write_pmcs(ctx, &pmr, 1);
 }
@@ -134,14 +139,14 @@ static void program(struct kunit *test, struct pfm_context *ctx, u16 num, u64 pm
 	struct pfarg_pmd_attr pmd = { .reg_num = num, .reg_value = value, .reg_long_reset = value };
 	int err = write_pmc(ctx, num, pmc);
 
-	scoped_guard(mutex, &ctx->monitor->lock)
+	scoped_guard(mutex, &ctx->lock)
 		err = err ?: pfm_write_pmd_attrs(ctx, &pmd, 1);
 	KUNIT_ASSERT_EQ(test, err, 0);
 }
 
 static int set_state(struct pfm_context *ctx, int state)
 {
-	guard(mutex)(&ctx->monitor->lock);
+	guard(mutex)(&ctx->lock);
 
 	return pfm_set_state(ctx, state);
 }
@@ -149,11 +154,9 @@ static int set_state(struct pfm_context *ctx, int state)
 /* Attaches to the test's thread or to its CPU, and starts. */
 static int launch(struct pfm_context *ctx)
 {
-	struct pfm_monitor *mon = ctx->monitor;
+	guard(mutex)(&ctx->lock);
 
-	guard(mutex)(&mon->lock);
-
-	return pfm_attach(mon, mon->flags & PFM_FL_SYSTEM_WIDE ? 0 : current->pid, false) ?:
+	return pfm_attach(ctx, ctx->flags & PFM_FL_SYSTEM_WIDE ? 0 : current->pid) ?:
 	       pfm_set_state(ctx, PFM_ST_START);
 }
 
@@ -171,7 +174,7 @@ static u64 read_pmd(struct kunit *test, struct pfm_context *ctx, u16 num)
 {
 	struct pfarg_pmr pmr = { .reg_num = num };
 
-	scoped_guard(mutex, &ctx->monitor->lock)
+	scoped_guard(mutex, &ctx->lock)
 		KUNIT_EXPECT_EQ(test, pfm_read_pmds(ctx, &pmr, 1), 0);
 	return pmr.reg_value;
 }
@@ -179,7 +182,7 @@ static u64 read_pmd(struct kunit *test, struct pfm_context *ctx, u16 num)
 /* The PMDs whose overflow has masked the context. Slot 0 is PMD4. */
 static u64 overflowed(struct pfm_context *ctx)
 {
-	return ctx->masked ? ctx->active->awaiting << 4 : 0;
+	return pfm_is_masked(&ctx->root) ? ctx->root.active->awaiting << 4 : 0;
 }
 
 static bool frozen(void)
@@ -286,8 +289,8 @@ static void counts_the_levels_asked_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, read_pmd(test, ctx, 7), 0);
 
 	/* The core asks for privilege by this. */
-	KUNIT_EXPECT_FALSE(test, ctx->active->pmds[0]->counter.kernel);
-	KUNIT_EXPECT_TRUE(test, ctx->active->pmds[1]->counter.kernel);
+	KUNIT_EXPECT_FALSE(test, ctx->root.active->pmds[0]->counter.kernel);
+	KUNIT_EXPECT_TRUE(test, ctx->root.active->pmds[1]->counter.kernel);
 }
 
 static void counts_only_while_started(struct kunit *test)

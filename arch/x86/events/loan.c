@@ -44,7 +44,7 @@ static u64 constraint_of(u64 config)
 		x86_pmu.limit_period(&fake_event, &period);
 	c = x86_pmu.get_event_constraints(&fake_cpuc, 0, &fake_event);
 
-	/* A pair takes two counters, and a longer period marks an erratum. */
+	/* Refuse an event that takes two counters, or whose period perf raises for an erratum. */
 	return c->flags & PERF_X86_EVENT_PAIR || period != X86_LOAN_MIN_PERIOD ? 0 : c->idxmsk64;
 }
 
@@ -60,7 +60,7 @@ static bool needs_shared_state(u64 config)
 }
 
 /* Intel's CPUID says which of the architectural events are missing. */
-static bool is_missing(u64 config)
+static bool event_is_missing(u64 config)
 {
 	static const u16 events[ARCH_PERFMON_EVENTS_COUNT] = {
 		0x003c, 0x00c0, REF_CYCLES, 0x4f2e, 0x412e, 0x00c4, 0x00c5,
@@ -89,13 +89,13 @@ static bool is_pseudo_event(u64 config)
  */
 u32 x86_loan_counters_for(u64 config)
 {
-	if (is_missing(config) || is_pseudo_event(config) || needs_shared_state(config))
+	if (event_is_missing(config) || is_pseudo_event(config) || needs_shared_state(config))
 		return 0;
 	return constraint_of(config) & x86_lender.counters;
 }
 
 /* Return: this CPU's counters that hold an event, or only a pinned one. */
-static u32 occupied(struct cpu_hw_events *cpuc, bool pinned)
+static u32 occupied_counters(struct cpu_hw_events *cpuc, bool pinned)
 {
 	u64 mask = 0;
 
@@ -111,7 +111,7 @@ static u32 occupied(struct cpu_hw_events *cpuc, bool pinned)
 /* Return: this CPU's counters that are lent already or could be. */
 u32 x86_loan_lendable(void)
 {
-	return x86_lender.counters & ~occupied(this_cpu_ptr(&cpu_hw_events), true);
+	return x86_lender.counters & ~occupied_counters(this_cpu_ptr(&cpu_hw_events), true);
 }
 
 /**
@@ -132,9 +132,9 @@ u32 x86_loan_borrow(unsigned int count)
 		taken |= BIT(__ffs(offered & ~taken));
 
 	cpuc->lent_mask |= taken;
-	if (occupied(cpuc, false) & taken)
+	if (occupied_counters(cpuc, false) & taken)
 		perf_pmu_resched(x86_lender.pmu);
-	/* Only now, as an event that leaves a counter clears its bit. */
+	/* Set these after the reschedule, as an event that leaves a counter clears its bit. */
 	cpuc->intel_ctrl_host_mask |= taken;
 	return taken;
 }
@@ -172,7 +172,7 @@ int x86_loan_grant(struct mm_struct *mm)
 {
 	mmap_assert_write_locked(mm);
 
-	/* In mid-read, the thread could move to a core that lacks the counter. */
+	/* The thread could move, in the middle of a read, to a core that lacks the counter. */
 	if (is_hybrid())
 		return -EOPNOTSUPP;
 	if (!READ_ONCE(x86_pmu.attr_rdpmc))
@@ -195,7 +195,7 @@ bool x86_loan_user_can_read(void)
 	       cr4_read_shadow() & X86_CR4_PCE;
 }
 
-static const char * __init intel_obstacle(void)
+static const char * __init why_no_intel_loan(void)
 {
 	/* The users of intel_pmu_nhm_enable_all(). */
 	static const struct x86_cpu_id rewrites_counters[] __initconst = {
@@ -217,14 +217,14 @@ static const char * __init intel_obstacle(void)
 	return NULL;
 }
 
-static const char * __init obstacle(void)
+static const char * __init why_no_loan(void)
 {
 	if (!x86_pmu.handle_irq)
 		return "the processor or hypervisor offers no PMU";
 	if (!x86_pmu.apic)
 		return "the PMU has no interrupt, as the local APIC is off";
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL)
-		return intel_obstacle();
+		return why_no_intel_loan();
 	return x86_lender.amd ? NULL : "the PMU is neither Intel's nor AMD's";
 }
 
@@ -259,7 +259,7 @@ const char * __init x86_loan_probe(void)
 
 	lender->amd = boot_cpu_data.x86_vendor == X86_VENDOR_AMD ||
 		      boot_cpu_data.x86_vendor == X86_VENDOR_HYGON;
-	reason = obstacle();
+	reason = why_no_loan();
 	if (reason)
 		return reason;
 
@@ -276,7 +276,7 @@ const char * __init x86_loan_probe(void)
 	fake_cpuc.pmu = lender->pmu;
 	if (intel_cpuc_prepare(&fake_cpuc, cpu))
 		return "there was no memory at boot";
-	/* Elsewhere that event ticks at the rate of a bus or a crystal. */
+	/* Unless the fixed counter can count that event, it ticks at a bus's or crystal's rate. */
 	lender->exact_ref_cycles = constraint_of(REF_CYCLES) & INTEL_PMC_MSK_FIXED_REF_CYCLES;
 	return NULL;
 }

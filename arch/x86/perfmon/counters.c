@@ -44,8 +44,8 @@ static DEFINE_PER_CPU(struct x86_counters, x86_counters);
 /* The raw value from which a counter wraps after the least period. */
 static u64 latest_start __ro_after_init;
 
-/* Every counter is armed with its top bit set. */
-static bool has_wrapped(u64 raw)
+/* Every counter is armed with its top bit set, so that bit is clear after a wrap. */
+static bool counter_has_wrapped(u64 raw)
 {
 	return !(raw & BIT_ULL(x86_lender.width - 1));
 }
@@ -57,7 +57,7 @@ static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
 	unsigned long lingering = cpu->lingering;
 	u64 enable = cpu->enable;
 
-	/* First, so that pfm_x86_poll() finds a counter that wraps at once. */
+	/* Mark them as running first, so that pfm_x86_poll() finds one that wraps at once. */
 	cpu->running |= mask;
 	cpu->lingering &= ~mask;
 	pfm_for_each_counter(counter, list) {
@@ -105,10 +105,10 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 		cpu->values[counter->index] = counter->raw;
 		common_bits &= counter->raw;
 	}
-	if (unlikely(has_wrapped(common_bits)) && !in_nmi())
+	if (unlikely(counter_has_wrapped(common_bits)) && !in_nmi())
 		cpu->late_until = sched_clock() + LATE_NMI_NS;
 	cpu->used |= mask;
-	/* Until here, it is pfm_x86_poll() that claims the NMI. */
+	/* While they are marked as running, pfm_x86_poll() claims their NMI, so unmark last. */
 	barrier();
 	cpu->running &= ~mask;
 }
@@ -143,7 +143,7 @@ int pfm_x86_poll(struct pt_regs *regs)
 
 	for_each_set_bit(index, &running, INTEL_PMC_MAX_GENERIC) {
 		rdpmcl(x86_lender.addr[index].rdpmc, raw);
-		if (has_wrapped(raw))
+		if (counter_has_wrapped(raw))
 			wrapped |= BIT(index);
 	}
 	if (wrapped)
@@ -161,7 +161,7 @@ static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
 	return sched_clock() < this_cpu_xchg(x86_counters.late_until, 0);
 }
 
-static void wipe(unsigned long mask)
+static void zero_counters(unsigned long mask)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	unsigned int index;
@@ -173,31 +173,31 @@ static void wipe(unsigned long mask)
 	cpu->used &= ~mask;
 }
 
-static u32 idle_counts(void)
+static u32 idle_counters_with_counts(void)
 {
 	return this_cpu_read(x86_counters.used) & ~this_cpu_read(x86_counters.running);
 }
 
-static void wipe_idle(void)
+static void zero_idle_counters(void)
 {
-	wipe(idle_counts());
+	zero_counters(idle_counters_with_counts());
 }
 
-/* RDPMC is about to be able to read every counter, with whatever is left in it. */
+/* RDPMC is about to be able to read every counter, so zero what others left in ours. */
 void pfm_x86_wipe_idle(void)
 {
-	if (idle_counts())
-		pfm_call_exclusive(wipe_idle);
+	if (idle_counters_with_counts())
+		pfm_call_exclusive(zero_idle_counters);
 }
 
-/* perf wipes at a change of address space, but threads that share one have none. */
+/* perf zeroes counters when the address space changes, but not between threads of one. */
 static bool x86_expose(bool on)
 {
-	wipe_idle();
+	zero_idle_counters();
 	return on && x86_loan_user_can_read();
 }
 
-static void reload(void)
+static void rewrite_enable_bits(void)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	unsigned long running = cpu->running;
@@ -216,7 +216,7 @@ void pfm_x86_reload(void)
 {
 	guard(irqsave)();
 
-	pfm_call_exclusive(reload);
+	pfm_call_exclusive(rewrite_enable_bits);
 }
 
 static void x86_reset(u32 lent)
@@ -224,7 +224,7 @@ static void x86_reset(u32 lent)
 	if (!lent)
 		return;
 	this_cpu_write(x86_counters.enable, x86_loan_enable_bits());
-	wipe(lent);
+	zero_counters(lent);
 	x86_loan_enable();
 }
 
@@ -238,7 +238,7 @@ static u32 x86_borrow(unsigned int count)
 
 static void x86_repay(u32 mask)
 {
-	wipe(mask);
+	zero_counters(mask);
 	x86_loan_repay(mask);
 }
 
@@ -250,19 +250,23 @@ void __init pfm_x86_counters_init(struct pfm_backend *backend)
 	backend->period_bits = x86_lender.period_bits;
 	backend->min_period = X86_LOAN_MIN_PERIOD;
 	backend->cpus = x86_lender.cpus;
-	backend->lender = x86_lender.pmu;
-	backend->start = x86_start;
-	backend->stop = x86_stop;
-	backend->read = x86_read;
-	backend->reserve = x86_loan_reserve;
-	backend->release = x86_loan_release;
-	backend->lendable = x86_loan_lendable;
-	backend->borrow = x86_borrow;
-	backend->repay = x86_repay;
-	backend->reset = x86_reset;
-	backend->grant = x86_loan_grant;
-	backend->revoke = x86_loan_revoke;
-	backend->expose = x86_expose;
+	backend->counting.start = x86_start;
+	backend->counting.stop = x86_stop;
+	backend->counting.read = x86_read;
+	backend->lending = (struct pfm_lending_ops) {
+		.lender		= x86_lender.pmu,
+		.reserve	= x86_loan_reserve,
+		.release	= x86_loan_release,
+		.lendable	= x86_loan_lendable,
+		.borrow		= x86_borrow,
+		.repay		= x86_repay,
+		.reset		= x86_reset,
+	};
+	backend->user_access = (struct pfm_user_access_ops) {
+		.grant		= x86_loan_grant,
+		.revoke		= x86_loan_revoke,
+		.expose		= x86_expose,
+	};
 
 	register_nmi_handler(NMI_LOCAL, claim_late_nmi, 0, "perfmon");
 }

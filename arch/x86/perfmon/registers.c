@@ -64,14 +64,14 @@ static struct pfm_backend x86 __ro_after_init = {
 	.model		= model,
 	.pmcs		= pmcs,
 	.pmds		= pmds,
-	.encode		= x86_encode,
+	.counting	= { .encode = x86_encode },
 };
 
 /*
  * The bits that are not the user's include those for the sibling thread, for
  * guests and for the processor's pins.
  */
-static void __init add_general(const char *pmc_name, const char *pmd_name)
+static void __init add_general_registers(const char *pmc_name, const char *pmd_name)
 {
 	for (unsigned int n = 0; n < x86.nr_counters; n++) {
 		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++], *pmd = &pmds[x86.nr_pmds++];
@@ -89,7 +89,7 @@ static void __init add_general(const char *pmc_name, const char *pmd_name)
 	}
 }
 
-static void __init add_fixed(void)
+static void __init add_fixed_registers(void)
 {
 	struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++];
 
@@ -122,12 +122,12 @@ const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 		x86.name = "amd";
 		snprintf(model, sizeof(model), "AMD family %xh%s", boot_cpu_data.x86,
 			 x86_lender.version >= 2 ? " PerfMonV2" : "");
-		add_general("PERF_CTL", "PERF_CTR");
+		add_general_registers("PERF_CTL", "PERF_CTR");
 	} else {
 		x86.name = "intel";
 		snprintf(model, sizeof(model), "Intel architectural v%u", x86_lender.version);
-		add_general("PERFEVTSEL", "PMC");
-		add_fixed();
+		add_general_registers("PERFEVTSEL", "PMC");
+		add_fixed_registers();
 	}
 	pfm_x86_counters_init(&x86);
 	return &x86;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The ring of kernel/perfmon/ring.c, with its lettered barriers.
+ * The ring of kernel/perfmon/sampling/ring.c, with its lettered barriers.
  *
  * The writer's stores wait in a buffer and reach memory in any order, except
  * that stores to one place keep theirs. The reader's loads of records may be

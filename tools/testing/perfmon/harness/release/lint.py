@@ -10,7 +10,9 @@ from .. import cache
 from ..build import debian, kernel, manual, overlay, qemu
 from ..cache import REPO
 from ..shell import Failure, run, say
+from ..testlib import structure
 
+KERNELS = (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)
 # FILE_PATH_CHANGES asks for a MAINTAINERS entry, which is not ours to invent. ENOSYS is what
 # the ABI returns when perfmon is off. ARCH_INCLUDE_LINUX offers <linux/nmi.h>, which on x86
 # does not include <asm/nmi.h>.
@@ -24,6 +26,7 @@ EXCUSED = {
                   "arch/arm64/perfmon/spe.c"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
+                        "kernel/perfmon/extension.h",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
     "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c"),
@@ -67,9 +70,12 @@ def _checkpatch(file: Path) -> None:
     cache.product(f"checkpatch/{file.relative_to(REPO)}", [file, *CHECKPATCH], check)
 
 
-def _compile(target: kernel.Kernel) -> None:
-    """sparse, W=1 (which includes kernel-doc) and the exported header's own test."""
-    def check(_: Path) -> None:
+def _compile(target: kernel.Kernel) -> str:
+    """sparse, W=1 (which includes kernel-doc) and the exported header's own test.
+
+    Returns what nm says of our objects.
+    """
+    def check(into: Path) -> None:
         checked = kernel.Kernel(f"{target.name}-lint", target.arch, (*target.fragments, "lint"))
         folders = ["kernel/perfmon/"] + [f"{d.relative_to(REPO)}/" for d in REPO.glob(
             f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
@@ -80,6 +86,10 @@ def _compile(target: kernel.Kernel) -> None:
             for folder in folders:
                 run(["rm", "-rf", objects / folder])
             log = "".join(checked.make(objects, "W=1", "C=1", folder) for folder in folders)
+            ours = [str(o.relative_to(objects)) for folder in folders
+                    for o in (objects / folder).rglob("*.o")]
+            (into / "symbols").write_text(run([f"{target.arch.native.prefix()}nm", "-A", *ours],
+                                              cwd=objects))
             if target == kernel.PLAIN_ARM64:  # kbuild tests all exported headers, or none.
                 checked.make(objects, "W=1", "headers", "usr/include/")
                 if not (objects / "usr/include/linux/perfmon.hdrtest").exists():
@@ -87,7 +97,15 @@ def _compile(target: kernel.Kernel) -> None:
         if findings := kernel.complaints(log):
             raise Failure(findings)
 
-    cache.product(f"lint-{target.name}", target.inputs(), check)
+    return (cache.product(f"lint-{target.name}", [*target.inputs(), "with symbols"], check) /
+            "symbols").read_text()
+
+
+def _structure() -> None:
+    findings = (structure.call_findings(REPO, [_compile(k) for k in KERNELS]) +
+                structure.owner_findings(REPO))
+    if findings:
+        raise Failure("\n".join(findings))
 
 
 def _kernel_doc() -> None:
@@ -106,14 +124,15 @@ def _attempt(check: Callable[[], object]) -> str:
 def main() -> int:
     debian.install("perl", "sparse", "shellcheck", "mypy")
     checks: list[Callable[[], object]] = [
-        *(functools.partial(_compile, k) for k in (kernel.PLAIN_ARM64, kernel.PLAIN_X86_64)),
+        *(functools.partial(_compile, k) for k in KERNELS),
         _kernel_doc, manual.build,
         lambda: run(["shellcheck", "-x", "-P", "SCRIPTDIR", REPO / ".ci/run", *_ours(".sh")]),
         lambda: run(["/usr/bin/mypy", "--strict", f"--cache-dir={cache.workspace()}/mypy",
                      *_ours(".py")]),
         *(functools.partial(_checkpatch, f) for f in _ours(".c", ".h", ".patch")),
+        _structure,
     ]
-    say("Running sparse, W=1, kernel-doc, Sphinx, shellcheck, mypy and checkpatch")
+    say("Running sparse, W=1, kernel-doc, Sphinx, shellcheck, mypy, checkpatch and the rules of structure")
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         findings = [f for f in pool.map(_attempt, checks) if f]
     print("\n".join([*findings, f"lint: {len(findings)} of {len(checks)} checks found fault"]))

@@ -4,14 +4,16 @@
 import functools
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from .. import cache
 from ..build import kernel, userland
 from ..guest import guests
-from ..testlib import kselftest
+from ..testlib import kselftest, structure
 from ..testlib.results import Job, Result, check
 
 BENCH = """
@@ -105,6 +107,49 @@ def _kernels() -> list[Result]:
     ]
 
 
+def _structure_after(file: str, line: str, listing: str = "") -> str:
+    """What make lint says of the core's structure, once a line is added to one of its files."""
+    with tempfile.TemporaryDirectory() as tmp:
+        for folder in ("arch", "include", "kernel"):
+            shutil.copytree(cache.REPO / folder, Path(tmp, folder))
+        with Path(tmp, structure.CORE, file).open("a") as source:
+            source.write(f"{line}\n")
+        return "\n".join(structure.call_findings(Path(tmp), [listing]) +
+                         structure.owner_findings(Path(tmp)))
+
+
+def _structure() -> list[Result]:
+    def call(caller: str, symbol: str, home: str) -> str:
+        return f"{caller}.o:                 U {symbol}\n{home}.o:0000000000000000 T {symbol}\n"
+
+    def finds(name: str, says: str, file: str = "run.c", line: str = "", listing: str = "") -> Result:
+        found = _structure_after(file, line, listing)
+        return check(f"make lint finds {name}", says in found, found)
+
+    core, backend = structure.CORE, "arch/arm64/perfmon/pmuv3"
+    clean = _structure_after("run.c", "", call(backend, "pfm_interrupt", f"{core}/interrupt"))
+    return [
+        check("the core's structure is sound as it is", not clean, clean),
+        finds("counting that includes sampling", f"run may not use {core}/sampling/ring",
+              line='#include "sampling/ring.h"'),
+        finds("counting that calls trace", f"gate may not use {core}/trace/ops",
+              listing=call(f"{core}/gate", "pfm_any", f"{core}/trace/ops")),
+        finds("trace that calls markers", f"ops may not use {core}/markers/fire",
+              listing=call(f"{core}/trace/ops", "marker_call", f"{core}/markers/fire")),
+        finds("a backend that goes past its interface", f"pmuv3 may not use {core}/run",
+              listing=call(backend, "pfm_instance_hold", f"{core}/run")),
+        finds("a cycle of includes", "a cycle: ", "cpu.c", '#include "run.h"'),
+        finds("a cycle of calls", "cpu refers to pfm_any",
+              listing=call(f"{core}/cpu", "pfm_any", f"{core}/run")),
+        *(finds(f"a second writer: {line}", f"gate.c writes {field}, which", "gate.c", line)
+          for field, line in (("pfm_instance.halt", "inst->halt = 0;"),
+                              ("pfm_instance.stamp", "WRITE_ONCE(ctx->root.stamp, 0);"),
+                              ("pfm_instance.node", "list_del(&copy->node);"),
+                              ("pfm_context.nr_copies", "++inst->ctx->nr_copies;"),
+                              ("pfm_context.losses", "atomic_or(1, &ctx->losses);"))),
+    ]
+
+
 def _coverage(command: str) -> list[Result]:
     return [_python(f"make coverage fails with: {command}", COVERAGE % command, 1, "did not pass")]
 
@@ -127,7 +172,7 @@ def _stalled() -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [Job("host", _on_the_host), Job("kernels", _kernels),
+    return [Job("host", _on_the_host), Job("kernels", _kernels), Job("structure", _structure),
             Job("misspelt", _misspelt), Job("stalled", _stalled),
             Job("coverage-failure", functools.partial(_coverage, "false")),
             Job("coverage-skip", functools.partial(_coverage, "echo ok 1 \\# SKIP"))]

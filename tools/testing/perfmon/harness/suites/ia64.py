@@ -45,7 +45,8 @@ INTERRUPT_PATH = {
     "itanium_interrupt": "pfm_interrupt",
 }
 HOOKS = ("switch_out", "switch_in", "migrate", "pause", "unpause", "return_to_user", "fork",
-         "exec_begins", "exec", "exit", "comm", "mmap")
+         "exec_begins", "exec", "exit", "comm", "mmap", "record_fork", "record_exit",
+         "update_event_word")
 
 
 def _compare_with_libpfm3(objects: Path) -> str:

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How counting tells the parts above it what happens.
+ *
+ * Sampling, trace, markers and user-mode reads are extensions. They call the
+ * counting code by name, and it reaches them only through the operations that
+ * each registers here.
+ */
+#ifndef _PERFMON_EXTENSION_H
+#define _PERFMON_EXTENSION_H
+
+#include <linux/jump_label.h>
+
+#include "context.h"
+
+struct kobject;
+struct vm_area_struct;
+
+/* Extensions are called in this order, so each can build on those before it. */
+enum pfm_extension_id {
+	PFM_EXT_USER_READ,
+	PFM_EXT_SAMPLING,
+	PFM_EXT_TRACE,
+	PFM_EXT_MARKERS,
+	PFM_NR_EXTENSIONS,
+};
+
+/* The arrows of the diagram in state.h. */
+enum pfm_transition {
+	PFM_ATTACHING,
+	PFM_DETACHING,
+	PFM_STARTING,
+	PFM_STOPPING,
+	PFM_MASKING,
+	PFM_RESTARTING,
+};
+
+/* What the holder of a descriptor is about to do with it. */
+enum pfm_use {
+	PFM_USE_READ,
+	PFM_USE_MAP,
+	PFM_USE_ATTACH,
+};
+
+/**
+ * struct pfm_format_request - the sampling format that pfm_create() was given
+ * @name: its name
+ * @arg: its argument, in kernel memory; NULL if the caller's could not be read
+ * @size: of the caller's argument
+ */
+struct pfm_format_request {
+	const char *name;
+	const void *arg;
+	size_t size;
+};
+
+/**
+ * struct pfm_instance_ops - what an extension hears of an instance
+ * @load: it is started, and its target is on this CPU. May come twice in a row.
+ * @unload: that no longer holds. May come twice in a row, too.
+ * @counters_on: its active set has just been given hardware counters
+ * @counters_off: it has stopped running, and has no counters
+ * @exec: its thread is about to be recorded as running another program
+ * @pause: its thread is entering a ptrace stop, and it has been unloaded
+ * @end: it has ended, and this is the last chance to write a record for it
+ * @transition: it is changing state; called only after pfm_want_transitions()
+ * @overflow: PMDs of its active set have overflowed, and must be dealt with now
+ * @interrupt: likewise, but it runs on, so they may be left for later
+ * @restart: its user has asked to unmask it. Returns 0 or -errno.
+ *
+ * All are called with interrupts off, and with the right to the instance
+ * (change.c). The first five go only to extensions that watch the instance, so
+ * that one which is not in use costs a context switch nothing. The last three
+ * go only to sampling, which must have them. An NMI can call @counters_on,
+ * @counters_off, @transition, @overflow and @interrupt.
+ */
+struct pfm_instance_ops {
+	void (*load)(struct pfm_instance *inst);
+	void (*unload)(struct pfm_instance *inst);
+	void (*counters_on)(struct pfm_instance *inst);
+	void (*counters_off)(struct pfm_instance *inst);
+	void (*exec)(struct pfm_instance *inst);
+
+	void (*pause)(struct pfm_instance *inst);
+	void (*end)(struct pfm_instance *inst);
+	void (*transition)(struct pfm_instance *inst, enum pfm_transition transition);
+
+	void (*overflow)(struct pfm_instance *inst, struct pt_regs *regs);
+	void (*interrupt)(struct pfm_instance *inst, struct pt_regs *regs);
+	int (*restart)(struct pfm_instance *inst);
+};
+
+/**
+ * struct pfm_extension - a part of perfmon that builds on counting
+ * @init: at boot, add registers, and files in the folder /sys/kernel/perfmon
+ * @create: set up its part of a new context. The request is NULL without a format.
+ * @destroy: free that part, even if @create failed or was never reached
+ * @allow: return -errno to refuse the caller a use of the context. A read asks
+ *	only if some extension watches the root.
+ * @claim: get what the root will need on a thread, before it is attached there
+ * @release: give that back, before the root is detached. May come again.
+ * @attached: an instance has joined a target; under pfm_attach_lock
+ * @detached: it has left the target; likewise
+ * @write_pmc: write a PMC that @init has added
+ * @write_markers: take a vector of &struct pfarg_marker
+ * @mmap_offset: the offset in the descriptor that @mmap serves
+ * @mmap: fill a new mapping
+ * @readable: return whether poll() has something of the extension's to report
+ * @status: fill in the extension's fields of a context's status
+ * @on: what it hears of instances
+ *
+ * Every operation is optional. Those outside @on run in process context.
+ */
+struct pfm_extension {
+	int (*init)(struct kobject *folder);
+	int (*create)(struct pfm_context *ctx, const struct pfm_format_request *request);
+	void (*destroy)(struct pfm_context *ctx);
+	int (*allow)(struct pfm_context *ctx, enum pfm_use use);
+
+	int (*claim)(struct pfm_context *ctx, struct task_struct *task);
+	void (*release)(struct pfm_context *ctx);
+	void (*attached)(struct pfm_instance *inst, struct pfm_target *target);
+	void (*detached)(struct pfm_instance *inst, struct pfm_target *target);
+
+	int (*write_pmc)(struct pfm_context *ctx, const struct pfarg_pmr *pmr, unsigned int slot);
+	int (*write_markers)(struct pfm_context *ctx, void *vector, unsigned int count);
+	u64 mmap_offset;
+	int (*mmap)(struct pfm_context *ctx, struct vm_area_struct *vma);
+	bool (*readable)(struct pfm_context *ctx);
+	void (*status)(struct pfm_context *ctx, struct pfarg_status *status);
+
+	struct pfm_instance_ops on;
+};
+
+/* Constant after boot. An extension that is not built in has no operations. */
+extern struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS];
+DECLARE_STATIC_KEY_FALSE(pfm_transitions_wanted);
+
+#define pfm_for_each_extension(ext) \
+	for ((ext) = pfm_extensions; (ext) < pfm_extensions + PFM_NR_EXTENSIONS; (ext)++)
+
+/* Calls the operation @op of every extension that has it. */
+#define pfm_tell_extensions(op, ...)			\
+do {							\
+	const struct pfm_extension *__ext;		\
+							\
+	pfm_for_each_extension(__ext)			\
+		if (__ext->op)				\
+			__ext->op(__VA_ARGS__);		\
+} while (0)
+
+/* Likewise, until one returns something other than 0. That is then the result. */
+#define pfm_ask_extensions(op, ...)				\
+({								\
+	const struct pfm_extension *__ext;			\
+	int __answer = 0;					\
+								\
+	pfm_for_each_extension(__ext)				\
+		if (__ext->op && !__answer)			\
+			__answer = __ext->op(__VA_ARGS__);	\
+	__answer;						\
+})
+
+/* Calls the instance operation @op of the extensions that watch @inst. */
+#define pfm_tell_watchers(inst, op)						\
+do {										\
+	struct pfm_instance *__inst = (inst);					\
+										\
+	if (unlikely(__inst->watchers))						\
+		__pfm_tell_watchers(__inst, offsetof(struct pfm_instance_ops, op)); \
+} while (0)
+
+void pfm_extension_register(enum pfm_extension_id id, const struct pfm_extension *ext);
+void pfm_watch(struct pfm_instance *inst, enum pfm_extension_id id, bool on);
+void pfm_want_transitions(bool wanted);
+int pfm_extensions_allow(struct pfm_context *ctx, enum pfm_use use);
+void __pfm_tell_watchers(struct pfm_instance *inst, size_t op);
+void __pfm_announce(struct pfm_instance *inst, enum pfm_transition transition);
+
+static inline void pfm_announce(struct pfm_instance *inst, enum pfm_transition transition)
+{
+	if (static_branch_unlikely(&pfm_transitions_wanted))
+		__pfm_announce(inst, transition);
+}
+
+/* An overflow needs exactly one handler, so it is not passed round. */
+static inline const struct pfm_instance_ops *pfm_overflow_ops(void)
+{
+	return &pfm_extensions[PFM_EXT_SAMPLING].on;
+}
+
+#endif /* _PERFMON_EXTENSION_H */

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An instance is the part of a context that is on one thread or CPU: its event
+ * sets, its times and its state. Every context has a root instance. One that
+ * follows new threads also has a copy of the root on each of them.
+ */
+#ifndef _PERFMON_INSTANCE_H
+#define _PERFMON_INSTANCE_H
+
+#include <linux/ktime.h>
+#include <linux/sched.h>
+#include <linux/seqlock.h>
+
+#include "registers.h"
+
+struct pfm_context;
+struct pfm_set;
+struct pfm_target;
+
+/* Later than anything will happen, and safe to add to a time. */
+#define PFM_FAR_FUTURE	BIT_ULL(61)
+
+/**
+ * enum pfm_state - what the context's user last asked for
+ * @PFM_STOPPED: count nothing
+ * @PFM_STARTED: count
+ * @PFM_STARTS_AT_EXEC: count nothing until the thread's next exec
+ */
+enum pfm_state {
+	PFM_STOPPED,
+	PFM_STARTED,
+	PFM_STARTS_AT_EXEC,
+} __packed;
+
+/**
+ * enum pfm_halt - why an instance counts nothing even if it is started
+ * @PFM_NOT_HALTED: there is no such reason
+ * @PFM_MASKED: a PMD has overflowed, and the instance waits for a restart
+ * @PFM_MASKED_AND_BLOCKING: likewise, and its thread waits too, in the kernel
+ * @PFM_ENDED: its thread is exiting or has gained privilege; a detach follows
+ */
+enum pfm_halt {
+	PFM_NOT_HALTED,
+	PFM_MASKED,
+	PFM_MASKED_AND_BLOCKING,
+	PFM_ENDED,
+} __packed;
+
+/**
+ * enum pfm_activity - what the time since an instance's stamp will be added to
+ * @PFM_IDLE: nothing, as it is stopped, held, or its target is on no CPU
+ * @PFM_RUNNING: its enabled time, as it is counting
+ * @PFM_MISSING: its masked time, as it would be counting were it not masked
+ */
+enum pfm_activity {
+	PFM_IDLE,
+	PFM_RUNNING,
+	PFM_MISSING,
+} __packed;
+
+/**
+ * struct pfm_instance - a context's PMU state on one thread or CPU
+ * @node: in its target's list
+ * @target: where it is attached, or NULL
+ * @task: the target's thread, or NULL
+ * @ctx: the context that it is part of
+ * @regs: the descriptions of its registers
+ * @publishes: it publishes by timer, and not only when it leaves the CPU
+ * @state: whether it is started
+ * @halt: whether it is masked
+ * @watchers: a bit for each extension that hears of its loads and unloads
+ * @signal_due: its thread is to raise SIGIO on the way back to user mode
+ * @activity: whether it is running
+ * @seq: odd while it is held, so that anybody can read what it last published
+ * @counters: the hardware counters that it occupies while it runs
+ * @stamp: the time up to which its values and times are complete
+ * @time_enabled: ns for which it has been %PFM_RUNNING
+ * @time_masked: ns for which it has been %PFM_MISSING
+ * @deadline: when it next needs the timer, while it runs
+ * @throttled_until: its overflows wait for this time; 0 if they do not wait
+ * @active: the event set whose turn it is
+ * @sets: its event sets, by ascending number
+ * @nr_sets: length of @sets
+ * @need: the most hardware counters that any of its sets takes, while attached
+ * @attached_itself: its thread is the one that attached it
+ * @sibling: in its context's list of copies, unless it is the root
+ *
+ * Each field has one file that writes it, and "make lint" checks that. change.c
+ * says when that file may.
+ */
+struct pfm_instance {
+	/* Written by link.c: */
+	struct list_head node;
+	struct pfm_target *target;
+	struct task_struct *task;
+
+	/* Written by create.c, once: */
+	struct pfm_context *ctx;
+	const struct pfm_registers *regs;
+	bool publishes;
+
+	/* Written by state.h: */
+	enum pfm_state state;
+	enum pfm_halt halt;
+
+	/* Written by extension.c: */
+	u8 watchers;
+
+	/* Written by notify.c: */
+	bool signal_due;
+
+	/* Written by run.c: */
+	enum pfm_activity activity;
+	seqcount_t seq;
+	u32 counters;
+	u64 stamp;
+	u64 time_enabled;
+	u64 time_masked;
+	u64 deadline;
+
+	/* Written by sampling/overflow.c: */
+	u64 throttled_until;
+
+	/* Written by set.c: */
+	struct pfm_set *active;
+	struct list_head sets;
+	unsigned int nr_sets;
+
+	/* Written by attach.c: */
+	unsigned int need;
+	bool attached_itself;
+
+	/* Written by copy.c: */
+	struct list_head sibling;
+};
+
+/* Return: CLOCK_MONOTONIC in ns. Safe in NMI. */
+static inline u64 pfm_now(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+/*
+ * Return: whether @inst is on the calling thread. The answer stays true without
+ * a lock, as the gate lets no other thread detach it while this one runs.
+ */
+static inline bool pfm_is_mine(const struct pfm_instance *inst)
+{
+	return READ_ONCE(inst->task) == current;
+}
+
+static inline bool pfm_is_started(const struct pfm_instance *inst)
+{
+	return READ_ONCE(inst->state) == PFM_STARTED;
+}
+
+static inline bool pfm_is_masked(const struct pfm_instance *inst)
+{
+	enum pfm_halt halt = READ_ONCE(inst->halt);
+
+	return halt == PFM_MASKED || halt == PFM_MASKED_AND_BLOCKING;
+}
+
+static inline bool pfm_is_running(const struct pfm_instance *inst)
+{
+	return READ_ONCE(inst->activity) == PFM_RUNNING;
+}
+
+#endif /* _PERFMON_INSTANCE_H */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The overflow interrupt and the timer, and keeping NMIs out while a CPU is busy. */
+
+#include <asm/irq_regs.h>
+
+#include "interrupt.h"
+#include "run.h"
+
+static inline void serve_wrapped_counters(struct pfm_cpu *cpu, u32 mask, struct pt_regs *regs)
+{
+	struct pfm_instance *inst;
+	u64 now = pfm_now();
+
+	pfm_for_each_local_instance(inst, cpu)
+		if (inst->counters & mask)
+			pfm_instance_interrupt(inst, now, regs);
+}
+
+/*
+ * Does the work of NMIs that found the CPU busy. Their registers are gone by
+ * now. That loses little, since they had interrupted perfmon itself.
+ */
+void pfm_serve_deferred_nmi(struct pfm_cpu *cpu)
+{
+	do {
+		pfm_cpu_enter();
+		WRITE_ONCE(cpu->deferred, false);
+		serve_wrapped_counters(cpu, U32_MAX, NULL);
+		barrier();
+		WRITE_ONCE(cpu->busy, false);
+	} while (READ_ONCE(cpu->deferred));
+}
+
+void pfm_interrupt(u32 mask, struct pt_regs *regs)
+{
+	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
+
+	if (unlikely(READ_ONCE(cpu->busy))) {
+		WRITE_ONCE(cpu->deferred, true);
+		return;
+	}
+	pfm_cpu_enter();
+	serve_wrapped_counters(cpu, mask, regs);
+	pfm_cpu_leave(cpu);
+}
+
+void pfm_call_exclusive(void (*fn)(void))
+{
+	bool nested = this_cpu_ptr(&pfm_cpu)->busy;
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	fn();
+	if (!nested)
+		pfm_cpu_leave(cpu);
+}
+
+static void start_timer_for_nmi(struct irq_work *work)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	pfm_cpu_start_timer(cpu);
+	pfm_cpu_leave(cpu);
+}
+
+static enum hrtimer_restart serve_deadlines(struct hrtimer *timer)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+	struct pfm_instance *inst;
+	u64 now = pfm_now();
+
+	/* The timer of a CPU that went offline fires on another, and has no work there. */
+	if (timer == &cpu->timer) {
+		cpu->deadline = U64_MAX;
+		pfm_for_each_local_instance(inst, cpu) {
+			if (!pfm_is_running(inst))
+				continue;
+			if (inst->deadline <= now)
+				pfm_instance_interrupt(inst, now, get_irq_regs());
+			else
+				pfm_cpu_wake_at(inst->deadline);
+		}
+	}
+	pfm_cpu_leave(cpu);
+	return HRTIMER_NORESTART;
+}
+
+void __init pfm_cpu_init(unsigned int number)
+{
+	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
+
+	pfm_target_init(&cpu->target, NULL, number);
+	cpu->deadline = U64_MAX;
+	hrtimer_init(&cpu->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
+	cpu->timer.function = serve_deadlines;
+	cpu->timer_work = IRQ_WORK_INIT_HARD(start_timer_for_nmi);
+}

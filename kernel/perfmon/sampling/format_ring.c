@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The "ring" format: checking its argument, and setting up its rings. */
+
+#include <linux/slab.h>
+
+#include "../buffer.h"
+#include "callchain.h"
+#include "ring.h"
+#include "write_sample.h"
+
+#define RING_FLAGS	(PFM_RING_OVERWRITE | PFM_RING_MMAP | PFM_RING_TASK | \
+			 PFM_RING_EXIT_COUNTS | PFM_RING_EVENT_COUNTS)
+
+static_assert(sizeof(struct pfm_ring_arg) <= PFM_MAX_FORMAT_ARG);
+
+/* Return: the PERF_SAMPLE_* fields that a sample of @ctx can have. */
+static u64 available_sample_fields(const struct pfm_context *ctx)
+{
+	const struct pfm_backend *pmu = ctx->root.regs->pmu;
+
+	return PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |
+	       (pmu ? pmu->samples.fields & PFM_BACKEND_FIELDS : 0);
+}
+
+static int check_aux_arg(const struct pfm_context *ctx, const struct pfm_ring_arg *arg)
+{
+	if (arg->aux_size > PFM_MAX_BUFFER)
+		return -E2BIG;
+	if (arg->aux_size < 2 * PAGE_SIZE || !is_power_of_2(arg->aux_size) ||
+	    !(arg->sample_type & PERF_SAMPLE_TID))
+		return -EINVAL;
+	/* One area cannot serve several CPUs at once, nor tell two threads' trace apart. */
+	if (!IS_ENABLED(CONFIG_PERFMON_TRACE) || arg->flags & PFM_RING_OVERWRITE ||
+	    ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
+		return -EOPNOTSUPP;
+	return 0;
+}
+
+static int check_ring_arg(const struct pfm_context *ctx, const struct pfm_ring_arg *arg)
+{
+	if (arg->data_size > PFM_MAX_BUFFER)
+		return -E2BIG;
+	if (arg->data_size < PAGE_SIZE || !is_power_of_2(arg->data_size) ||
+	    arg->watermark > arg->data_size || arg->flags & ~RING_FLAGS ||
+	    arg->sample_type & ~available_sample_fields(ctx) ||
+	    memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
+		return -EINVAL;
+	if (ctx->flags & PFM_FL_USER_EVENTS && !pfm_stamps_events(arg->sample_type))
+		return -EINVAL;
+	return arg->aux_size ? check_aux_arg(ctx, arg) : 0;
+}
+
+/* The buffer has a page and the data for each ring, and then the AUX area. */
+static int ring_create(const struct pfm_context *ctx, const void *format_arg,
+		       struct pfm_output *output)
+{
+	unsigned int nr_rings = ctx->flags & PFM_FL_FOLLOW ? nr_cpu_ids : 1;
+	const struct pfm_ring_arg *arg = format_arg;
+	u64 stride = PAGE_SIZE + arg->data_size;
+	struct pfm_buffer *buffer;
+	struct pfm_stream *stream;
+	int err = check_ring_arg(ctx, arg);
+
+	if (err)
+		return err;
+
+	stream = kvzalloc(struct_size(stream, rings, nr_rings), GFP_KERNEL_ACCOUNT);
+	if (!stream)
+		return -ENOMEM;
+	output->stream = stream;
+
+	err = arg->sample_type & PERF_SAMPLE_CALLCHAIN ? pfm_callchains_get() : 0;
+	if (err)
+		return err;
+	stream->sample_type = arg->sample_type;
+
+	buffer = pfm_buffer_create(nr_rings * stride + arg->aux_size);
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+	output->buffer = buffer;
+
+	stream->size = arg->data_size;
+	stream->mask = arg->data_size / sizeof(u64) - 1;
+	stream->watermark = arg->watermark ?: arg->data_size / 2;
+	stream->id = arg->id;
+	stream->flags = arg->flags;
+	stream->id_size = hweight64(arg->sample_type & PFM_ID_FIELDS) * sizeof(u64);
+	stream->sample_size = hweight64(arg->sample_type & PFM_WORD_FIELDS) * sizeof(u64);
+	stream->nr_rings = nr_rings;
+
+	for (unsigned int i = 0; i < nr_rings; i++) {
+		struct pfm_ring *ring = &stream->rings[i];
+
+		ring->page = buffer->base + i * stride;
+		ring->data = (void *)ring->page + PAGE_SIZE;
+		ring->woken_at = PFM_RING_NOT_WOKEN;
+		ring->page->nr_rings = nr_rings;
+		ring->page->data_offset = PAGE_SIZE;
+		ring->page->data_size = stream->size;
+	}
+	if (arg->aux_size) {
+		stream->rings[0].page->aux_offset = stride;
+		stream->rings[0].page->aux_size = arg->aux_size;
+	}
+	return 0;
+}
+
+static void ring_destroy(const struct pfm_output *output)
+{
+	if (output->stream && output->stream->sample_type & PERF_SAMPLE_CALLCHAIN)
+		pfm_callchains_put();
+	kvfree(output->stream);
+}
+
+/* The record names the first of the PMDs that are kept waiting. */
+static void ring_throttle(struct pfm_instance *inst, u64 slots, bool on)
+{
+	u64 id = inst->active->pmds[__ffs64(slots)]->sampling.id;
+	struct pfm_record record;
+
+	if (!pfm_record_begin(&record, inst, on ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
+			      0, 3 * sizeof(u64)))
+		return;
+	pfm_record_put(&record, record.time);
+	pfm_record_put(&record, id);
+	pfm_record_put(&record, id);
+	pfm_record_end(&record);
+}
+
+static bool ring_readable(const struct pfm_output *output)
+{
+	struct pfm_stream *stream = output->stream;
+
+	if (stream->flags & PFM_RING_OVERWRITE)
+		return false;
+	for (unsigned int i = 0; i < stream->nr_rings; i++)
+		if (pfm_ring_readable(stream, &stream->rings[i]))
+			return true;
+	return false;
+}
+
+static u64 ring_lost(const struct pfm_output *output)
+{
+	struct pfm_stream *stream = output->stream;
+	u64 lost = 0;
+
+	for (unsigned int i = 0; i < stream->nr_rings; i++)
+		lost += local64_read(&stream->rings[i].lost);
+	return lost;
+}
+
+const struct pfm_format pfm_format_ring = {
+	.name		= PFM_RING_NAME,
+	.arg_size	= sizeof(struct pfm_ring_arg),
+	.writable	= true,
+	.create		= ring_create,
+	.destroy	= ring_destroy,
+	.sample		= pfm_write_sample,
+	.throttle	= ring_throttle,
+	.readable	= ring_readable,
+	.lost		= ring_lost,
+};

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sampling as an extension: a context's format and buffer, from creation to close. */
+
+#include <linux/init.h>
+
+#include "../buffer.h"
+#include "../policy.h"
+#include "event_word.h"
+#include "format.h"
+#include "overflow.h"
+#include "ring.h"
+#include "sample_rate.h"
+#include "sideband.h"
+
+static const struct pfm_format *const formats[] = { &pfm_format_default, &pfm_format_ring };
+
+static const struct pfm_format *find_format(const struct pfm_format_request *request)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(request->name, formats[i]->name) &&
+		    request->size == formats[i]->arg_size)
+			return formats[i];
+	return NULL;
+}
+
+static int sampling_create(struct pfm_context *ctx, const struct pfm_format_request *request)
+{
+	const struct pfm_format *format = request ? find_format(request) : NULL;
+	struct pfm_output output = { .format = format };
+	int err;
+
+	if (request && !format)
+		return -EINVAL;
+	if (request && !request->arg)
+		return -EFAULT;
+	if (ctx->flags & PFM_FL_USER_EVENTS && format != &pfm_format_ring)
+		return -EINVAL;
+	if (!format)
+		return 0;
+	/* A full buffer masks until a restart, and nobody could restart a copy. */
+	if (ctx->flags & PFM_FL_FOLLOW && format->fills)
+		return -EINVAL;
+
+	err = format->create(ctx, request->arg, &output);
+	ctx->output = output;
+	return err;
+}
+
+static void sampling_destroy(struct pfm_context *ctx)
+{
+	if (ctx->output.format)
+		ctx->output.format->destroy(&ctx->output);
+	pfm_buffer_put(ctx->output.buffer);
+}
+
+static void sampling_attached(struct pfm_instance *inst, struct pfm_target *target)
+{
+	struct pfm_context *ctx = inst->ctx;
+	const struct pfm_format *format = ctx->output.format;
+
+	/* An attach unmasks the context, so a buffer that had masked it must be emptied. */
+	if (format && format->full && format->full(&ctx->output))
+		format->restart(&ctx->output);
+	if (ctx->flags & PFM_FL_USER_EVENTS)
+		pfm_listeners_add(target, 1);
+}
+
+static void sampling_detached(struct pfm_instance *inst, struct pfm_target *target)
+{
+	if (inst->ctx->flags & PFM_FL_USER_EVENTS)
+		pfm_listeners_add(target, -1);
+}
+
+static int sampling_mmap(struct pfm_context *ctx, struct vm_area_struct *vma)
+{
+	const struct pfm_output *output = &ctx->output;
+
+	if (!output->buffer)
+		return -EINVAL;
+	return pfm_allow_map(ctx) ?: pfm_buffer_map(output->buffer, vma, output->format->writable);
+}
+
+static bool sampling_readable(struct pfm_context *ctx)
+{
+	const struct pfm_format *format = ctx->output.format;
+
+	return format && format->readable && format->readable(&ctx->output);
+}
+
+static void sampling_status(struct pfm_context *ctx, struct pfarg_status *status)
+{
+	status->throttles = atomic64_read(&ctx->throttles);
+	if (ctx->output.format)
+		status->lost += ctx->output.format->lost(&ctx->output);
+}
+
+/* A tracer sees all of a thread's records at a stop, and so also word of any that were lost. */
+static void report_loss_at_stop(struct pfm_instance *inst)
+{
+	pfm_ring_report_loss(inst, false);
+}
+
+static int __init sampling_init(struct kobject *folder)
+{
+	pfm_overflow_init();
+	return pfm_sample_rate_init(folder);
+}
+
+static const struct pfm_extension sampling_extension __initconst = {
+	.init		= sampling_init,
+	.create		= sampling_create,
+	.destroy	= sampling_destroy,
+	.attached	= sampling_attached,
+	.detached	= sampling_detached,
+	.mmap_offset	= 0,
+	.mmap		= sampling_mmap,
+	.readable	= sampling_readable,
+	.status		= sampling_status,
+	.on = {
+		.pause		= report_loss_at_stop,
+		.end		= pfm_write_last_records,
+		.overflow	= pfm_overflow,
+		.interrupt	= pfm_overflow_throttled,
+		.restart	= pfm_overflow_restart,
+	},
+};
+
+static int __init register_sampling(void)
+{
+	pfm_extension_register(PFM_EXT_SAMPLING, &sampling_extension);
+	return 0;
+}
+core_initcall(register_sampling);

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What follows an overflow: samples, resets, masking and set switches, and the
+ * throttling that keeps them from taking over the CPU. The instance is held
+ * throughout, and any of this may run in an NMI.
+ */
+
+#include <linux/prandom.h>
+#include <linux/random.h>
+#include <linux/sched/task_stack.h>
+
+#include "../notify.h"
+#include "../state.h"
+#include "../target.h"
+#include "format.h"
+#include "overflow.h"
+#include "sample_rate.h"
+
+/* The kernel's own generator takes locks, which an NMI cannot. */
+static DEFINE_PER_CPU(struct rnd_state, reset_randomness);
+
+static noinline u64 random_reset_bits(void)
+{
+	struct rnd_state *state = this_cpu_ptr(&reset_randomness);
+
+	return (u64)prandom_u32_state(state) << 32 | prandom_u32_state(state);
+}
+
+void __init pfm_overflow_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		prandom_seed_state(per_cpu_ptr(&reset_randomness, cpu), get_random_u64());
+}
+
+/* Begins a PMD's next period: its long one after a @restart, or else its short one. */
+static inline void reset_pmd(struct pfm_instance *inst, unsigned int slot, bool restart)
+{
+	u64 min_period = pfm_pmd_backend(inst->regs, slot)->min_period;
+	struct pfm_pmd *pmd = inst->active->pmds[slot];
+	u64 value = restart ? pmd->sampling.long_reset : pmd->sampling.short_reset;
+
+	if (pmd->sampling.random_mask)
+		value -= random_reset_bits() & pmd->sampling.random_mask;
+	if (unlikely(value > -min_period)) {
+		value = -min_period;
+		atomic64_inc(&inst->ctx->throttles);
+	}
+
+	pmd->offset += pmd->value - value;
+	pmd->value = value;
+	pmd->last_reset = value;
+}
+
+static void switch_set_if_turn_is_over(struct pfm_instance *inst, struct pfm_set *set)
+{
+	if (set->turn_is_over)
+		pfm_set_activate(inst, pfm_set_next(inst, set));
+}
+
+/*
+ * Return: whether a sample of @pmd may show @regs. An interrupt can land in the
+ * kernel although its counter excludes the kernel, and that address is a secret.
+ */
+static inline bool may_show_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
+{
+	return regs && (pmd->counter.kernel || user_mode(regs));
+}
+
+/* Return: the current thread's user-mode registers, or NULL if it has none. */
+static struct pt_regs *current_user_regs(void)
+{
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+		return NULL;
+	return task_pt_regs(current);
+}
+
+/* Makes the overflows of @inst wait @until a time, or no longer if that is 0. */
+static void throttle_overflows(struct pfm_instance *inst, u64 until)
+{
+	const struct pfm_format *format = inst->ctx->output.format;
+
+	if (!inst->throttled_until != !until) {
+		if (until)
+			atomic64_inc(&inst->ctx->throttles);
+		if (format && format->throttle)
+			format->throttle(inst, inst->active->overflowed, until);
+	}
+	inst->throttled_until = until;
+}
+
+/* Return: whether the overflows of @pmd take part in ending the turn of its @set. */
+static bool count_towards_set_switch(struct pfm_set *set, struct pfm_pmd *pmd)
+{
+	if (!(set->flags & PFM_SETFL_OVFL_SWITCH) || !pmd->sampling.switch_count)
+		return false;
+	if (pmd->switch_left && !--pmd->switch_left)
+		set->turn_is_over = true;
+	return true;
+}
+
+/*
+ * With a format, an overflow masks only when the user must act. Without one it
+ * masks as in perfmon v3, unless it is there to switch sets, or the context
+ * follows threads: nobody could restart a copy.
+ */
+static bool overflow_masks(struct pfm_context *ctx, bool full, bool notify, bool switching)
+{
+	if (ctx->output.format)
+		return ctx->output.format->fills ? full : notify;
+	return notify || !(switching || ctx->flags & PFM_FL_FOLLOW);
+}
+
+static noinline void mask_instance(struct pfm_instance *inst, u64 overflowed, bool notify,
+				   const struct pfm_sample *sample)
+{
+	pfm_state_mask(inst, notify && inst->ctx->flags & PFM_FL_NOTIFY_BLOCK);
+	inst->active->awaiting = overflowed;
+	if (notify)
+		pfm_notify_overflow(inst, overflowed, pfm_sample_ip(sample));
+}
+
+static inline bool overflow_is_late(const struct pfm_pmd *pmd)
+{
+	return pmd->value > -pmd->last_reset / PFM_OVERSHOOT_SHARE;
+}
+
+/* Return: what the time spent here is multiplied by, to give the overflow's cost. */
+static inline unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_regs *regs)
+{
+	struct pfm_context *ctx = inst->ctx;
+	struct pfm_set *set = inst->active;
+	u64 overflowed = set->overflowed, resets = overflowed;
+	u64 notifying = overflowed & set->notify;
+	bool full = false, switching = true;
+	struct pfm_sample sample __uninitialized;
+	unsigned int slot, share = PFM_SAMPLE_TIME_SHARE;
+
+	if (unlikely(inst->throttled_until))
+		throttle_overflows(inst, 0);
+	set->overflowed = 0;
+
+	pfm_for_each_slot(sample.slot, overflowed) {
+		sample.pmd = set->pmds[sample.slot];
+		sample.regs = regs;
+		if (unlikely(!may_show_regs(sample.pmd, regs))) {
+			sample.regs = current_user_regs();
+			/* This PMD wants no sample from the kernel, so it is only reset. */
+			if (sample.pmd->counter.user_only) {
+				notifying &= ~sample.pmd->bit;
+				continue;
+			}
+		}
+		/*
+		 * A counter counts part of its own interrupt, even one of user
+		 * mode. If entering the interrupt took a fair part of the period,
+		 * leaving it may take all of the next, and the thread would never
+		 * get on. We can time neither, so a late overflow is taken to cost
+		 * several times what we do time. Skid makes an overflow late too,
+		 * but its periods are long enough that this does not throttle it.
+		 */
+		if (unlikely(overflow_is_late(sample.pmd)) && sample.slot < inst->regs->nr_hardware)
+			share = PFM_LATE_TIME_SHARE;
+		if (ctx->output.format)
+			full = ctx->output.format->sample(inst, &sample);
+		switching &= count_towards_set_switch(set, sample.pmd);
+		resets |= sample.pmd->sampling.reset_too;
+	}
+
+	if (unlikely(overflow_masks(ctx, full, notifying, switching))) {
+		mask_instance(inst, overflowed, notifying, &sample);
+	} else {
+		pfm_for_each_slot(slot, resets)
+			reset_pmd(inst, slot, false);
+		switch_set_if_turn_is_over(inst, set);
+	}
+	return share;
+}
+
+/**
+ * pfm_overflow - handle the overflowed PMDs of an instance's active set
+ * @inst: the instance, whose target is the current thread or this CPU
+ * @regs: the interrupted state, or NULL if there is none
+ */
+noinline void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs)
+{
+	handle_overflowed_pmds(inst, regs);
+}
+
+/* Return: the ns to charge @target for an overflow that seemed to @cost that many. */
+static inline u64 overflow_charge(struct pfm_target *target, s64 cost)
+{
+	s64 least = READ_ONCE(pfm_sample_interval);
+	s64 believed = least;
+
+	/*
+	 * One very slow overflow may only mean that a hypervisor took the CPU
+	 * away. So a high cost is believed only as far as the last one was high.
+	 */
+	if (unlikely(cost > least))
+		believed = clamp(max_t(s64, target->last_cost, PFM_SAMPLE_BURST / 2), least, cost);
+	target->last_cost = cost;
+	return believed;
+}
+
+/**
+ * pfm_overflow_throttled - handle overflows now, or later if they come too fast
+ * @inst: as for pfm_overflow()
+ * @regs: likewise
+ *
+ * Each overflow moves its target's @paid_until on by the sample interval, or
+ * by a multiple of what it took to handle, if that is more. Once that is a
+ * whole burst ahead of the clock, overflows wait until the clock catches up.
+ * The PMDs count on past zero meanwhile and raise no interrupt, so no event is
+ * lost: the next sample has a longer period.
+ *
+ * An instance that has waited goes ahead whatever the others have spent since.
+ * The one that is first in its target's list would otherwise take every turn.
+ */
+void pfm_overflow_throttled(struct pfm_instance *inst, struct pt_regs *regs)
+{
+	const struct pfm_format *format = inst->ctx->output.format;
+	struct pfm_target *target = inst->target;
+	struct pfm_set *set = inst->active;
+	u64 now = inst->stamp;
+
+	if (set->overflowed & set->notify && !(format && format->fills)) {
+		/* This overflow masks, so it cannot repeat by itself, and its user waits for it. */
+		pfm_overflow(inst, regs);
+	} else if (likely(!inst->throttled_until) && target->paid_until > now + PFM_SAMPLE_BURST) {
+		throttle_overflows(inst, target->paid_until);
+	} else if (now >= inst->throttled_until) {
+		unsigned int share = handle_overflowed_pmds(inst, regs);
+
+		target->paid_until = max(target->paid_until, now) +
+				     overflow_charge(target, share * (pfm_now() - now));
+	}
+}
+
+/* Ends the masking that an overflow began. Return: 0, or -EBUSY if there is none. */
+int pfm_overflow_restart(struct pfm_instance *inst)
+{
+	const struct pfm_output *output = &inst->ctx->output;
+	struct pfm_set *set = inst->active;
+	u64 resets = set->awaiting;
+	unsigned int slot;
+
+	if (!inst->target || !pfm_is_masked(inst))
+		return -EBUSY;
+
+	if (output->format && output->format->restart)
+		output->format->restart(output);
+	pfm_for_each_slot(slot, set->awaiting)
+		resets |= set->pmds[slot]->sampling.reset_too;
+	pfm_for_each_slot(slot, resets)
+		reset_pmd(inst, slot, true);
+	set->awaiting = 0;
+	pfm_state_unmask(inst);
+	switch_set_if_turn_is_over(inst, set);
+	return 0;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading a thread's target on its CPU, at a context switch and around a ptrace stop. */
+
+#include <linux/perfmon.h>
+
+#include "extension.h"
+#include "interrupt.h"
+#include "run.h"
+#include "switch.h"
+
+static inline void load_thread_instances(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	int here = smp_processor_id();
+	struct pfm_instance *inst;
+	bool load;
+	u64 now;
+
+	raw_spin_lock(&target->lock);
+	load = !target->paused && READ_ONCE(current->pfm_target) == target;
+	if (likely(load))
+		WRITE_ONCE(target->cpu, here);
+	raw_spin_unlock(&target->lock);
+	if (unlikely(!load))
+		return;
+
+	WRITE_ONCE(cpu->thread, target);
+	__this_cpu_inc(perfmon_watchers);
+	target->free = cpu->loan.thread_pool;
+	if (unlikely(target->nr_readers))
+		target->exposed = pfm_registers.pmu->user_access.expose(true);
+	now = pfm_now();
+	pfm_for_each_instance(inst, target)
+		pfm_instance_load(inst, now);
+
+	/*
+	 * Migrations are counted as perf counts them: a new thread's first CPU is
+	 * none, and two moves before the thread runs again are one.
+	 */
+	if (unlikely(target->moves != current->se.nr_migrations)) {
+		target->moves = current->se.nr_migrations;
+		cpu->migrations++;
+	}
+}
+
+static inline void unload_thread_instances(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target = cpu->thread;
+	struct pfm_instance *inst;
+	u64 now = pfm_now();
+
+	pfm_for_each_instance(inst, target)
+		pfm_instance_unload(inst, now);
+
+	if (unlikely(target->exposed))
+		target->exposed = pfm_registers.pmu->user_access.expose(false);
+	WRITE_ONCE(cpu->thread, NULL);
+	__this_cpu_dec(perfmon_watchers);
+	/* Gives up the right to the target. Pairs with the acquires in change.c. */
+	smp_store_release(&target->cpu, -1);
+}
+
+/* Loads the current thread's target, unless it is paused or is being taken away. */
+void pfm_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	load_thread_instances(cpu, target);
+}
+
+void pfm_unload_thread(struct pfm_cpu *cpu)
+{
+	unload_thread_instances(cpu);
+}
+
+/* Makes a change in the thread's user-mode access to the counters take effect. */
+void pfm_reload_thread(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target = cpu->thread;
+
+	pfm_unload_thread(cpu);
+	pfm_load_thread(cpu, target);
+}
+
+void __perfmon_switch_out(void)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	cpu->switches++;
+	if (cpu->thread)
+		unload_thread_instances(cpu);
+	pfm_cpu_leave(cpu);
+}
+
+void __perfmon_switch_in(void)
+{
+	/* Interrupts are off, which holds back the target's kfree_rcu(). */
+	struct pfm_target *target = READ_ONCE(current->pfm_target);
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	if (target)
+		load_thread_instances(cpu, target);
+	pfm_cpu_leave(cpu);
+}
+
+void __perfmon_migrate(unsigned int new_cpu)
+{
+	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, new_cpu);
+
+	if (!list_empty(&cpu->target.instances))
+		atomic64_inc(&cpu->arrivals);
+}
+
+/*
+ * Makes a thread's state final before its ptrace stop can be seen. Unloading
+ * turns overflows into samples and publishes the counts. The barrier in
+ * ptrace_stop() then orders all that before the stop, and nothing is written
+ * for this thread until it resumes.
+ */
+void __perfmon_pause(void)
+{
+	struct pfm_instance *inst;
+	struct pfm_cpu *cpu;
+
+	/* siglock leaves interrupts on under PREEMPT_RT. */
+	guard(irqsave)();
+
+	cpu = pfm_cpu_enter();
+	if (cpu->thread) {
+		u64 now = pfm_now();
+
+		pfm_for_each_instance(inst, cpu->thread) {
+			pfm_instance_unload(inst, now);
+			pfm_tell_extensions(on.pause, inst);
+		}
+		cpu->thread->paused = true;
+		pfm_unload_thread(cpu);
+	}
+	pfm_cpu_leave(cpu);
+}
+
+void __perfmon_unpause(void)
+{
+	struct pfm_target *target;
+
+	guard(irq)();
+
+	target = READ_ONCE(current->pfm_target);
+	if (target && target->paused) {
+		struct pfm_cpu *cpu = pfm_cpu_enter();
+
+		target->paused = false;
+		pfm_load_thread(cpu, target);
+		pfm_cpu_leave(cpu);
+	}
+}

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The state machine and the counter arithmetic, on a PMU and a clock that the
+ * tests step by hand. Its target is on no CPU's list, so no hook sees it.
+ */
+
+#include <kunit/test.h>
+
+#include "../create.h"
+#include "../multiplex.h"
+#include "../run.h"
+#include "../sampling/ring.h"
+#include "../software.h"
+#include "../state.h"
+#include "../write.h"
+
+#define COUNTERS	2
+
+struct rig {
+	struct pfm_backend pmu;
+	struct pfm_registers regs;
+	struct pfm_target target;
+	struct pfm_instance *inst;
+	u64 now;
+	u64 raw[COUNTERS];
+	u32 enabled;
+	unsigned int interrupts;
+};
+
+/* Test cases run one at a time. */
+static struct rig *rig;
+
+static const struct pfm_reg_desc fake_regs[COUNTERS] = { { "0", 0, 0 }, { "1", 1, 1 } };
+
+/* A PMC holds the counters that its PMD may use. */
+static int fake_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
+		       struct pfm_counter *counter)
+{
+	counter->allowed = value;
+	return !!value;
+}
+
+static void fake_start(struct pfm_counter *list, u32 mask, u64 now)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list)
+		rig->raw[counter->index] = counter->start;
+	rig->enabled |= mask;
+}
+
+static void fake_read(struct pfm_counter *list, u64 now)
+{
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list)
+		counter->raw = rig->raw[counter->index];
+}
+
+static void fake_stop(struct pfm_counter *list, u32 mask, u64 now)
+{
+	rig->enabled &= ~mask;
+	fake_read(list, now);
+}
+
+/* These run statements as the core would: with interrupts off. */
+#define ATOMICALLY(...)	do { guard(irq)(); __VA_ARGS__; } while (0)
+#define CHANGE(...)							\
+	ATOMICALLY(pfm_instance_hold(rig->inst, rig->now); __VA_ARGS__;	\
+		   pfm_instance_release(rig->inst, rig->now))
+
+/* Lets @events happen, a nanosecond each. Return: whether a counter wrapped. */
+static bool count(u64 events)
+{
+	bool wrapped = false;
+
+	rig->now += events;
+	for (unsigned int i = 0; i < COUNTERS; i++) {
+		if (rig->enabled & BIT(i)) {
+			wrapped |= events > rig->regs.raw_mask - rig->raw[i];
+			rig->raw[i] = (rig->raw[i] + events) & rig->regs.raw_mask;
+		}
+	}
+	return wrapped;
+}
+
+static void count_and_serve(u64 events)
+{
+	if (count(events)) {
+		rig->interrupts++;
+		ATOMICALLY(pfm_instance_interrupt(rig->inst, rig->now, NULL));
+	}
+}
+
+static u64 value_of(u16 set, unsigned int slot)
+{
+	ATOMICALLY(pfm_instance_sync(rig->inst, rig->now));
+	return pfm_set_find(rig->inst, set)->pmds[slot]->value;
+}
+
+static void make_context(struct kunit *test, unsigned int width, unsigned int period_bits)
+{
+	struct pfm_context *ctx;
+
+	rig->pmu = (struct pfm_backend) {
+		.pmcs = fake_regs, .nr_pmcs = COUNTERS, .pmds = fake_regs, .nr_pmds = COUNTERS,
+		.width = width, .period_bits = period_bits, .min_period = 10,
+		.counting = { fake_encode, fake_start, fake_stop, fake_read },
+	};
+	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&rig->regs, &rig->pmu, &pfm_software));
+	ctx = pfm_context_create(&rig->regs, 0, NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
+	rig->inst = &ctx->root;
+}
+
+static void program(struct kunit *test, u32 allowed, struct pfarg_pmd_attr attr)
+{
+	struct pfarg_pmr pmc = { attr.reg_num, attr.reg_set, .reg_value = allowed };
+
+	KUNIT_ASSERT_EQ(test, 0, pfm_write_pmcs(rig->inst->ctx, &pmc, 1));
+	KUNIT_ASSERT_EQ(test, 0, pfm_write_pmd_attrs(rig->inst->ctx, &attr, 1));
+}
+
+#define PROGRAM(allowed, ...)	program(test, allowed, (struct pfarg_pmd_attr) { __VA_ARGS__ })
+#define ANY			GENMASK(COUNTERS - 1, 0)
+
+static void attach_and_start(u32 pool)
+{
+	pfm_target_init(&rig->target, NULL, 0);
+	rig->target.free = pool;
+	CHANGE(rig->inst->target = &rig->target; pfm_state_set(rig->inst, PFM_STARTED);
+	       pfm_set_activate(rig->inst, rig->inst->active));
+}
+
+static const struct shape {
+	unsigned int width, period_bits;
+} shapes[] = { { 32, 31 }, { 40, 31 }, { 47, 46 }, { 48, 31 }, { 48, 47 }, { 64, 63 } };
+
+static void describe_shape(const struct shape *shape, char *text)
+{
+	sprintf(text, "%u bits, %u of them writable", shape->width, shape->period_bits);
+}
+
+KUNIT_ARRAY_PARAM(shape, shapes, describe_shape);
+
+static void counts_are_wider_than_the_hardware(struct kunit *test)
+{
+	const struct shape *shape = test->param_value;
+	u64 step = BIT_ULL(min(shape->period_bits, 50) - 2) + 1;
+	u64 first = BIT_ULL(shape->period_bits) - 5;
+
+	make_context(test, shape->width, shape->period_bits);
+	PROGRAM(ANY, .reg_value = first);
+	attach_and_start(ANY);
+
+	for (u64 steps = 1; steps <= 40; steps++) {
+		count_and_serve(step);
+		if (!(steps % 7))
+			KUNIT_EXPECT_EQ(test, first + steps * step, value_of(0, 0));
+	}
+	KUNIT_EXPECT_EQ(test, first + 40 * step, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, (first + 40 * step) >> shape->period_bits, rig->interrupts);
+	KUNIT_EXPECT_FALSE(test, pfm_is_masked(rig->inst));
+}
+
+static void only_the_64_bit_wrap_overflows(struct kunit *test)
+{
+	const struct shape *shape = test->param_value;
+
+	make_context(test, shape->width, shape->period_bits);
+	PROGRAM(ANY, .reg_value = -100, .reg_long_reset = -200);
+	attach_and_start(ANY);
+
+	KUNIT_EXPECT_FALSE(test, count(99));
+	count_and_serve(4);
+	KUNIT_EXPECT_TRUE(test, pfm_is_masked(rig->inst));
+	count(1000);
+	KUNIT_EXPECT_EQ(test, 3, value_of(0, 0));
+
+	CHANGE(KUNIT_EXPECT_EQ(test, 0, pfm_overflow_ops()->restart(rig->inst)));
+	count(10);
+	KUNIT_EXPECT_EQ(test, -190ULL, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 113, pfm_pmd_count(rig->inst->active->pmds[0]));
+}
+
+static void it_runs_only_when_started_unmasked_and_on_a_cpu(struct kunit *test)
+{
+	u64 expected = 0;
+
+	make_context(test, 32, 31);
+	PROGRAM(ANY);
+	attach_and_start(ANY);
+
+	/* From each of the eight states to each. */
+	for (unsigned int walk = 0; walk < 128; walk++) {
+		unsigned int state = (walk & 1 ? walk >> 1 : walk >> 4) & 7;
+		bool runs = state == 3;
+
+		CHANGE(rig->inst->state = state & 1 ? PFM_STARTED : PFM_STOPPED;
+		       rig->target.cpu = state & 2 ? 0 : -1;
+		       rig->inst->halt = state & 4 ? PFM_MASKED : PFM_NOT_HALTED);
+		count(5);
+		expected += runs ? 5 : 0;
+		KUNIT_EXPECT_EQ(test, runs, pfm_is_running(rig->inst));
+		KUNIT_EXPECT_EQ(test, rig->enabled ^ ANY, rig->target.free);
+		KUNIT_EXPECT_EQ(test, expected, value_of(0, 0));
+		KUNIT_EXPECT_EQ(test, expected, rig->inst->time_enabled);
+	}
+}
+
+static void restart_needs_an_overflow(struct kunit *test)
+{
+	make_context(test, 32, 31);
+	PROGRAM(ANY);
+	KUNIT_EXPECT_EQ(test, -EBUSY, pfm_overflow_ops()->restart(rig->inst));
+	attach_and_start(ANY);
+	CHANGE(KUNIT_EXPECT_EQ(test, -EBUSY, pfm_overflow_ops()->restart(rig->inst)));
+}
+
+static void an_overflow_without_its_interrupt_is_found_at_unload(struct kunit *test)
+{
+	make_context(test, 32, 31);
+	PROGRAM(ANY, .reg_value = -100);
+	attach_and_start(ANY);
+
+	KUNIT_EXPECT_TRUE(test, count(107));
+	ATOMICALLY(pfm_instance_unload(rig->inst, rig->now));
+	KUNIT_EXPECT_TRUE(test, pfm_is_masked(rig->inst));
+	KUNIT_EXPECT_EQ(test, BIT(0), rig->inst->active->awaiting);
+	KUNIT_EXPECT_EQ(test, 7, value_of(0, 0));
+}
+
+static void a_stray_interrupt_changes_nothing(struct kunit *test)
+{
+	make_context(test, 32, 31);
+	PROGRAM(ANY, .reg_value = -100);
+	attach_and_start(ANY);
+
+	count(99);
+	ATOMICALLY(pfm_instance_interrupt(rig->inst, rig->now, NULL));
+	KUNIT_EXPECT_FALSE(test, pfm_is_masked(rig->inst));
+	KUNIT_EXPECT_TRUE(test, count(1));
+}
+
+static void time_without_counters_is_missed(struct kunit *test)
+{
+	make_context(test, 32, 31);
+	PROGRAM(ANY, .reg_num = 0);
+	PROGRAM(ANY, .reg_num = 1);
+	attach_and_start(BIT(1));
+
+	count(30);
+	CHANGE(rig->target.free = ANY);
+	count(12);
+	KUNIT_EXPECT_EQ(test, 12, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 12, value_of(0, 1));
+	KUNIT_EXPECT_EQ(test, 30, rig->inst->active->missed);
+	KUNIT_EXPECT_EQ(test, 42, rig->inst->active->duration);
+}
+
+static void a_choosy_event_gets_its_counter(struct kunit *test)
+{
+	make_context(test, 32, 31);
+	PROGRAM(ANY, .reg_num = 0);
+	PROGRAM(BIT(0), .reg_num = 1);
+	attach_and_start(ANY);
+
+	KUNIT_EXPECT_EQ(test, ANY, rig->enabled);
+	KUNIT_EXPECT_EQ(test, 0, rig->inst->active->pmds[1]->counter.index);
+}
+
+static void sets_take_turns_by_overflow_with_a_least_period(struct kunit *test)
+{
+	struct pfarg_set_desc sets[] = {
+		{ .set_id = 7 }, { .set_id = 0, .set_flags = PFM_SETFL_OVFL_SWITCH },
+	};
+
+	make_context(test, 32, 31);
+	KUNIT_ASSERT_EQ(test, 0, pfm_write_sets(rig->inst->ctx, sets, ARRAY_SIZE(sets)));
+	PROGRAM(ANY, .reg_value = -1, .reg_short_reset = -1, .reg_ovfl_swcnt = 2);
+	PROGRAM(ANY, .reg_set = 7);
+	attach_and_start(ANY);
+
+	/* A read finds overflows too, and is not throttled by the real clock. */
+	count(1);
+	KUNIT_EXPECT_EQ(test, -10ULL, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 1, atomic64_read(&rig->inst->ctx->throttles));
+	KUNIT_EXPECT_EQ(test, 0, rig->inst->active->id);
+	count(10);
+	KUNIT_EXPECT_EQ(test, 0, value_of(7, 0));
+	KUNIT_EXPECT_EQ(test, 7, rig->inst->active->id);
+	count(50);
+	KUNIT_EXPECT_EQ(test, 50, value_of(7, 0));
+}
+
+static void a_clock_that_steps_back_costs_nothing(struct kunit *test)
+{
+	struct pfarg_pmr clock = { PFM_PMD_TASK_CLOCK };
+
+	make_context(test, 32, 31);
+	KUNIT_ASSERT_EQ(test, 0, pfm_write_pmds(rig->inst->ctx, &clock, 1));
+	attach_and_start(ANY);
+
+	count(100);
+	KUNIT_EXPECT_EQ(test, 100, value_of(0, COUNTERS));
+	rig->now -= 3;
+	KUNIT_EXPECT_EQ(test, 100, value_of(0, COUNTERS));
+	count(13);
+	KUNIT_EXPECT_EQ(test, 110, value_of(0, COUNTERS));
+	KUNIT_EXPECT_FALSE(test, pfm_is_masked(rig->inst));
+}
+
+static int rig_init(struct kunit *test)
+{
+	rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
+	return rig ? 0 : -ENOMEM;
+}
+
+static void rig_exit(struct kunit *test)
+{
+	if (rig && rig->inst)
+		pfm_context_put(rig->inst->ctx);
+}
+
+static struct kunit_case run_cases[] = {
+	KUNIT_CASE_PARAM(counts_are_wider_than_the_hardware, shape_gen_params),
+	KUNIT_CASE_PARAM(only_the_64_bit_wrap_overflows, shape_gen_params),
+	KUNIT_CASE(it_runs_only_when_started_unmasked_and_on_a_cpu),
+	KUNIT_CASE(restart_needs_an_overflow),
+	KUNIT_CASE(an_overflow_without_its_interrupt_is_found_at_unload),
+	KUNIT_CASE(a_stray_interrupt_changes_nothing),
+	KUNIT_CASE(time_without_counters_is_missed),
+	KUNIT_CASE(a_choosy_event_gets_its_counter),
+	KUNIT_CASE(sets_take_turns_by_overflow_with_a_least_period),
+	KUNIT_CASE(a_clock_that_steps_back_costs_nothing),
+	{}
+};
+
+static struct kunit_suite run_suite = {
+	.name = "perfmon-run",
+	.init = rig_init,
+	.exit = rig_exit,
+	.test_cases = run_cases,
+};
+
+kunit_test_suite(run_suite);
