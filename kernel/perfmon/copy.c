@@ -21,13 +21,13 @@
  * random point of its first period, as if it had been counting before. Its
  * first sample then stands for a whole period, as every other does.
  */
-static void begin_period_at_random(struct pfm_pmd *pmd, u64 min_period)
+static void begin_period_at_random(struct pfm_pmd *pmd)
 {
 	u64 into = 0;
 
 	pmd->last_reset = pmd->sampling.short_reset;
 	if ((s64)pmd->last_reset < 0) {
-		pmd->last_reset = min(pmd->last_reset, -min_period);
+		pmd->last_reset = min(pmd->last_reset, -pmd->min_period);
 		div64_u64_rem(get_random_u64(), -pmd->last_reset, &into);
 	}
 	pmd->value = pmd->last_reset + into;
@@ -62,7 +62,7 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 		pmd->counter.kernel = original->counter.kernel;
 		pmd->counter.user_only = original->counter.user_only;
 		pmd->sampling = original->sampling;
-		begin_period_at_random(pmd, pfm_pmd_backend(copy->regs, slot)->min_period);
+		begin_period_at_random(pmd);
 	}
 	pfm_set_list_counters(copy->regs, set);
 	return 0;

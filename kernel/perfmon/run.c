@@ -49,7 +49,7 @@ static inline void add_counts_to_pmds(struct pfm_set *set, struct pfm_counter *l
 }
 
 /* Brings a running instance's values and times up to @now, and may @stop its counters. */
-static inline void advance_values_and_times(struct pfm_instance *inst, u64 now, bool stop)
+static __always_inline void advance_values_and_times(struct pfm_instance *inst, u64 now, bool stop)
 {
 	const struct pfm_registers *regs = inst->regs;
 	struct pfm_set *set = inst->active;
@@ -100,8 +100,8 @@ static noinline void end_timed_turn(struct pfm_instance *inst, struct pt_regs *r
  * After an @interrupt the instance runs on, so its overflows may wait if they
  * come too fast. Otherwise it may be leaving the CPU, and they cannot wait.
  */
-static inline void stop_running(struct pfm_instance *inst, u64 now, bool interrupt,
-				struct pt_regs *regs)
+static __always_inline void stop_running(struct pfm_instance *inst, u64 now, bool interrupt,
+					 struct pt_regs *regs)
 {
 	struct pfm_set *set = inst->active;
 
@@ -221,7 +221,7 @@ static noinline void end_masked_time(struct pfm_instance *inst, u64 now)
 }
 
 /* @inst is started and idle, and its target is on this CPU. */
-static inline void run_unless_halted(struct pfm_instance *inst, u64 now)
+static __always_inline void run_unless_halted(struct pfm_instance *inst, u64 now)
 {
 	if (likely(!inst->halt))
 		start_running(inst, now);
@@ -229,7 +229,7 @@ static inline void run_unless_halted(struct pfm_instance *inst, u64 now)
 		begin_masked_time(inst, now);
 }
 
-static inline void make_instance_idle(struct pfm_instance *inst, u64 now)
+static __always_inline void make_instance_idle(struct pfm_instance *inst, u64 now)
 {
 	if (likely(inst->activity == PFM_RUNNING))
 		stop_running(inst, now, false, NULL);

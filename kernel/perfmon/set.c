@@ -58,6 +58,7 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 		if (!set->pmds[slot])
 			return -ENOMEM;
 		set->pmds[slot]->bit = BIT_ULL(slot);
+		set->pmds[slot]->min_period = pfm_pmd_backend(set->inst->regs, slot)->min_period;
 	}
 	return 0;
 }

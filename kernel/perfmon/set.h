@@ -48,6 +48,7 @@ struct pfm_sampling {
  * @bit: its slot, as a mask
  * @offset: added to @value, gives the events since it was written
  * @last_reset: the value last written or loaded
+ * @min_period: the shortest period that its backend can repeat
  * @switch_left: overflows left in this turn of its set
  * @sampling: what it does when it overflows
  * @since: its set's times when it was written
@@ -60,6 +61,7 @@ struct pfm_pmd {
 	u64 bit;
 	u64 offset;
 	u64 last_reset;
+	u64 min_period;
 	u64 switch_left;
 	struct pfm_sampling sampling;
 	struct pfm_times since;

@@ -8,7 +8,7 @@
 #include "run.h"
 #include "switch.h"
 
-static inline void load_thread_instances(struct pfm_cpu *cpu, struct pfm_target *target)
+static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	int here = smp_processor_id();
 	struct pfm_instance *inst;

@@ -175,8 +175,8 @@ static inline int call_through_gate(struct pfm_context *ctx, const struct vector
 }
 
 /* Inlined, so that the commonest calls get copies in which @type is a constant. */
-static inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
-				   bool snapshot, void __user *user_vector, size_t size)
+static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
+					    bool snapshot, void __user *user_vector, size_t size)
 {
 	void *large __free(kvfree) = NULL;
 	/* Only the bytes that copy_from_user() has filled are used, or copied back. */

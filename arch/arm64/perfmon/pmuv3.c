@@ -108,7 +108,7 @@ static void forget_cached_types(unsigned long mask)
  * The register accessors check the index too, but warn by a function call, for
  * which each loop would have to save its registers. This lets the compiler drop that.
  */
-static inline bool counter_exists(unsigned int index)
+static __always_inline bool counter_exists(unsigned int index)
 {
 	return !WARN_ON_ONCE(index >= MAX_COUNTERS);
 }

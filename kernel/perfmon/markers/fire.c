@@ -35,8 +35,8 @@ static inline bool instance_takes_marker(const struct pfm_instance *inst,
 	       !inst->halt;
 }
 
-static inline void write_marker_records(const struct marker *marker, const u64 *words,
-					size_t count)
+static __always_inline void write_marker_records(const struct marker *marker, const u64 *words,
+						 size_t count)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
 	struct pfm_instance *inst;
@@ -102,7 +102,8 @@ enum outlet {
 };
 
 /* Return: for %TO_LOG, whether an instance wants the line. */
-static inline bool deliver_marker(struct marker *marker, const u64 *args, enum outlet outlet)
+static __always_inline bool deliver_marker(struct marker *marker, const u64 *args,
+					   enum outlet outlet)
 {
 	bool taken = false;
 

@@ -35,17 +35,15 @@ void __init pfm_overflow_init(void)
 }
 
 /* Begins a PMD's next period: its long one after a @restart, or else its short one. */
-static inline void reset_pmd(struct pfm_instance *inst, unsigned int slot, bool restart)
+static inline void reset_pmd(struct pfm_context *ctx, struct pfm_pmd *pmd, bool restart)
 {
-	u64 min_period = pfm_pmd_backend(inst->regs, slot)->min_period;
-	struct pfm_pmd *pmd = inst->active->pmds[slot];
 	u64 value = restart ? pmd->sampling.long_reset : pmd->sampling.short_reset;
 
 	if (pmd->sampling.random_mask)
 		value -= random_reset_bits() & pmd->sampling.random_mask;
-	if (unlikely(value > -min_period)) {
-		value = -min_period;
-		atomic64_inc(&inst->ctx->throttles);
+	if (unlikely(value > -pmd->min_period)) {
+		value = -pmd->min_period;
+		atomic64_inc(&ctx->throttles);
 	}
 
 	pmd->offset += pmd->value - value;
@@ -127,7 +125,8 @@ static inline bool overflow_is_late(const struct pfm_pmd *pmd)
 }
 
 /* Return: what the time spent here is multiplied by, to give the overflow's cost. */
-static inline unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_regs *regs)
+static __always_inline unsigned int handle_overflowed_pmds(struct pfm_instance *inst,
+							   struct pt_regs *regs)
 {
 	struct pfm_context *ctx = inst->ctx;
 	struct pfm_set *set = inst->active;
@@ -172,7 +171,7 @@ static inline unsigned int handle_overflowed_pmds(struct pfm_instance *inst, str
 		mask_instance(inst, overflowed, notifying, &sample);
 	} else {
 		pfm_for_each_slot(slot, resets)
-			reset_pmd(inst, slot, false);
+			reset_pmd(ctx, set->pmds[slot], false);
 		switch_set_if_turn_is_over(inst, set);
 	}
 	return share;
@@ -254,7 +253,7 @@ int pfm_overflow_restart(struct pfm_instance *inst)
 	pfm_for_each_slot(slot, set->awaiting)
 		resets |= set->pmds[slot]->sampling.reset_too;
 	pfm_for_each_slot(slot, resets)
-		reset_pmd(inst, slot, true);
+		reset_pmd(inst->ctx, set->pmds[slot], true);
 	set->awaiting = 0;
 	pfm_state_unmask(inst);
 	switch_set_if_turn_is_over(inst, set);

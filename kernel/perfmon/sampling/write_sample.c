@@ -50,12 +50,12 @@ static void put_raw_field(struct pfm_record *record, const struct pfm_sample_dat
 }
 
 /* The fields come in the order that <uapi/linux/perf_event.h> gives. */
-static inline void write_sample_fields(struct pfm_instance *inst, const struct pfm_sample *sample,
-				       u64 type)
+static __always_inline void write_sample_fields(struct pfm_instance *inst,
+						const struct pfm_sample *sample, u64 type)
 {
 	size_t size = inst->ctx->output.stream->sample_size;
 	struct pfm_sample_data data __uninitialized;
-	struct pfm_record record __uninitialized;
+	struct pfm_record claimed __uninitialized, record;
 	const struct pfm_pmd *pmd = sample->pmd;
 	const u64 *chain = NULL;
 	unsigned int depth = 0;
@@ -68,8 +68,10 @@ static inline void write_sample_fields(struct pfm_instance *inst, const struct p
 		depth = pfm_callchain(sample->regs, &chain);
 		size += (1 + depth) * sizeof(u64);
 	}
-	if (!pfm_record_begin_sample(&record, inst, sample_cpu_mode(sample->regs), size))
+	if (!pfm_record_begin_sample(&claimed, inst, sample_cpu_mode(sample->regs), size))
 		return;
+	/* No other function knows this copy's address, so it can stay in registers. */
+	record = claimed;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		pfm_record_put(&record, pmd->sampling.id);
@@ -97,7 +99,7 @@ static inline void write_sample_fields(struct pfm_instance *inst, const struct p
 		pfm_record_put(&record, pmd->value);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		pfm_record_put(&record, data.data_src);
-	pfm_record_end_sample(&record);
+	pfm_record_end_sample(&claimed);
 }
 
 static noinline void write_sample_of_any_type(struct pfm_instance *inst,

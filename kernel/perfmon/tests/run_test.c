@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The state machine and the counter arithmetic, on a PMU and a clock that the
- * tests step by hand. Its target is on no CPU's list, so no hook sees it.
+ * The state machine, the counter arithmetic and a backend's data in samples, on a
+ * PMU and a clock that the tests step by hand. The target that they use is no
+ * real thread's or CPU's, so no hook or interrupt can disturb it.
  */
 
 #include <kunit/test.h>
@@ -25,6 +26,7 @@ struct rig {
 	u64 raw[COUNTERS];
 	u32 enabled;
 	unsigned int interrupts;
+	u32 raw_size;
 };
 
 /* Test cases run one at a time. */
@@ -98,16 +100,21 @@ static u64 value_of(u16 set, unsigned int slot)
 	return pfm_set_find(rig->inst, set)->pmds[slot]->value;
 }
 
-static void make_context(struct kunit *test, unsigned int width, unsigned int period_bits)
+static void make_pmu(struct kunit *test, unsigned int width, unsigned int period_bits)
 {
-	struct pfm_context *ctx;
-
 	rig->pmu = (struct pfm_backend) {
 		.pmcs = fake_regs, .nr_pmcs = COUNTERS, .pmds = fake_regs, .nr_pmds = COUNTERS,
 		.width = width, .period_bits = period_bits, .min_period = 10,
 		.counting = { fake_encode, fake_start, fake_stop, fake_read },
 	};
 	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&rig->regs, &rig->pmu, &pfm_software));
+}
+
+static void make_context(struct kunit *test, unsigned int width, unsigned int period_bits)
+{
+	struct pfm_context *ctx;
+
+	make_pmu(test, width, period_bits);
 	ctx = pfm_context_create(&rig->regs, 0, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
 	rig->inst = &ctx->root;
@@ -310,6 +317,86 @@ static void a_clock_that_steps_back_costs_nothing(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, pfm_is_masked(rig->inst));
 }
 
+#define FAKE_ADDR	0x1122334455667788
+#define FAKE_SOURCE	0x42
+#define FAKE_RAW	"thirteen byte"
+
+static void fake_fill(const struct pfm_counter *counter, u64 fields, struct pfm_sample_data *data)
+{
+	data->addr = FAKE_ADDR + counter->index;
+	data->data_src = FAKE_SOURCE;
+	data->raw = FAKE_RAW;
+	data->raw_size = rig->raw_size;
+}
+
+static struct pfm_context *create_ring(u64 sample_type)
+{
+	struct pfm_ring_arg arg = { .data_size = PAGE_SIZE, .sample_type = sample_type };
+	struct pfm_format_request request = { PFM_RING_NAME, &arg, sizeof(arg) };
+
+	return pfm_context_create(&rig->regs, PFM_FL_SMPL_FMT, &request);
+}
+
+static void a_ring_is_refused_fields_that_the_backend_lacks(struct kunit *test)
+{
+	make_pmu(test, 32, 31);
+	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR)));
+	rig->pmu.samples = (struct pfm_sample_ops) { PERF_SAMPLE_ADDR, fake_fill };
+	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)));
+}
+
+/* The bytes of raw data, and those that perf's format gives them with their padding. */
+static const struct raw_size {
+	u32 given, padded;
+} raw_sizes[] = { { 0, 4 }, { 3, 4 }, { 4, 4 }, { 5, 12 }, { 12, 12 }, { 13, 20 } };
+
+static void describe_raw_size(const struct raw_size *size, char *text)
+{
+	sprintf(text, "%u bytes of raw data", size->given);
+}
+
+KUNIT_ARRAY_PARAM(raw_size, raw_sizes, describe_raw_size);
+
+static void a_backend_adds_data_to_samples(struct kunit *test)
+{
+	const u64 fields = PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC;
+	const struct raw_size *size = test->param_value;
+	/* As <uapi/linux/perf_event.h> lays it out; the weight and the source follow. */
+	const struct {
+		struct perf_event_header header;
+		u64 addr;
+		u64 period;
+		u32 raw_size;
+		char raw[];
+	} *sample;
+	struct pfm_context *ctx;
+	const u64 *rest;
+
+	make_pmu(test, 32, 31);
+	rig->pmu.samples = (struct pfm_sample_ops) { fields, fake_fill };
+	rig->raw_size = size->given;
+	ctx = create_ring(fields | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
+	rig->inst = &ctx->root;
+	PROGRAM(BIT(1), .reg_value = -100, .reg_short_reset = -100);
+	attach_and_start(ANY);
+	count_and_serve(107);
+
+	sample = (void *)ctx->output.stream->rings[0].data;
+	rest = (const void *)sample->raw + size->padded;
+	KUNIT_EXPECT_EQ(test, PERF_RECORD_SAMPLE, sample->header.type);
+	KUNIT_EXPECT_EQ(test, 44 + size->padded, sample->header.size);
+	KUNIT_EXPECT_EQ(test, sample->header.size, ctx->output.stream->rings[0].page->data_head);
+	KUNIT_EXPECT_EQ(test, FAKE_ADDR + 1, sample->addr);
+	KUNIT_EXPECT_EQ(test, 107, sample->period);
+	KUNIT_EXPECT_EQ(test, size->padded, sample->raw_size);
+	KUNIT_EXPECT_EQ(test, 0, memcmp(FAKE_RAW, sample->raw, size->given));
+	KUNIT_EXPECT_NULL(test, memchr_inv(sample->raw + size->given, 0,
+					   size->padded - size->given));
+	KUNIT_EXPECT_EQ(test, 7, rest[0]);
+	KUNIT_EXPECT_EQ(test, FAKE_SOURCE, rest[1]);
+}
+
 static int rig_init(struct kunit *test)
 {
 	rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
@@ -333,6 +420,8 @@ static struct kunit_case run_cases[] = {
 	KUNIT_CASE(a_choosy_event_gets_its_counter),
 	KUNIT_CASE(sets_take_turns_by_overflow_with_a_least_period),
 	KUNIT_CASE(a_clock_that_steps_back_costs_nothing),
+	KUNIT_CASE(a_ring_is_refused_fields_that_the_backend_lacks),
+	KUNIT_CASE_PARAM(a_backend_adds_data_to_samples, raw_size_gen_params),
 	{}
 };
 
