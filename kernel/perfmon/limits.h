@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every limit. Documentation/admin-guide/perfmon/ lists those that users meet. */
+/* Every limit. Documentation/admin-guide/perfmon/limits.rst lists them for users. */
 #ifndef _PERFMON_LIMITS_H
 #define _PERFMON_LIMITS_H
 
