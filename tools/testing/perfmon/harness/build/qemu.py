@@ -12,8 +12,14 @@ from .arch import Arch
 PATCHES = cache.TESTING / "qemu/patches"
 PACKAGES = ("make", "gcc", "ccache", "meson", "ninja-build", "pkg-config", "libglib2.0-dev",
             "libpixman-1-dev", "libfdt-dev", "zlib1g-dev")
-DEVICES = {"aarch64": "CONFIG_ARM_VIRT=y\n", "x86_64": "CONFIG_I440FX=y\n"}
-OPTIONS = ("--without-default-features", "--enable-fdt=system", "--disable-install-blobs",
+# Each target has one machine, and of its optional devices only those that our guests use. The
+# Arm CPU's code refers to the M profile and to semihosting, so those stay too.
+DEVICES = {
+    "aarch64": ("ARM_VIRT", "ARM_GICV3_TCG", "ARM_V7M", "SEMIHOSTING", "ARM_COMPATIBLE_SEMIHOSTING"),
+    "x86_64": ("I440FX", "HPET"),
+}
+OPTIONS = ("--without-default-features", "--without-default-devices", "--enable-trace-backends=nop",
+           "--enable-fdt=system", "--disable-install-blobs",
            "--with-git-submodules=ignore", "--disable-debug-info", "--disable-werror",
            "--firmwarepath=/usr/share/qemu:/usr/share/seabios")
 
@@ -36,7 +42,8 @@ def patched(arch: Arch) -> Path:
         for patch in sorted(PATCHES.glob("*.patch")):
             run(["patch", "-p1", "--force", "-i", patch], cwd=tree)
         for target, devices in DEVICES.items():
-            (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(devices)
+            (tree / f"configs/devices/{target}-softmmu/perfmon.mak").write_text(
+                "".join(f"CONFIG_{device}=y\n" for device in devices))
         env = {**cache.ccache_env(), "CCACHE_BASEDIR": str(tree)}
         run(["./configure", "--cc=ccache gcc",
              "--target-list=" + ",".join(f"{target}-softmmu" for target in DEVICES),
