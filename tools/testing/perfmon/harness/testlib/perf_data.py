@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import cache
-from ..build import debian, overlay
+from ..build import debian
 from ..cache import REPO
 from ..shell import JOBS, Failure, run
 from .cases import Ran
@@ -35,7 +35,7 @@ def native_pfm(sanitized: bool = False) -> Path:
         objects = cache.workspace() / name
         with cache.locked(objects):
             run(["make", JOBS, "-C", REPO / "tools/perfmon", f"O={objects}", f"CFLAGS={flags}",
-                 f"KERNEL_TOOLS={overlay.pristine()}/src/tools", objects / "pfm"], doing=f"Building {name}")
+                 objects / "pfm"], doing=f"Building {name}")
             shutil.copy(objects / "pfm", into)
 
     inputs: list[str | Path] = [REPO / "tools/perfmon", REPO / "tools/lib", REPO / "include/uapi", flags]

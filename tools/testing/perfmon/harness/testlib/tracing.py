@@ -30,14 +30,15 @@ NO_HARDWARE = dataclasses.replace(guests.A57, name="no-hardware")
 
 
 def program(name: str, source: Path) -> Path:
-    """A program that has the selftests' workloads and decoders."""
+    """A program to prove a model, with the selftests' workloads and decoders that are not ours."""
     tools = overlay.pristine() / "src/tools"
     decoder = tools / "perf/util/arm-spe-decoder"
     glue = cache.REPO / "tools/perfmon/trace"
     # perf's decoder is compiled apart, as it needs tools/include, whose headers would hide the
     # system headers that the test needs.
     packets = userland.program(ARM64, "spe-packets.o",
-                               sorted(glue.glob("spe_decode.*")), f"{decoder}/arm-spe-pkt-decoder.c",
+                               [*sorted(cache.TESTING.glob("library/spe_by_perf.*")), glue / "spe_decode.h"],
+                               f"{decoder}/arm-spe-pkt-decoder.c", "-Dspe_decode_by_perf=spe_decode", f"-I{glue}",
                                "-r", f"-I{tools}/include", f"-I{decoder}")
     shared = sorted([*SELFTESTS.glob("*.[hS]"), SELFTESTS / "ete_decode.c"])
     return userland.program(ARM64, name, [source, *shared], str(packets), f"-I{SELFTESTS}", f"-I{glue}",
