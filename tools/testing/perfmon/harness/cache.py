@@ -22,6 +22,9 @@ TESTING = HARNESS.parent
 REPO = TESTING.parents[2]
 ROOT = Path(os.environ.get("PERFMON_CACHE") or Path.home() / ".cache/perfmon").resolve()
 
+# Where the library's and pfm's Makefiles put their results by default.
+BUILT = (f"{REPO}/tools/lib/perfmon/build/", f"{REPO}/tools/perfmon/build/")
+
 KEEP_PRODUCTS = 4
 KEEP_SECONDS = 3600
 # A lock that takes longer than this is worth a message.
@@ -29,8 +32,9 @@ QUIET_SECONDS = 2
 
 
 def files_under(*paths: Path) -> list[Path]:
-    """Every file at or below these paths, in a fixed order."""
-    return sorted(f for p in paths for f in [p, *p.rglob("*")] if f.is_file())
+    """Every file at or below these paths, in a fixed order, but for what make leaves in tools/."""
+    return sorted(f for p in paths for f in [p, *p.rglob("*")]
+                  if f.is_file() and not str(f).startswith(BUILT))
 
 
 def key(inputs: Sequence[str | Path]) -> str:
