@@ -32,7 +32,7 @@ double measure(const char *name, enum side side, void (*op)(void));
 double measure_switch(const char *name, enum side side);
 double measure_sample(const char *name, enum side side);
 void measure_floors(void);
-void check_records(uint64_t head, uint32_t type, const void *data);
+void check_records(uint64_t head, uint32_t type, uint64_t sample_type, const void *data);
 double instructions_per_ns(void);
 double time_spin(uint64_t instructions);
 void let_hooks_go(void);

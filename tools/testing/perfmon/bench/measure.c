@@ -2,6 +2,7 @@
 /* Timing one operation, the same way for both sides. */
 
 #include <math.h>
+#include <perfmon/record.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -168,18 +169,22 @@ double measure_sample(const char *name, enum side side)
 }
 
 /* An operation that left no record would look cheap. */
-void check_records(uint64_t head, uint32_t type, const void *data)
+void check_records(uint64_t head, uint32_t type, uint64_t sample_type, const void *data)
 {
-	const struct perf_event_header *header;
+	const struct perfmon_layout layout = { .sz = sizeof(layout), .sample_type = sample_type };
+	struct perfmon_record record = { .sz = sizeof(record) };
 	unsigned int found = 0;
+	int length;
 
 	if (head > RING_SIZE / 2)
 		errx(1, "%s: the ring passed its watermark", trace_name);
-	for (uint64_t at = 0; at < head; at += header->size) {
-		header = data + at;
-		if (header->type != type)
+	for (uint64_t at = 0; at < head; at += length) {
+		length = perfmon_record_decode(&layout, data + at, head - at, &record);
+		if (length < 0)
+			errx(1, "%s: a malformed record", trace_name);
+		if (record.type != type)
 			errx(1, "%s: a record of type %u, from throttling or loss", trace_name,
-			     header->type);
+			     record.type);
 		found++;
 	}
 	if (found < runs)

@@ -21,6 +21,8 @@
 #define WANT_USER_READ	0
 #endif
 
+#define TRACEPOINT_TYPE	(EVENT_TYPE | PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD)
+
 static inline void barrier(void)
 {
 	asm volatile("" : : : "memory");
@@ -78,10 +80,11 @@ static struct perf_event_mmap_page *map(int fd, size_t data_size)
 				 MAP_SHARED, fd, 0));
 }
 
-static void end_ring(int fd, struct perf_event_mmap_page *ring)
+static void end_ring(int fd, struct perf_event_mmap_page *ring, uint64_t sample_type)
 {
 	must(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
-	check_records(ring->data_head, PERF_RECORD_SAMPLE, (void *)ring + ring->data_offset);
+	check_records(ring->data_head, PERF_RECORD_SAMPLE, sample_type,
+		      (void *)ring + ring->data_offset);
 	munmap(ring, getpagesize() + RING_SIZE);
 	close(fd);
 }
@@ -158,7 +161,7 @@ static void sampling(void)
 	ring = map(fd, RING_SIZE);
 	must(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
 	report("sample", PERF, measure_sample("sample", PERF));
-	end_ring(fd, ring);
+	end_ring(fd, ring, SAMPLE_TYPE);
 }
 
 static void read_and_rearm(void)
@@ -188,7 +191,7 @@ static int open_tracepoint(const char *id_file, struct perf_event_mmap_page **ri
 		.type = PERF_TYPE_TRACEPOINT,
 		.sample_period = 1,
 		/* Without the period, a tracepoint's samples are subject to throttling. */
-		.sample_type = EVENT_TYPE | PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD,
+		.sample_type = TRACEPOINT_TYPE,
 		.disabled = 1,
 	};
 	FILE *file = fopen(id_file, "r");
@@ -216,7 +219,7 @@ static void tracepoint(void)
 
 	fd = open_tracepoint(TRACEFS "events/sched/sched_switch/id", &ring);
 	report("marker", PERF, measure_switch("marker", PERF) - silent);
-	end_ring(fd, ring);
+	end_ring(fd, ring, TRACEPOINT_TYPE);
 }
 
 static void write_user_event(void)
@@ -241,7 +244,7 @@ static void from_user_mode(void)
 	user_event.index = reg.write_index;
 	fd = open_tracepoint(TRACEFS "events/user_events/bench/id", &ring);
 	report("user_event", PERF, measure("user_event", PERF, write_user_event));
-	end_ring(fd, ring);
+	end_ring(fd, ring, TRACEPOINT_TYPE);
 	close(user_events);
 }
 

@@ -67,10 +67,10 @@ static struct pfm_ring_page *open_ring(int flags, uint64_t sample_type)
 				 MAP_SHARED, fd, 0));
 }
 
-static void end_ring(struct pfm_ring_page *ring, uint32_t type)
+static void end_ring(struct pfm_ring_page *ring, uint32_t type, uint64_t sample_type)
 {
 	close(fd);
-	check_records(ring->data_head, type, (void *)ring + ring->data_offset);
+	check_records(ring->data_head, type, sample_type, (void *)ring + ring->data_offset);
 	munmap(ring, getpagesize() + RING_SIZE);
 }
 
@@ -141,7 +141,7 @@ static void sampling(unsigned int crowd)
 	call(WRITE, fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr));
 	start_on(fd, gettid());
 	report(name, PERFMON, measure_sample(name, PERFMON));
-	end_ring(ring, PERF_RECORD_SAMPLE);
+	end_ring(ring, PERF_RECORD_SAMPLE, SAMPLE_TYPE);
 }
 
 static int read_flags;
@@ -188,7 +188,7 @@ static void marker(void)
 
 	ring = subscribe((struct pfarg_marker){ "sched_switch" });
 	report("marker", PERFMON, measure_switch("marker", PERFMON) - silent);
-	end_ring(ring, PFM_RECORD_MARKER);
+	end_ring(ring, PFM_RECORD_MARKER, EVENT_TYPE);
 }
 
 static void mark(void)
@@ -204,7 +204,7 @@ static void events(void)
 	ring = open_ring(PFM_FL_USER_EVENTS, EVENT_TYPE);
 	start_on(fd, gettid());
 	report("user_event", PERFMON, measure("user_event", PERFMON, mark));
-	end_ring(ring, PFM_RECORD_USER_EVENT);
+	end_ring(ring, PFM_RECORD_USER_EVENT, EVENT_TYPE);
 }
 
 static void in_crowd(unsigned int crowd)

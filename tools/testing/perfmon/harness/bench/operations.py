@@ -44,7 +44,8 @@ RDMSR, WRMSR, RDPMC = b"\x0f\x32", b"\x0f\x30", b"\x0f\x33"
 def program(arch: Arch) -> Executable:
     library = REPO / "tools/lib/perfmon"
     sources = [*cache.files_under(cache.TESTING / "bench"),
-               *(library / name for name in ("syscalls.c", "system.c", "error.c", "internal.h"))]
+               *(library / name for name in ("syscalls.c", "system.c", "error.c", "internal.h")),
+               *userland.DECODER]
     return Executable(arch, userland.program(arch, "bench", sources, *LINK))
 
 
