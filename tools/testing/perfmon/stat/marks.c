@@ -10,6 +10,7 @@
 #include <perfmon/attach.h>
 #include <perfmon/context.h>
 #include <perfmon/mark.h>
+#include <perfmon/record.h>
 #include <perfmon/ring.h>
 #include <perfmon/syscalls.h>
 #include <pthread.h>
@@ -17,6 +18,7 @@
 
 #define CALLS		100000
 #define RING_SIZE	4096
+#define SAMPLE_TYPE	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 /* Enough to take the ring round several times. */
 #define NUMBERED	1000
 
@@ -80,12 +82,14 @@ static void idle(void)
 	printf("%ld\n", cost(fd, with_mark) - cost(fd, without_mark));
 }
 
-static int print_event(const struct perf_event_header *record, void *unused)
+static int print_event(const struct perf_event_header *header, void *unused)
 {
-	const __u32 *body = (const void *)(record + 1);
+	const struct perfmon_layout layout = { .sz = sizeof(layout), .sample_type = SAMPLE_TYPE };
+	struct perfmon_record record = { .sz = sizeof(record) };
 
-	if (record->type == PFM_RECORD_USER_EVENT)
-		printf("%u %.*s\n", body[0], body[1], (const char *)&body[2]);
+	check(perfmon_record_decode(&layout, header, header->size, &record));
+	if (record.type == PFM_RECORD_USER_EVENT)
+		printf("%u %.*s\n", record.payload.type, record.payload.size, record.payload.bytes);
 	return 0;
 }
 
@@ -99,7 +103,7 @@ static void listen(const char *command)
 {
 	const struct pfm_ring_arg ring = {
 		.data_size = RING_SIZE,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.sample_type = SAMPLE_TYPE,
 	};
 	char text[2 * PFM_MARK_MAX_SIZE] = "";
 	struct perfmon_rings rings;
