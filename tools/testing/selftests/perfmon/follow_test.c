@@ -666,6 +666,8 @@ TEST_F(smp, threads_that_publish_on_a_read_are_never_stale)
 
 		ASSERT_EQ(0, clock.reg_flags);
 		current += clock.reg_timestamp >= began;
+		/* An emulated CPU can stall in a switch. That must spoil few reads, not many. */
+		usleep(1000);
 	}
 	/* Now and then a read comes between one thread's turn and the other's. */
 	EXPECT_GE(current, 150);
