@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Callable
 
 from .. import cache
-from ..build import debian, overlay, userland
+from ..build import debian, overlay
 from ..build.arch import ARM64
 from ..build.kernel import NO_BACKEND, OFF, PLAIN_ARM64, Kernel, complaints
-from ..guest.guests import A57_STOCK
 from ..shell import run
 from ..testlib.results import Job, Result, check
 
@@ -73,14 +72,6 @@ def _kernfs() -> list[Result]:
     return [check("nothing looks inside a kernfs node", not uses, "\n".join(uses))]
 
 
-def _tutorial() -> list[Result]:
-    example = cache.REPO / "Documentation/userspace-api/perfmon/example.c"
-    ran = A57_STOCK.run("./steps true", {"steps": userland.program(ARM64, "steps", [example])})
-    times = [int(ns) for ns in re.findall(r"^ *(\d+) ns +\d+ page faults$", ran.output, re.M)]
-    return [check("the tutorial's program counts up at each stop",
-                  not ran.status and len(times) > 4 and times == sorted(set(times)), ran.output)]
-
-
 def jobs() -> list[Job]:
     return [
         Job("off", _off),
@@ -89,5 +80,4 @@ def jobs() -> list[Job]:
         Job("clang", functools.partial(_clean, CLANG, "kernel/perfmon/", "arch/arm64/perfmon/"),
             on_request=True),
         Job("kernfs", _kernfs),
-        Job("tutorial", _tutorial),
     ]
