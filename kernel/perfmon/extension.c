@@ -6,7 +6,7 @@
 
 #include "extension.h"
 
-static_assert(PFM_NR_EXTENSIONS <= BITS_PER_TYPE(typeof_member(struct pfm_instance, watchers)));
+static_assert(sizeof_field(struct pfm_instance, watchers) * BITS_PER_BYTE >= PFM_NR_EXTENSIONS);
 
 struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS] __ro_after_init;
 DEFINE_STATIC_KEY_FALSE(pfm_transitions_wanted);

@@ -120,11 +120,10 @@ static __always_inline void stop_running(struct pfm_instance *inst, u64 now, boo
 }
 
 /* A set that finds too few counters runs without any, and its time counts as missed. */
-static inline void start_hardware_counters(struct pfm_instance *inst, u64 now)
+static inline void start_hardware_counters(struct pfm_instance *inst, struct pfm_set *set, u64 now)
 {
 	const struct pfm_registers *regs = inst->regs;
 	struct pfm_target *target = inst->target;
-	struct pfm_set *set = inst->active;
 	struct pfm_counter *counter;
 	u64 arm_bits, raw_mask;
 
@@ -185,7 +184,7 @@ static inline void start_running(struct pfm_instance *inst, u64 now)
 	if (set->software)
 		pfm_software.counting.start(set->software, 0, now);
 	if (set->hardware)
-		start_hardware_counters(inst, now);
+		start_hardware_counters(inst, set, now);
 }
 
 static bool counts_user_mode_only(const struct pfm_set *set)

@@ -254,7 +254,8 @@ bool pfm_record_begin(struct pfm_record *record, struct pfm_instance *inst, u32 
 bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
 			     size_t size)
 {
-	return begin_record(record, inst, PERF_RECORD_SAMPLE, misc, HEADER_SIZE + size, inst->stamp);
+	return begin_record(record, inst, PERF_RECORD_SAMPLE, misc, HEADER_SIZE + size,
+			    inst->stamp);
 }
 
 /* Puts @size bytes, and zeros up to a whole word. */
@@ -272,7 +273,7 @@ void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t s
 	}
 }
 
-/* Puts a read_format. The caller has the right to the record's instance. */
+/* Puts a read_format. The caller has the right to the record's instance (change.c). */
 void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
 {
 	unsigned int slot;

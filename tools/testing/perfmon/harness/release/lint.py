@@ -34,7 +34,8 @@ EXCUSED = {
     "CONSTANT_COMPARISON": ("tools/testing/perfmon/ia64",),
     "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),
     "MACRO_WITH_FLOW_CONTROL": ("kernel/perfmon/sysfs.c",),
-    "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c",),
+    # The argument is the name of a field.
+    "MACRO_ARG_PRECEDENCE": ("kernel/perfmon/sysfs.c", "kernel/perfmon/extension.h"),
     "SUSPECT_CODE_INDENT": ("kernel/perfmon/compat.h",),
     # User space has no short names for these attributes.
     "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
