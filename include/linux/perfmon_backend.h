@@ -90,7 +90,7 @@ struct pfm_counting_ops {
 /**
  * struct pfm_lending_ops - how a backend gets hardware counters, and gives them back
  * @lender: the perf PMU that they are borrowed from, or NULL if there is none
- * @indivisible: a context that needs any counter takes them all
+ * @indivisible: an instance that needs any counter takes them all
  * @reserve: optional: called before the first loan on any CPU. May sleep.
  * @release: optional: called after the last is repaid. May sleep.
  * @lendable: return this CPU's counters that are lent already or could be

@@ -5,16 +5,16 @@
 #include <linux/slab.h>
 
 #include "attach.h"
-#include "copy.h"
 #include "cpu.h"
-#include "gate.h"
-#include "link.h"
+#include "exactness.h"
+#include "instance_copy.h"
 #include "loan.h"
 #include "loss.h"
 #include "notify.h"
 #include "policy.h"
-#include "reading.h"
+#include "ptrace_gate.h"
 #include "state.h"
+#include "target_links.h"
 
 /* Return: the counters that @inst occupies while @count of its PMDs count. */
 static unsigned int counters_occupied(struct pfm_instance *inst, unsigned int count)

@@ -41,7 +41,7 @@ struct pfm_output {
  * @privileged: its creator was, so perf cannot recall its counters
  * @format_name: of its sampling format, or empty
  * @pid_ns: its creator's, in which all PIDs are reported
- * @lock: keeps its configuration and @copies from changing; see change.c
+ * @lock: keeps its configuration and @copies from changing; see locking.c
  * @refs: one for the file, and one for each hook or mapping that uses it
  * @security: stands in for a perf event before the LSMs, or NULL
  * @file: its file, which is valid for as long as an instance is attached
@@ -58,8 +58,9 @@ struct pfm_output {
  * @trace: its AUX area and the trace unit that fills it, or NULL
  * @markers: those that it subscribes to, by slot
  *
- * Each field has one file that writes it, and "make lint" checks that. Those
- * from @reader on belong to extensions, and the rest of the core reads none.
+ * Once create.c has initialised them, each field has one file that writes it, and
+ * "make lint" checks that. Those from @reader on belong to extensions, and the
+ * rest of counting reads none of them.
  */
 struct pfm_context {
 	/* Written by create.c: */
@@ -68,7 +69,7 @@ struct pfm_context {
 	bool privileged;
 	char format_name[PFM_MAX_FORMAT_NAME];
 	struct pid_namespace *pid_ns;
-	struct mutex lock;	/* see change.c */
+	struct mutex lock;	/* see locking.c */
 	refcount_t refs;
 
 	/* Written by policy.c: */
@@ -77,7 +78,7 @@ struct pfm_context {
 	/* Written by file.c: */
 	struct file *file;
 
-	/* Written by copy.c: */
+	/* Written by instance_copy.c: */
 	struct list_head copies;
 	unsigned int nr_copies;
 	unsigned int next_turn;

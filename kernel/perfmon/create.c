@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "create.h"
-#include "in_use.h"
+#include "hooks_key.h"
 #include "policy.h"
 #include "set.h"
 
@@ -40,8 +40,10 @@ struct pfm_context *pfm_context_create(const struct pfm_registers *regs, u32 fla
 				       const struct pfm_format_request *request)
 {
 	struct pfm_context *ctx;
-	int err;
+	int err = pfm_ask_extensions(check, flags, request);
 
+	if (err)
+		return ERR_PTR(err);
 	if (hweight32(flags & EXCLUSIVE_FLAGS) > 1)
 		return ERR_PTR(-EINVAL);
 
@@ -80,7 +82,7 @@ void pfm_context_put(struct pfm_context *ctx)
 	if (!refcount_dec_and_test(&ctx->refs))
 		return;
 
-	pfm_tell_extensions(destroy, ctx);
+	pfm_extensions_destroy(ctx);
 	pfm_messages_destroy(&ctx->messages);
 	pfm_sets_free(&ctx->root);
 	pfm_security_free(ctx);

@@ -6,7 +6,7 @@
 
 #include "extension.h"
 
-static_assert(sizeof_field(struct pfm_instance, watchers) * BITS_PER_BYTE >= PFM_NR_EXTENSIONS);
+static_assert(sizeof_field(struct pfm_instance, watched_by) * BITS_PER_BYTE >= PFM_NR_EXTENSIONS);
 
 struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS] __ro_after_init;
 DEFINE_STATIC_KEY_FALSE(pfm_transitions_wanted);
@@ -31,7 +31,7 @@ void __init pfm_extension_register(enum pfm_extension_id id, const struct pfm_ex
  */
 void pfm_watch(struct pfm_instance *inst, enum pfm_extension_id id, bool on)
 {
-	WRITE_ONCE(inst->watchers, on ? inst->watchers | BIT(id) : inst->watchers & ~BIT(id));
+	WRITE_ONCE(inst->watched_by, on ? inst->watched_by | BIT(id) : inst->watched_by & ~BIT(id));
 }
 
 /**
@@ -50,6 +50,13 @@ void pfm_want_transitions(bool wanted)
 		static_branch_dec(&pfm_transitions_wanted);
 }
 
+void pfm_extensions_destroy(struct pfm_context *ctx)
+{
+	for (int id = PFM_NR_EXTENSIONS - 1; id >= 0; id--)
+		if (pfm_extensions[id].destroy)
+			pfm_extensions[id].destroy(ctx);
+}
+
 /* Return: 0, or the error with which an extension refuses this @use of @ctx. */
 int pfm_extensions_allow(struct pfm_context *ctx, enum pfm_use use)
 {
@@ -61,7 +68,7 @@ void __pfm_tell_watchers(struct pfm_instance *inst, size_t op)
 {
 	unsigned int id;
 
-	pfm_for_each_slot(id, inst->watchers) {
+	pfm_for_each_slot(id, inst->watched_by) {
 		void (*const *fn)(struct pfm_instance *inst) = (void *)&pfm_extensions[id].on + op;
 
 		if (*fn)

@@ -16,7 +16,10 @@
 struct kobject;
 struct vm_area_struct;
 
-/* Extensions are called in this order, so each can build on those before it. */
+/*
+ * Extensions are called in this order, and destroyed in the opposite one, so each
+ * can build on those before it.
+ */
 enum pfm_extension_id {
 	PFM_EXT_USER_READ,
 	PFM_EXT_SAMPLING,
@@ -57,7 +60,7 @@ struct pfm_format_request {
 /**
  * struct pfm_instance_ops - what an extension hears of an instance
  * @load: it is started, and its target is on this CPU. May come twice in a row.
- * @unload: that no longer holds. May come twice in a row, too.
+ * @unload: it is leaving the hardware, or is not due to run. May come twice, too.
  * @counters_on: its active set has just been given hardware counters
  * @counters_off: it has stopped running, and has no counters
  * @exec: its thread is about to be recorded as running another program
@@ -68,11 +71,13 @@ struct pfm_format_request {
  * @interrupt: likewise, but it runs on, so they may be left for later
  * @restart: its user has asked to unmask it. Returns 0 or -errno.
  *
- * All are called with interrupts off, and with the right to the instance
- * (change.c). The first five go only to extensions that watch the instance, so
- * that one which is not in use costs a context switch nothing. The last three
- * go only to sampling, which must have them. An NMI can call @counters_on,
+ * All are called with interrupts off. All but @exec, which an NMI can interrupt,
+ * have the right to the instance (locking.c). An NMI can call @counters_on,
  * @counters_off, @transition, @overflow and @interrupt.
+ *
+ * The first five go only to extensions that watch the instance, so that one which
+ * is not in use costs a context switch next to nothing. The last three go only
+ * to sampling.
  */
 struct pfm_instance_ops {
 	void (*load)(struct pfm_instance *inst);
@@ -93,12 +98,15 @@ struct pfm_instance_ops {
 /**
  * struct pfm_extension - a part of perfmon that builds on counting
  * @init: at boot, add registers, and files in the folder /sys/kernel/perfmon
- * @create: set up its part of a new context. The request is NULL without a format.
+ * @check: return -errno if the flags and format of a new context are wrong, before
+ *	anything is made. The request is NULL without a format.
+ * @create: set up its part of a new context
  * @destroy: free that part, even if @create failed or was never reached
  * @allow: return -errno to refuse the caller a use of the context. A read asks
  *	only if some extension watches the root.
  * @claim: get what the root will need on a thread, before it is attached there
- * @release: give that back, before the root is detached. May come again.
+ * @release: give that back, before the root is detached. It also comes when
+ *	nothing has been claimed, and may come more than once.
  * @attached: an instance has joined a target; under pfm_attach_lock
  * @detached: it has left the target; likewise
  * @write_pmc: write a PMC that @init has added
@@ -109,10 +117,12 @@ struct pfm_instance_ops {
  * @status: fill in the extension's fields of a context's status
  * @on: what it hears of instances
  *
- * Every operation is optional. Those outside @on run in process context.
+ * Every operation is optional, but for the three that go only to sampling. Those
+ * outside @on may sleep.
  */
 struct pfm_extension {
 	int (*init)(struct kobject *folder);
+	int (*check)(u32 flags, const struct pfm_format_request *request);
 	int (*create)(struct pfm_context *ctx, const struct pfm_format_request *request);
 	void (*destroy)(struct pfm_context *ctx);
 	int (*allow)(struct pfm_context *ctx, enum pfm_use use);
@@ -166,13 +176,14 @@ do {							\
 do {										\
 	struct pfm_instance *__inst = (inst);					\
 										\
-	if (unlikely(__inst->watchers))						\
+	if (unlikely(__inst->watched_by))						\
 		__pfm_tell_watchers(__inst, offsetof(struct pfm_instance_ops, op)); \
 } while (0)
 
 void pfm_extension_register(enum pfm_extension_id id, const struct pfm_extension *ext);
 void pfm_watch(struct pfm_instance *inst, enum pfm_extension_id id, bool on);
 void pfm_want_transitions(bool wanted);
+void pfm_extensions_destroy(struct pfm_context *ctx);
 int pfm_extensions_allow(struct pfm_context *ctx, enum pfm_use use);
 void __pfm_tell_watchers(struct pfm_instance *inst, size_t op);
 void __pfm_announce(struct pfm_instance *inst, enum pfm_transition transition);

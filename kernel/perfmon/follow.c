@@ -6,13 +6,13 @@
 #include <linux/sched/task.h>
 
 #include "attach.h"
-#include "change.h"
-#include "copy.h"
 #include "follow.h"
-#include "gate.h"
-#include "link.h"
+#include "instance_copy.h"
+#include "locking.h"
 #include "loss.h"
+#include "ptrace_gate.h"
 #include "state.h"
+#include "target_links.h"
 
 static int inherit_state_again(struct pfm_instance *copy, void *model)
 {

@@ -5,11 +5,11 @@
 #include <linux/sched/signal.h>
 
 #include "attach.h"
-#include "change.h"
+#include "current_thread.h"
 #include "exec_signal.h"
 #include "follow.h"
+#include "locking.h"
 #include "loss.h"
-#include "own.h"
 #include "start_stop.h"
 #include "state.h"
 

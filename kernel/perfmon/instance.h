@@ -68,7 +68,7 @@ enum pfm_activity {
  * @publishes: it publishes by timer, and not only when it leaves the CPU
  * @state: whether it is started
  * @halt: whether it is masked
- * @watchers: a bit for each extension that hears of its loads and unloads
+ * @watched_by: a bit for each extension that has asked, by pfm_watch(), to hear of it
  * @signal_due: its thread is to raise SIGIO on the way back to user mode
  * @activity: whether it is running
  * @seq: odd while it is held, so that anybody can read what it last published
@@ -85,11 +85,11 @@ enum pfm_activity {
  * @attached_itself: its thread is the one that attached it
  * @sibling: in its context's list of copies, unless it is the root
  *
- * Each field has one file that writes it, and "make lint" checks that. change.c
- * says when that file may.
+ * Once create.c has initialised them, each field has one file that writes it, and
+ * "make lint" checks that. locking.c says when that file may.
  */
 struct pfm_instance {
-	/* Written by link.c: */
+	/* Written by target_links.c: */
 	struct list_head node;
 	struct pfm_target *target;
 	struct task_struct *task;
@@ -104,7 +104,7 @@ struct pfm_instance {
 	enum pfm_halt halt;
 
 	/* Written by extension.c: */
-	u8 watchers;
+	u8 watched_by;
 
 	/* Written by notify.c: */
 	bool signal_due;
@@ -130,7 +130,7 @@ struct pfm_instance {
 	unsigned int need;
 	bool attached_itself;
 
-	/* Written by copy.c: */
+	/* Written by instance_copy.c: */
 	struct list_head sibling;
 };
 

@@ -54,7 +54,7 @@ void pfm_call_exclusive(void (*fn)(void))
 		pfm_cpu_leave(cpu);
 }
 
-static void start_timer_for_nmi(struct irq_work *work)
+static void pfm_start_timer_for_nmi(struct irq_work *work)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
@@ -62,7 +62,7 @@ static void start_timer_for_nmi(struct irq_work *work)
 	pfm_cpu_leave(cpu);
 }
 
-static enum hrtimer_restart serve_deadlines(struct hrtimer *timer)
+static enum hrtimer_restart pfm_serve_deadlines(struct hrtimer *timer)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 	struct pfm_instance *inst;
@@ -91,6 +91,6 @@ void __init pfm_cpu_init(unsigned int number)
 	pfm_target_init(&cpu->target, NULL, number);
 	cpu->deadline = U64_MAX;
 	hrtimer_init(&cpu->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	cpu->timer.function = serve_deadlines;
-	cpu->timer_work = IRQ_WORK_INIT_HARD(start_timer_for_nmi);
+	cpu->timer.function = pfm_serve_deadlines;
+	cpu->timer_work = IRQ_WORK_INIT_HARD(pfm_start_timer_for_nmi);
 }

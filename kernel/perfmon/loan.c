@@ -4,8 +4,9 @@
  *
  * Only one thread runs on a CPU at a time, so all threads share one pool of
  * counters on each CPU, as large as the thread that needs the most. A CPU has a
- * second pool for its own instances. Loans change only at attach and detach, so
- * a start, a stop, a read or a context switch never has to call perf.
+ * second pool for its own instances. Loans change at attach, at detach and when
+ * perf recalls a counter, but a start, a stop, a read or a context switch never
+ * has to call perf.
  *
  * Privileged contexts and privileged pinned perf events can take counters from
  * unprivileged contexts. An instance that finds too few when it starts runs
@@ -19,10 +20,10 @@
 #include <linux/workqueue.h>
 
 #include "interrupt.h"
-#include "link.h"
 #include "loan.h"
 #include "run.h"
 #include "set.h"
+#include "target_links.h"
 
 /* The most counters that a CPU borrows. */
 unsigned int pfm_loan_limit;

@@ -25,7 +25,7 @@ static void wake_message_readers(struct pfm_messages *messages, bool signal)
 		pfm_messages_signal(messages);
 }
 
-static void message_irq_work(struct irq_work *work)
+static void pfm_message_irq_work(struct irq_work *work)
 {
 	struct pfm_messages *messages = container_of(work, struct pfm_messages, work);
 
@@ -36,7 +36,7 @@ void pfm_messages_init(struct pfm_messages *messages)
 {
 	mutex_init(&messages->lock);
 	init_waitqueue_head(&messages->wait);
-	init_irq_work(&messages->work, message_irq_work);
+	init_irq_work(&messages->work, pfm_message_irq_work);
 }
 
 void pfm_messages_destroy(struct pfm_messages *messages)

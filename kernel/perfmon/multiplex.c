@@ -3,9 +3,9 @@
 
 #include <linux/sched/signal.h>
 
-#include "change.h"
+#include "exactness.h"
+#include "locking.h"
 #include "multiplex.h"
-#include "reading.h"
 
 /* A set that is created again keeps its PMDs' values, and nothing else. */
 static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)

@@ -13,8 +13,8 @@
 
 #include "cpu.h"
 #include "create.h"
+#include "current_thread.h"
 #include "notify.h"
-#include "own.h"
 #include "set.h"
 
 /* Wakes the readers of @inst's context, and has SIGIO raised for it. */

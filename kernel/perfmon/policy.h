@@ -75,7 +75,7 @@ static inline int pfm_allow_write(struct pfm_context *ctx) { return 0; }
 
 static inline int pfm_allow_read(struct pfm_context *ctx)
 {
-	return (unlikely(READ_ONCE(ctx->root.watchers)) ?
+	return (unlikely(READ_ONCE(ctx->root.watched_by)) ?
 		pfm_extensions_allow(ctx, PFM_USE_READ) : 0) ?: pfm_security_read(ctx);
 }
 

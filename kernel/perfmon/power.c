@@ -8,11 +8,11 @@
 
 #include "attach.h"
 #include "interrupt.h"
-#include "link.h"
 #include "loan.h"
 #include "loss.h"
 #include "power.h"
 #include "run.h"
+#include "target_links.h"
 
 /**
  * struct pfm_sleep - a CPU's time without power
@@ -26,7 +26,7 @@ struct pfm_sleep {
 
 static DEFINE_PER_CPU(struct pfm_sleep, pfm_sleep);
 
-static int save_before_power_down(void *unused)
+static int pfm_save_before_power_down(void *unused)
 {
 	struct pfm_sleep *sleep = this_cpu_ptr(&pfm_sleep);
 	struct pfm_instance *inst;
@@ -47,7 +47,7 @@ static int save_before_power_down(void *unused)
  * A CPU without power has no events to miss. So its instances are loaded as of
  * the time when they were unloaded, and the sleep counts as time that they ran.
  */
-static void restore_after_power_up(void *unused)
+static void pfm_restore_after_power_up(void *unused)
 {
 	struct pfm_sleep *sleep = this_cpu_ptr(&pfm_sleep);
 	struct pfm_instance *inst;
@@ -66,41 +66,41 @@ static void restore_after_power_up(void *unused)
 }
 
 static const struct syscore_ops pfm_syscore_ops = {
-	.suspend = save_before_power_down,
-	.resume = restore_after_power_up,
+	.suspend = pfm_save_before_power_down,
+	.resume = pfm_restore_after_power_up,
 };
 
 static struct syscore pfm_syscore = {
 	.ops = &pfm_syscore_ops,
 };
 
-static int deep_idle_notify(struct notifier_block *block, unsigned long action, void *unused)
+static int pfm_deep_idle_notify(struct notifier_block *block, unsigned long action, void *unused)
 {
 	if (action == CPU_PM_ENTER)
-		save_before_power_down(NULL);
+		pfm_save_before_power_down(NULL);
 	else if (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED)
-		restore_after_power_up(NULL);
+		pfm_restore_after_power_up(NULL);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block idle_notifier = {
-	.notifier_call = deep_idle_notify,
+	.notifier_call = pfm_deep_idle_notify,
 	/* After perf's driver, which resets the whole PMU on the way up. */
 	.priority = -1,
 };
 
 /* The next kernel, after a kexec, must not find a counter running. */
-static int repay_before_reboot(struct notifier_block *block, unsigned long action, void *unused)
+static int pfm_repay_before_reboot(struct notifier_block *block, unsigned long action, void *unused)
 {
 	pfm_loan_set_limit(0);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block reboot_notifier = {
-	.notifier_call = repay_before_reboot,
+	.notifier_call = pfm_repay_before_reboot,
 };
 
-static int open_online_cpu(unsigned int number)
+static int pfm_open_online_cpu(unsigned int number)
 {
 	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
 
@@ -119,7 +119,7 @@ static int open_online_cpu(unsigned int number)
  * Detaches the CPU's contexts. None can be freed meanwhile, although we have no
  * reference: the release of its file waits for pfm_attach_lock.
  */
-static int close_offline_cpu(unsigned int number)
+static int pfm_close_offline_cpu(unsigned int number)
 {
 	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
 	struct pfm_instance *inst, *next;
@@ -138,7 +138,7 @@ static int close_offline_cpu(unsigned int number)
 int __init pfm_power_init(void)
 {
 	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfmon:online",
-				      open_online_cpu, close_offline_cpu);
+				      pfm_open_online_cpu, pfm_close_offline_cpu);
 
 	if (state < 0)
 		return state;

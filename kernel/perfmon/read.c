@@ -2,17 +2,17 @@
 /*
  * Reading registers.
  *
- * In general a PMD's record is filled in from a reading (reading.c). The usual
+ * In general a PMD's record is filled in from a reading (exactness.c). The usual
  * reads, a thread's of its own counters and a tracer's at a ptrace stop, have a
  * short cut for counts that are plainly exact.
  */
 
 #include <linux/sched/signal.h>
 
+#include "exactness.h"
 #include "interrupt.h"
 #include "loss.h"
 #include "read.h"
-#include "reading.h"
 #include "run.h"
 
 /* Return: the slot of the readable PMD that @pmr names, or -errno. */
@@ -182,9 +182,10 @@ int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 	struct pfm_set *set = READ_ONCE(root->active);
 
 	/*
-	 * An idle thread's values are final, as at a ptrace stop. A snapshot holds
-	 * no stop, so the sequence count tells if the thread has run meanwhile. A
-	 * CPU's instance is idle while the CPU sleeps, but its clock goes on.
+	 * The values of a root that is not running are final, as at a ptrace stop.
+	 * A snapshot holds no stop, so the sequence count tells if the thread has
+	 * run meanwhile. A CPU's root is left out, as its clock goes on while the
+	 * CPU sleeps.
 	 */
 	if (READ_ONCE(root->activity) == PFM_IDLE && set_missed_nothing(ctx, set) &&
 	    !(ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE)) &&

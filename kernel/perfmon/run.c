@@ -6,7 +6,7 @@
  * attached to a target that is loaded on a CPU.
  *
  * Its registers, its sets and its state change only while it is not running.
- * Whoever has the right to it (change.c) *holds* it, which stops its counters
+ * Whoever has the right to it (locking.c) *holds* it, which stops its counters
  * and brings its values up to date, makes the change, and *releases* it, which
  * starts them again if it should now run. A context switch and an interrupt go
  * the same way, through stop_running() and start_running().

@@ -5,7 +5,7 @@
 
 #include "target.h"
 
-/* All need the right to the instance (change.c), and interrupts off. */
+/* All need the right to the instance (locking.c), and interrupts off. */
 void pfm_instance_hold(struct pfm_instance *inst, u64 now);
 void pfm_instance_release(struct pfm_instance *inst, u64 now);
 void pfm_instance_load(struct pfm_instance *inst, u64 now);

@@ -27,7 +27,7 @@ static int __init parse_perfmon_option(char *value)
 __setup("perfmon=", parse_perfmon_option);
 
 /* Extensions come before the core's own files, as those list the registers that they add. */
-static int __init start_with_sysfs(const char *why_no_pmu)
+static int __init init_extensions_and_sysfs(const char *why_no_pmu)
 {
 	struct kobject *folder = kobject_create_and_add("perfmon", kernel_kobj);
 
@@ -64,7 +64,7 @@ static int __init pfm_init(void)
 	}
 
 	err = pfm_registers_init(&pfm_registers, pmu, &pfm_software) ?: pfm_power_init() ?:
-	      start_with_sysfs(why_no_pmu);
+	      init_extensions_and_sysfs(why_no_pmu);
 	if (err)
 		pr_err("could not start: %d\n", err);
 	pfm_ready = !err;

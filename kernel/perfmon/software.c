@@ -2,7 +2,7 @@
 /*
  * The software counters, which are a backend that every machine has. Each counts
  * what perf's event of the same name does. It is the growth, while its instance
- * runs, of a total that the CPU keeps in any case.
+ * runs, of a total that each CPU keeps while anything on it is monitored.
  */
 
 #include <linux/perfmon.h>

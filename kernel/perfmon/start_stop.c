@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting, stopping and restarting a context. */
 
-#include "change.h"
 #include "follow.h"
 #include "interrupt.h"
+#include "locking.h"
 #include "notify.h"
 #include "run.h"
 #include "start_stop.h"

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The states of an instance, and every transition between them.
+ * The states of an instance, and the transitions between them.
  *
  *               attach              start              overflow
  *   detached  ---------->  stopped  ----->  started  ----------->  masked
  *             <----------           <-----           <-----------
  *            detach, exit            stop               restart
  *
- * An instance is detached while it has no target. Its "state" says whether it
- * is started, and its "halt" whether it is masked. Those are two fields because
- * neither a stop nor a start unmasks it.
+ * An instance is detached while it has no target, which target_links.c sets. Its "state"
+ * says whether it is started, and its "halt" whether it is masked. Those are two
+ * fields because neither a stop nor a start unmasks it. The diagram leaves out a
+ * stopped instance that waits for an exec to start it, and the moment between a
+ * thread's end and its detach, in which the instance is halted for good.
  *
  * These functions only record a transition. Their caller has the right to the
- * instance (change.c) and has it off the hardware, and run.c then decides from
+ * instance (locking.c) and has it off the hardware, and run.c then decides from
  * the new state whether it goes back on.
  */
 #ifndef _PERFMON_STATE_H
@@ -33,7 +35,7 @@ static inline void pfm_state_set(struct pfm_instance *inst, enum pfm_state state
 		pfm_announce(inst, PFM_STARTING);
 }
 
-/* A copy is started exactly if the instance that it was made from is. */
+/* A copy begins in the state of its model. Later starts and stops do not reach it. */
 static inline void pfm_state_inherit(struct pfm_instance *copy, const struct pfm_instance *model)
 {
 	WRITE_ONCE(copy->state, READ_ONCE(model->state));

@@ -3,9 +3,9 @@
 
 #include <linux/seq_file.h>
 
+#include "exactness.h"
 #include "extension.h"
 #include "loss.h"
-#include "reading.h"
 #include "status.h"
 #include "target.h"
 

@@ -55,7 +55,7 @@ static inline void unload_thread_instances(struct pfm_cpu *cpu)
 		target->exposed = pfm_registers.pmu->user_access.expose(false);
 	WRITE_ONCE(cpu->thread, NULL);
 	__this_cpu_dec(perfmon_watchers);
-	/* Gives up the right to the target. Pairs with the acquires in change.c. */
+	/* Gives up the right to the target. Pairs with the acquires in locking.c. */
 	smp_store_release(&target->cpu, -1);
 }
 

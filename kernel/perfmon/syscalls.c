@@ -13,9 +13,9 @@
 #include "create.h"
 #include "file.h"
 #include "follow.h"
-#include "gate.h"
 #include "multiplex.h"
 #include "policy.h"
+#include "ptrace_gate.h"
 #include "read.h"
 #include "setup.h"
 #include "start_stop.h"
@@ -99,7 +99,7 @@ static struct pfm_context *create_with_format(u32 flags, const char __user *user
 		return ERR_PTR(length);
 	if (length == sizeof(name) || size > sizeof(arg))
 		return ERR_PTR(-EINVAL);
-	/* A wrong name or size is EINVAL even with a bad pointer, so the format reports this. */
+	/* Sampling reports a fault, once it has checked the name and the size. */
 	if (copy_from_user(arg, user_arg, size))
 		request.arg = NULL;
 	return pfm_context_create(&pfm_registers, flags, &request);
@@ -165,7 +165,7 @@ static inline int call_through_gate(struct pfm_context *ctx, const struct vector
 		if (reading)
 			err = type->read(ctx, vector, count);
 		else if (ctx->nr_copies)
-			err = -EBUSY; /* It could not reach them, as their threads run. */
+			err = -EBUSY; /* The copies' threads are not stopped for a write. */
 		else
 			err = type->write(ctx, vector, count);
 		pfm_gate_leave(&pass);

@@ -21,14 +21,14 @@
 #include <linux/vmalloc.h>
 
 #include "buffer.h"
-#include "change.h"
 #include "create.h"
+#include "exactness.h"
 #include "interrupt.h"
-#include "link.h"
+#include "locking.h"
 #include "policy.h"
-#include "reading.h"
 #include "run.h"
 #include "switch.h"
+#include "target_links.h"
 
 /**
  * struct pfm_reader - one mapping of the page

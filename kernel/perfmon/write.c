@@ -5,9 +5,9 @@
  */
 
 #include "attach.h"
-#include "change.h"
+#include "exactness.h"
+#include "locking.h"
 #include "policy.h"
-#include "reading.h"
 #include "write.h"
 
 /* The most PMDs that one PMC configures. */

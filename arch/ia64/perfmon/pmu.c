@@ -5,11 +5,11 @@
  * Registers have the hardware's numbers, and a PMD always runs on the counter
  * of that number, since many events can be had on certain counters only. One
  * counter's event can also decide what its neighbours see, and any overflow
- * freezes them all. So a context gets the whole PMU.
+ * freezes them all. So an instance gets the whole PMU.
  *
  * The freeze bit starts and stops every counter at once, and is set whenever no
- * context runs. An overflow sets it too. The core answers that by stopping the
- * context, which clears the overflow bits, and starting it again.
+ * instance runs. An overflow sets it too. The core answers that by stopping the
+ * instance, which clears the overflow bits, and starting it again.
  *
  * A counter also needs its bit in the PSR. A thread's counters of user mode are
  * user monitors, and start() sets psr.up in the thread's saved user state. It
@@ -91,7 +91,7 @@ static void itanium_read(struct pfm_counter *list, u64 now)
 		counter->raw = itanium_read_pmd(FIRST_COUNTER + counter->index);
 }
 
-/* Keeps a counter still when the PMU thaws for a context that does not use it. */
+/* Keeps a counter still when the PMU thaws for an instance that does not use it. */
 static void disable_counter(unsigned int index)
 {
 	itanium_write_pmc(FIRST_COUNTER + index, pmcs[index].dfl_val);
@@ -116,8 +116,8 @@ static void itanium_stop(struct pfm_counter *list, u32 mask, u64 now)
  * itanium_interrupt - serve the overflow vector
  * @regs: the interrupted state
  *
- * The interrupt stays pending if its context stops first, and then finds either
- * nothing running or another context that is not frozen.
+ * The interrupt stays pending if its instance stops first, and then finds either
+ * nothing running or another instance that is not frozen.
  */
 void itanium_interrupt(struct pt_regs *regs)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What happens when a marker fires: from any context, and without locks.
+ * What happens when a marker fires, in a task, an interrupt or an NMI. It takes no lock.
  *
  * Interrupts are off throughout, so a marker can only fire inside another by
  * recursion, through a probe or a kprobe, or in an NMI. Each level of NMI has
@@ -139,10 +139,14 @@ static nokprobe_inline bool fire_marker(struct marker_site *site, const u64 *arg
 	WRITE_ONCE(*depth, outer + 1);
 	barrier();
 
+	/*
+	 * A marker that fires inside another is counted as lost. Counting that can
+	 * fire one more, which is dropped uncounted, or it would never end.
+	 */
 	marker = READ_ONCE(site->marker);
 	if (likely(marker && !outer) && outlet != TO_NOWHERE)
 		taken = deliver_marker(marker, args, outlet);
-	else if (marker && outer <= 1) /* At a greater depth, this very call would recurse. */
+	else if (marker && outer <= 1)
 		count_lost_marker(marker);
 
 	barrier();

@@ -138,6 +138,12 @@ static void turn_site_off(struct marker_site *site)
 		marker_kprobes_remove(site);
 }
 
+/* perfmon's own markers are in ops.c, which counting calls only while it is asked to. */
+static bool marks_a_transition(const struct marker *marker)
+{
+	return str_has_prefix(marker->name, "perfmon_");
+}
+
 /* Call this before adding a listener. For the first, it turns the marker's sites on. */
 static int prepare_for_listener(struct marker *marker)
 {
@@ -156,8 +162,8 @@ static int prepare_for_listener(struct marker *marker)
 			return err;
 		}
 	}
-	/* This may be one of the markers in ops.c, whose sites are reached only on request. */
-	pfm_want_transitions(true);
+	if (marks_a_transition(marker))
+		pfm_want_transitions(true);
 	return 0;
 }
 
@@ -170,7 +176,8 @@ static void clean_up_after_listener(struct marker *marker)
 	if (marker_has_listeners(marker))
 		return;
 
-	pfm_want_transitions(false);
+	if (marks_a_transition(marker))
+		pfm_want_transitions(false);
 	list_for_each_entry(site, &marker->sites, node)
 		turn_site_off(site);
 	free_marker_if_unused(marker);

@@ -12,7 +12,7 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "../link.h"
+#include "../target_links.h"
 #include "event_word.h"
 
 /* Instances on any CPU that want events. Changed under pfm_attach_lock. */

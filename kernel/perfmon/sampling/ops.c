@@ -23,25 +23,32 @@ static const struct pfm_format *find_format(const struct pfm_format_request *req
 	return NULL;
 }
 
-static int sampling_create(struct pfm_context *ctx, const struct pfm_format_request *request)
+static int sampling_check(u32 flags, const struct pfm_format_request *request)
 {
 	const struct pfm_format *format = request ? find_format(request) : NULL;
-	struct pfm_output output = { .format = format };
-	int err;
 
 	if (request && !format)
 		return -EINVAL;
 	if (request && !request->arg)
 		return -EFAULT;
-	if (ctx->flags & PFM_FL_USER_EVENTS && format != &pfm_format_ring)
+	if (flags & PFM_FL_USER_EVENTS && format != &pfm_format_ring)
 		return -EINVAL;
-	if (!format)
-		return 0;
 	/* A full buffer masks until a restart, and nobody could restart a copy. */
-	if (ctx->flags & PFM_FL_FOLLOW && format->fills)
+	if (flags & PFM_FL_FOLLOW && format && format->fills)
 		return -EINVAL;
+	return 0;
+}
 
-	err = format->create(ctx, request->arg, &output);
+static int sampling_create(struct pfm_context *ctx, const struct pfm_format_request *request)
+{
+	struct pfm_output output = {};
+	int err;
+
+	if (!request)
+		return 0;
+
+	output.format = find_format(request);
+	err = output.format->create(ctx, request->arg, &output);
 	ctx->output = output;
 	return err;
 }
@@ -108,6 +115,7 @@ static int __init sampling_init(struct kobject *folder)
 
 static const struct pfm_extension sampling_extension __initconst = {
 	.init		= sampling_init,
+	.check		= sampling_check,
 	.create		= sampling_create,
 	.destroy	= sampling_destroy,
 	.attached	= sampling_attached,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writing records to a ring, from any context and without locks.
+ * Writing records to a ring, from a task, an interrupt or an NMI, without locks.
  *
  * A ring is written by one CPU at a time, with interrupts off: a thread's ring
  * by the CPU on which it is loaded, and a CPU's by that CPU. So writers only
@@ -273,7 +273,7 @@ void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t s
 	}
 }
 
-/* Puts a read_format. The caller has the right to the record's instance (change.c). */
+/* Puts a read_format. The caller has the right to the record's instance (locking.c). */
 void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
 {
 	unsigned int slot;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writing records to a ring, from any context and without locks. */
+/* Writing records to a ring, from a task, an interrupt or an NMI, without locks. */
 #ifndef _PERFMON_RING_H
 #define _PERFMON_RING_H
 

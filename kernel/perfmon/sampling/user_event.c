@@ -16,7 +16,8 @@ static inline bool instance_takes_event(struct pfm_instance *inst)
 		return false;
 	/*
 	 * A program that gained privilege hides its events from unprivileged CPU
-	 * contexts. One on its thread was attached since, by somebody who may.
+	 * contexts. The thread's own instances ended at that exec, so any that it
+	 * has now were attached later, by somebody with the right to.
 	 */
 	return inst->task || ctx->privileged || !current->pfm_secure;
 }

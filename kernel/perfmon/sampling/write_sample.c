@@ -70,7 +70,7 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst,
 	}
 	if (!pfm_record_begin_sample(&claimed, inst, sample_cpu_mode(sample->regs), size))
 		return;
-	/* No other function knows this copy's address, so it can stay in registers. */
+	/* For one-word fields no function is given this copy, so it can stay in registers. */
 	record = claimed;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)

@@ -15,13 +15,13 @@
 #include <linux/init.h>
 #include <linux/slab.h>
 
-#include "../change.h"
 #include "../extension.h"
+#include "../locking.h"
 #include "../sampling/ring.h"
 #include "context_ids.h"
 #include "units.h"
 
-static int trace_create(struct pfm_context *ctx, const struct pfm_format_request *request)
+static int pfm_trace_create(struct pfm_context *ctx, const struct pfm_format_request *request)
 {
 	struct pfm_stream *stream = ctx->output.stream;
 	int err;
@@ -34,13 +34,13 @@ static int trace_create(struct pfm_context *ctx, const struct pfm_format_request
 	return err;
 }
 
-static void trace_destroy(struct pfm_context *ctx)
+static void pfm_trace_destroy(struct pfm_context *ctx)
 {
 	kfree(ctx->trace);
 }
 
-/* An attach is judged in trace_claim(), once the gate has let it through. */
-static int trace_allow(struct pfm_context *ctx, enum pfm_use use)
+/* An attach is judged in pfm_trace_claim(), once the gate has let it through. */
+static int pfm_trace_allow(struct pfm_context *ctx, enum pfm_use use)
 {
 	if (!ctx->trace || use == PFM_USE_ATTACH)
 		return 0;
@@ -49,12 +49,12 @@ static int trace_allow(struct pfm_context *ctx, enum pfm_use use)
 	return pfm_trace_allow_caller(ctx->trace);
 }
 
-static bool trace_readable(struct pfm_context *ctx)
+static bool pfm_trace_readable(struct pfm_context *ctx)
 {
 	return ctx->trace && pfm_aux_area_readable(ctx->trace);
 }
 
-static void trace_start(struct pfm_instance *root)
+static void pfm_trace_start(struct pfm_instance *root)
 {
 	struct perf_aux_client *client = root->ctx->trace->client;
 
@@ -62,7 +62,7 @@ static void trace_start(struct pfm_instance *root)
 		perf_aux_client_start(client);
 }
 
-static void trace_stop(struct pfm_instance *root)
+static void pfm_trace_stop(struct pfm_instance *root)
 {
 	struct perf_aux_client *client = root->ctx->trace->client;
 
@@ -74,15 +74,15 @@ static void trace_stop(struct pfm_instance *root)
  * A chunk of trace is decoded with the mappings that precede its record. So the
  * old program's last chunk must end before the new program is recorded.
  */
-static void trace_split_at_exec(struct pfm_instance *root)
+static void pfm_trace_split_at_exec(struct pfm_instance *root)
 {
-	trace_stop(root);
+	pfm_trace_stop(root);
 	if (pfm_is_started(root))
-		trace_start(root);
+		pfm_trace_start(root);
 }
 
 /* Reserves the trace unit that @ctx has on, if any, for @task. */
-static int trace_claim(struct pfm_context *ctx, struct task_struct *task)
+static int pfm_trace_claim(struct pfm_context *ctx, struct task_struct *task)
 {
 	struct perf_aux_source source = {};
 	struct perf_aux_client *client;
@@ -103,13 +103,13 @@ static int trace_claim(struct pfm_context *ctx, struct task_struct *task)
 
 static int stop_and_drop_client(struct pfm_instance *root, void *unused)
 {
-	trace_stop(root);
+	pfm_trace_stop(root);
 	root->ctx->trace->client = NULL;
 	return 0;
 }
 
 /* Announces the last of the trace, and gives the hardware back. */
-static void trace_release(struct pfm_context *ctx)
+static void pfm_trace_release(struct pfm_context *ctx)
 {
 	struct perf_aux_client *client = ctx->trace ? ctx->trace->client : NULL;
 
@@ -121,17 +121,17 @@ static void trace_release(struct pfm_context *ctx)
 
 static const struct pfm_extension trace_extension __initconst = {
 	.init		= pfm_trace_units_init,
-	.create		= trace_create,
-	.destroy	= trace_destroy,
-	.allow		= trace_allow,
-	.claim		= trace_claim,
-	.release	= trace_release,
+	.create		= pfm_trace_create,
+	.destroy	= pfm_trace_destroy,
+	.allow		= pfm_trace_allow,
+	.claim		= pfm_trace_claim,
+	.release	= pfm_trace_release,
 	.write_pmc	= pfm_trace_write_pmc,
-	.readable	= trace_readable,
+	.readable	= pfm_trace_readable,
 	.on = {
-		.load	= trace_start,
-		.unload	= trace_stop,
-		.exec	= trace_split_at_exec,
+		.load	= pfm_trace_start,
+		.unload	= pfm_trace_stop,
+		.exec	= pfm_trace_split_at_exec,
 	},
 };
 

@@ -79,6 +79,10 @@ TEST(create_checks_its_arguments)
 	EXPECT_EQ(-EINVAL, pfm_create(fmt, NULL, "pebs", &arg, sizeof(arg)));
 	EXPECT_EQ(-EINVAL, pfm_create(fmt, NULL, "default-and-then-some-more", &arg, sizeof(arg)));
 	EXPECT_EQ(-EINVAL, pfm_create(fmt, NULL, "default", &arg, sizeof(arg) - 8));
+	/* Of several faults, the name's comes first, then the argument's, then the flags'. */
+	EXPECT_EQ(-EINVAL, pfm_create(fmt, NULL, "pebs", BAD_POINTER, sizeof(arg)));
+	EXPECT_EQ(-EFAULT, pfm_create(fmt | PFM_FL_NOTIFY_BLOCK | PFM_FL_FOLLOW, NULL, "default",
+				      BAD_POINTER, sizeof(arg)));
 	EXPECT_GE(pfm_create(fmt, NULL, "default", &arg, sizeof(arg)), 0);
 }
 

@@ -133,7 +133,7 @@ def _structure() -> list[Result]:
         finds("counting that includes sampling", f"run may not use {core}/sampling/ring",
               line='#include "sampling/ring.h"'),
         finds("counting that calls trace", f"gate may not use {core}/trace/ops",
-              listing=call(f"{core}/gate", "pfm_any", f"{core}/trace/ops")),
+              listing=call(f"{core}/ptrace_gate", "pfm_any", f"{core}/trace/ops")),
         finds("trace that calls markers", f"ops may not use {core}/markers/fire",
               listing=call(f"{core}/trace/ops", "marker_call", f"{core}/markers/fire")),
         finds("a backend that goes past its interface", f"pmuv3 may not use {core}/run",
@@ -141,7 +141,7 @@ def _structure() -> list[Result]:
         finds("a cycle of includes", "a cycle: ", "cpu.c", '#include "run.h"'),
         finds("a cycle of calls", "cpu refers to pfm_any",
               listing=call(f"{core}/cpu", "pfm_any", f"{core}/run")),
-        *(finds(f"a second writer: {line}", f"gate.c writes {field}, which", "gate.c", line)
+        *(finds(f"a second writer: {line}", f"read.c writes {field}, which", "read.c", line)
           for field, line in (("pfm_instance.halt", "inst->halt = 0;"),
                               ("pfm_instance.stamp", "WRITE_ONCE(ctx->root.stamp, 0);"),
                               ("pfm_instance.node", "list_del(&copy->node);"),

@@ -27,7 +27,8 @@ def _refused(name: str, tree: Path, says: str, target: str, *settings: str) -> R
 
 
 def _round_trip(tree: Path) -> list[Result]:
-    table, gate = tree / "arch/x86/entry/syscalls/syscall_64.tbl", tree / "kernel/perfmon/gate.c"
+    table = tree / "arch/x86/entry/syscalls/syscall_64.tbl"
+    gate = tree / "kernel/perfmon/ptrace_gate.c"
     original = _state(tree)
     worked, output = _make("install", tree)
     installed, written = _state(tree), table.stat().st_mtime_ns
@@ -46,7 +47,7 @@ def _round_trip(tree: Path) -> list[Result]:
                          output))
 
     gate.write_text("/* mine */")
-    results.append(_refused("keeps an edited file", tree, "gate.c", "uninstall"))
+    results.append(_refused("keeps an edited file", tree, "ptrace_gate.c", "uninstall"))
     gate.unlink()
     worked, output = _make("uninstall", tree)
     results.append(check("uninstall restores the tree", worked and _state(tree) == original,

@@ -2,28 +2,28 @@
 /*
  * The links from a thread to its target, and from a target to its instances.
  * Hooks and NMIs follow them without a lock, so each is changed with the right
- * to the target (change.c).
+ * to the target (locking.c).
  */
 
 #include <linux/perfmon.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "change.h"
 #include "extension.h"
 #include "interrupt.h"
-#include "link.h"
+#include "locking.h"
 #include "run.h"
 #include "switch.h"
+#include "target_links.h"
 
-DEFINE_MUTEX(pfm_attach_lock);	/* see link.h */
+DEFINE_MUTEX(pfm_attach_lock);	/* see target_links.h */
 
 struct new_link {
 	struct pfm_instance *inst;
 	struct pfm_target *target;
 };
 
-static void add_to_target(void *info)
+static void pfm_add_to_target(void *info)
 {
 	const struct new_link *link = info;
 	struct pfm_target *target = link->target;
@@ -50,10 +50,10 @@ void pfm_link_instance(struct pfm_instance *inst, struct pfm_target *target)
 	struct new_link link = { inst, target };
 
 	target->nr_instances++;
-	pfm_call_with_target(target, add_to_target, &link);
+	pfm_call_with_target(target, pfm_add_to_target, &link);
 }
 
-static void remove_from_target(void *info)
+static void pfm_remove_from_target(void *info)
 {
 	struct pfm_instance *inst = info;
 
@@ -70,7 +70,7 @@ static void remove_from_target(void *info)
 void pfm_unlink_instance(struct pfm_instance *inst)
 {
 	inst->target->nr_instances--;
-	pfm_call_with_instance(inst, remove_from_target, inst);
+	pfm_call_with_instance(inst, pfm_remove_from_target, inst);
 }
 
 /**
@@ -98,7 +98,7 @@ void pfm_link_target(struct pfm_target *target, bool stopped)
 	local_irq_enable();
 }
 
-static void take_target_from_thread(void *info)
+static void pfm_take_target_from_thread(void *info)
 {
 	struct pfm_target *target = info;
 
@@ -113,7 +113,7 @@ void pfm_free_target_if_unused(struct pfm_target *target)
 	if (!target->task || target->nr_instances || target->nr_readers)
 		return;
 
-	pfm_call_with_target(target, take_target_from_thread, target);
+	pfm_call_with_target(target, pfm_take_target_from_thread, target);
 	put_task_struct(target->task);
 	kfree_rcu(target, rcu);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A PMD's value together with all that says how far it can be trusted. */
-#ifndef _PERFMON_READING_H
-#define _PERFMON_READING_H
+#ifndef _PERFMON_EXACTNESS_H
+#define _PERFMON_EXACTNESS_H
 
 #include "set.h"
 
@@ -10,7 +10,8 @@
  * @value: its value
  * @count: its events since it was written
  * @last_reset: the value from which it last counted
- * @times: what it covers. Masked time is included in the other three.
+ * @times: what it covers. Masked time counts as enabled, active and missed, and
+ *	is not given by itself.
  * @stamp: when it held
  * @stale: a thread has run on since then
  * @growing: the context has been stopped, but a followed thread counts on
@@ -40,7 +41,7 @@ static inline bool pfm_copy_outlives_stop(const struct pfm_instance *copy)
 	return pfm_is_started(copy) && READ_ONCE(copy->ctx->root.state) == PFM_STOPPED;
 }
 
-/* These need the right to the set's instance. */
+/* These need the right to the instance, or a read section of its sequence count. */
 void pfm_take_reading(struct pfm_set *set, unsigned int slot, struct pfm_reading *reading);
 u32 pfm_running_flags(struct pfm_instance *inst, unsigned int slot);
 
@@ -53,4 +54,4 @@ void pfm_move_losses_to_pmds(struct pfm_context *ctx);
 u32 pfm_reading_flags(const struct pfm_context *ctx, const struct pfm_reading *reading,
 		      bool counting);
 
-#endif /* _PERFMON_READING_H */
+#endif /* _PERFMON_EXACTNESS_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The stop-and-attach gate. */
-#ifndef _PERFMON_GATE_H
-#define _PERFMON_GATE_H
+#ifndef _PERFMON_PTRACE_GATE_H
+#define _PERFMON_PTRACE_GATE_H
 
 #include <linux/ptrace.h>
 
@@ -25,4 +25,4 @@ static inline void pfm_gate_leave(struct pfm_pass *pass)
 		ptrace_thaw_tracee(pass->frozen);
 }
 
-#endif /* _PERFMON_GATE_H */
+#endif /* _PERFMON_PTRACE_GATE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Changing an instance or a target, on whichever CPU it is loaded. */
-#ifndef _PERFMON_CHANGE_H
-#define _PERFMON_CHANGE_H
+#ifndef _PERFMON_LOCKING_H
+#define _PERFMON_LOCKING_H
 
 #include "target.h"
 
@@ -14,4 +14,4 @@ void pfm_call_with_instance(struct pfm_instance *inst, pfm_call_fn *fn, void *ar
 int pfm_instance_change(struct pfm_instance *inst, pfm_change_fn *fn, void *arg);
 void pfm_instance_refresh(struct pfm_instance *inst);
 
-#endif /* _PERFMON_CHANGE_H */
+#endif /* _PERFMON_LOCKING_H */

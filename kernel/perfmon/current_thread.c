@@ -8,8 +8,8 @@
  */
 
 #include "create.h"
+#include "current_thread.h"
 #include "interrupt.h"
-#include "own.h"
 
 /**
  * pfm_get_own_contexts - find the contexts that have an instance on the caller

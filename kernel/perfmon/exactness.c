@@ -8,10 +8,10 @@
  * or a CPU's, or its context was created to be asked. Otherwise it is stale.
  */
 
-#include "change.h"
+#include "current_thread.h"
+#include "exactness.h"
+#include "locking.h"
 #include "loss.h"
-#include "own.h"
-#include "reading.h"
 
 static bool may_ask_to_publish(struct pfm_instance *inst)
 {

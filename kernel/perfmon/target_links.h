@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The links from a thread to its target, and from a target to its instances. */
-#ifndef _PERFMON_LINK_H
-#define _PERFMON_LINK_H
+#ifndef _PERFMON_TARGET_LINKS_H
+#define _PERFMON_TARGET_LINKS_H
 
 #include <linux/mutex.h>
 
@@ -16,4 +16,4 @@ void pfm_unlink_instance(struct pfm_instance *inst);
 void pfm_link_target(struct pfm_target *target, bool stopped);
 void pfm_free_target_if_unused(struct pfm_target *target);
 
-#endif /* _PERFMON_LINK_H */
+#endif /* _PERFMON_TARGET_LINKS_H */

@@ -36,9 +36,9 @@
 
 #include <linux/smp.h>
 
-#include "change.h"
 #include "extension.h"
 #include "interrupt.h"
+#include "locking.h"
 #include "run.h"
 
 /**
@@ -65,7 +65,7 @@ static void call_unless_instance_moved(struct pending_call *call)
 	}
 }
 
-static void call_if_target_is_here(void *info)
+static void pfm_call_if_target_is_here(void *info)
 {
 	struct pending_call *call = info;
 
@@ -91,7 +91,7 @@ static void try_call_with_target(struct pending_call *call)
 	raw_spin_unlock_irq(&target->lock);
 
 	if (cpu >= 0)
-		smp_call_function_single(cpu, call_if_target_is_here, call, true);
+		smp_call_function_single(cpu, pfm_call_if_target_is_here, call, true);
 }
 
 /**
@@ -123,7 +123,7 @@ void pfm_call_with_instance(struct pfm_instance *inst, pfm_call_fn *fn, void *ar
 	struct pending_call call = { .inst = inst, .fn = fn, .arg = arg };
 
 	for (;;) {
-		/* Pairs with the release in remove_from_target(). */
+		/* Pairs with the release in pfm_remove_from_target(). */
 		call.target = smp_load_acquire(&inst->target);
 		if (call.target) {
 			try_call_with_target(&call);

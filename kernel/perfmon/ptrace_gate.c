@@ -16,7 +16,7 @@
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 
-#include "gate.h"
+#include "ptrace_gate.h"
 
 /* A fatal signal stops being pending once the thread acts on it, so look further too. */
 static bool thread_is_dying(struct task_struct *task)

@@ -10,8 +10,8 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "copy.h"
 #include "create.h"
+#include "instance_copy.h"
 #include "set.h"
 #include "state.h"
 

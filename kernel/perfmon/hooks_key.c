@@ -5,14 +5,14 @@
 #include <linux/perfmon.h>
 #include <linux/workqueue.h>
 
-#include "in_use.h"
+#include "hooks_key.h"
 
 DEFINE_STATIC_KEY_FALSE(perfmon_in_use);
 
 static DEFINE_MUTEX(key_lock);
 static unsigned int nr_contexts;
 
-static void disable_unused_hooks(struct work_struct *work)
+static void pfm_disable_unused_hooks(struct work_struct *work)
 {
 	guard(mutex)(&key_lock);
 
@@ -20,7 +20,7 @@ static void disable_unused_hooks(struct work_struct *work)
 		static_branch_disable(&perfmon_in_use);
 }
 
-static DECLARE_DELAYED_WORK(disable_hooks_work, disable_unused_hooks);
+static DECLARE_DELAYED_WORK(disable_hooks_work, pfm_disable_unused_hooks);
 
 void pfm_hooks_get(void)
 {

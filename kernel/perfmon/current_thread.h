@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Finding the instances that are on the calling thread. */
-#ifndef _PERFMON_OWN_H
-#define _PERFMON_OWN_H
+#ifndef _PERFMON_CURRENT_THREAD_H
+#define _PERFMON_CURRENT_THREAD_H
 
 #include "context.h"
 
@@ -13,4 +13,4 @@ struct pfm_instance *pfm_own_instance(struct pfm_context *ctx);
 void pfm_for_own_instances(pfm_filter_fn *wanted,
 			   void (*fn)(struct pfm_instance *inst, void *arg), void *arg);
 
-#endif /* _PERFMON_OWN_H */
+#endif /* _PERFMON_CURRENT_THREAD_H */
