@@ -67,17 +67,17 @@ struct pfm_format_request {
  * @pause: its thread is entering a ptrace stop, and it has been unloaded
  * @end: it has ended, and this is the last chance to write a record for it
  * @transition: it is changing state; called only after pfm_want_transitions()
- * @overflow: PMDs of its active set have overflowed, and must be dealt with now
- * @interrupt: likewise, but it runs on, so they may be left for later
+ * @overflow: PMDs of its active set have overflowed. If it is to run on, they
+ *	may be left for later.
  * @restart: its user has asked to unmask it. Returns 0 or -errno.
  *
  * All are called with interrupts off. All but @exec, which an NMI can interrupt,
  * have the right to the instance (locking.c). An NMI can call @counters_on,
- * @counters_off, @transition, @overflow and @interrupt.
+ * @counters_off, @transition and @overflow.
  *
  * The first five go only to extensions that watch the instance, so that one which
- * is not in use costs a context switch next to nothing. The last three go only
- * to sampling.
+ * is not in use costs a context switch next to nothing. The last two go only to
+ * sampling.
  */
 struct pfm_instance_ops {
 	void (*load)(struct pfm_instance *inst);
@@ -90,8 +90,7 @@ struct pfm_instance_ops {
 	void (*end)(struct pfm_instance *inst);
 	void (*transition)(struct pfm_instance *inst, enum pfm_transition transition);
 
-	void (*overflow)(struct pfm_instance *inst, struct pt_regs *regs);
-	void (*interrupt)(struct pfm_instance *inst, struct pt_regs *regs);
+	void (*overflow)(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait);
 	int (*restart)(struct pfm_instance *inst);
 };
 
@@ -117,7 +116,7 @@ struct pfm_instance_ops {
  * @status: fill in the extension's fields of a context's status
  * @on: what it hears of instances
  *
- * Every operation is optional, but for the three that go only to sampling. Those
+ * Every operation is optional, but for the two that go only to sampling. Those
  * outside @on may sleep.
  */
 struct pfm_extension {

@@ -89,7 +89,7 @@ static noinline void end_timed_turn(struct pfm_instance *inst, struct pt_regs *r
 	struct pfm_set *set = inst->active;
 
 	if (set->overflowed)
-		pfm_overflow_ops()->overflow(inst, regs);
+		pfm_overflow_ops()->overflow(inst, regs, false);
 	if (inst->halt)
 		set->turn_is_over = true;
 	else
@@ -113,10 +113,8 @@ static __always_inline void stop_running(struct pfm_instance *inst, u64 now, boo
 
 	if (unlikely(set->duration >= set->turn_end))
 		end_timed_turn(inst, regs);
-	else if (set->overflowed && interrupt)
-		pfm_overflow_ops()->interrupt(inst, regs);
-	else if (unlikely(set->overflowed))
-		pfm_overflow_ops()->overflow(inst, NULL);
+	else if (set->overflowed)
+		pfm_overflow_ops()->overflow(inst, regs, interrupt);
 }
 
 /* A set that finds too few counters runs without any, and its time counts as missed. */
@@ -228,14 +226,6 @@ static __always_inline void run_unless_halted(struct pfm_instance *inst, u64 now
 		begin_masked_time(inst, now);
 }
 
-static __always_inline void make_instance_idle(struct pfm_instance *inst, u64 now)
-{
-	if (likely(inst->activity == PFM_RUNNING))
-		stop_running(inst, now, false, NULL);
-	else if (inst->activity == PFM_MISSING)
-		end_masked_time(inst, now);
-}
-
 /**
  * pfm_instance_hold - stop an instance so that it can be changed
  * @inst: the instance
@@ -244,7 +234,10 @@ static __always_inline void make_instance_idle(struct pfm_instance *inst, u64 no
 void pfm_instance_hold(struct pfm_instance *inst, u64 now)
 {
 	raw_write_seqcount_begin(&inst->seq);
-	make_instance_idle(inst, now);
+	if (inst->activity == PFM_RUNNING)
+		stop_running(inst, now, false, NULL);
+	else if (inst->activity == PFM_MISSING)
+		end_masked_time(inst, now);
 }
 
 /**
@@ -274,9 +267,12 @@ void pfm_instance_load(struct pfm_instance *inst, u64 now)
 /* The target of @inst is leaving this CPU, or @inst is about to be stopped there. */
 void pfm_instance_unload(struct pfm_instance *inst, u64 now)
 {
-	if (inst->activity != PFM_IDLE) {
+	if (likely(inst->activity == PFM_RUNNING)) {
 		raw_write_seqcount_begin(&inst->seq);
-		make_instance_idle(inst, now);
+		stop_running(inst, now, false, NULL);
+		raw_write_seqcount_end(&inst->seq);
+	} else if (inst->activity == PFM_MISSING) {
+		pfm_instance_hold(inst, now);
 		raw_write_seqcount_end(&inst->seq);
 	}
 	pfm_tell_watchers(inst, unload);

@@ -128,7 +128,6 @@ static const struct pfm_extension sampling_extension __initconst = {
 		.pause		= report_loss_at_stop,
 		.end		= pfm_write_last_records,
 		.overflow	= pfm_overflow,
-		.interrupt	= pfm_overflow_throttled,
 		.restart	= pfm_overflow_restart,
 	},
 };

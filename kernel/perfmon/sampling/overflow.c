@@ -88,26 +88,36 @@ static void throttle_overflows(struct pfm_instance *inst, u64 until)
 	inst->throttled_until = until;
 }
 
-/* Return: whether the overflows of @pmd take part in ending the turn of its @set. */
-static bool count_towards_set_switch(struct pfm_set *set, struct pfm_pmd *pmd)
+/* Return: whether all the PMDs in @slots take part in ending the turn of their @set. */
+static noinline bool count_towards_set_switch(struct pfm_set *set, u64 slots)
 {
-	if (!(set->flags & PFM_SETFL_OVFL_SWITCH) || !pmd->sampling.switch_count)
-		return false;
-	if (pmd->switch_left && !--pmd->switch_left)
-		set->turn_is_over = true;
-	return true;
+	unsigned int slot;
+	bool all = true;
+
+	pfm_for_each_slot(slot, slots) {
+		struct pfm_pmd *pmd = set->pmds[slot];
+
+		if (!pmd->sampling.switch_count)
+			all = false;
+		else if (pmd->switch_left && !--pmd->switch_left)
+			set->turn_is_over = true;
+	}
+	return all;
 }
 
 /*
- * With a format, an overflow masks only when the user must act. Without one it
- * masks as in perfmon v3, unless it is there to switch sets, or the context
+ * Return: whether the overflow of the PMDs in @sampled masks their instance.
+ *
+ * With a format, it does only when the user must act. Without one it masks as in
+ * perfmon v3, unless the PMDs are there for @switching sets, or the context
  * follows threads: nobody could restart a copy.
  */
-static bool overflow_masks(struct pfm_context *ctx, bool full, bool notify, bool switching)
+static bool overflow_masks(struct pfm_context *ctx, struct pfm_set *set, u64 sampled, bool full,
+			   bool switching)
 {
 	if (ctx->output.format)
-		return ctx->output.format->fills ? full : notify;
-	return notify || !(switching || ctx->flags & PFM_FL_FOLLOW);
+		return ctx->output.format->fills ? full : sampled & set->notify;
+	return sampled & set->notify || (sampled && !switching && !(ctx->flags & PFM_FL_FOLLOW));
 }
 
 static noinline void mask_instance(struct pfm_instance *inst, u64 overflowed, bool notify,
@@ -125,14 +135,12 @@ static inline bool overflow_is_late(const struct pfm_pmd *pmd)
 }
 
 /* Return: what the time spent here is multiplied by, to give the overflow's cost. */
-static __always_inline unsigned int handle_overflowed_pmds(struct pfm_instance *inst,
-							   struct pt_regs *regs)
+static unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_regs *regs)
 {
 	struct pfm_context *ctx = inst->ctx;
 	struct pfm_set *set = inst->active;
-	u64 overflowed = set->overflowed, resets = overflowed;
-	u64 notifying = overflowed & set->notify;
-	bool full = false, switching = true;
+	u64 overflowed = set->overflowed, sampled = overflowed, resets = overflowed;
+	bool full = false, switching = false;
 	struct pfm_sample sample __uninitialized;
 	unsigned int slot, share = PFM_SAMPLE_TIME_SHARE;
 
@@ -147,7 +155,7 @@ static __always_inline unsigned int handle_overflowed_pmds(struct pfm_instance *
 			sample.regs = current_user_regs();
 			/* This PMD wants no sample from the kernel, so it is only reset. */
 			if (sample.pmd->counter.user_only) {
-				notifying &= ~sample.pmd->bit;
+				sampled &= ~sample.pmd->bit;
 				continue;
 			}
 		}
@@ -163,28 +171,19 @@ static __always_inline unsigned int handle_overflowed_pmds(struct pfm_instance *
 			share = PFM_LATE_TIME_SHARE;
 		if (ctx->output.format)
 			full = ctx->output.format->sample(inst, &sample);
-		switching &= count_towards_set_switch(set, sample.pmd);
 		resets |= sample.pmd->sampling.reset_too;
 	}
 
-	if (unlikely(overflow_masks(ctx, full, notifying, switching))) {
-		mask_instance(inst, overflowed, notifying, &sample);
+	if (unlikely(set->flags & PFM_SETFL_OVFL_SWITCH))
+		switching = count_towards_set_switch(set, sampled);
+	if (unlikely(overflow_masks(ctx, set, sampled, full, switching))) {
+		mask_instance(inst, overflowed, sampled & set->notify, &sample);
 	} else {
 		pfm_for_each_slot(slot, resets)
 			reset_pmd(ctx, set->pmds[slot], false);
 		switch_set_if_turn_is_over(inst, set);
 	}
 	return share;
-}
-
-/**
- * pfm_overflow - handle the overflowed PMDs of an instance's active set
- * @inst: the instance, whose target is the current thread or this CPU
- * @regs: the interrupted state, or NULL if there is none
- */
-noinline void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs)
-{
-	handle_overflowed_pmds(inst, regs);
 }
 
 /* Return: the ns to charge @target for an overflow that seemed to @cost that many. */
@@ -203,10 +202,19 @@ static inline u64 overflow_charge(struct pfm_target *target, s64 cost)
 	return believed;
 }
 
+/* Such an overflow masks, so it cannot repeat by itself, and its user is waiting for it. */
+static bool overflow_is_one_shot(struct pfm_instance *inst)
+{
+	const struct pfm_format *format = inst->ctx->output.format;
+
+	return inst->active->overflowed & inst->active->notify && !(format && format->fills);
+}
+
 /**
- * pfm_overflow_throttled - handle overflows now, or later if they come too fast
- * @inst: as for pfm_overflow()
- * @regs: likewise
+ * pfm_overflow - handle the overflowed PMDs of an instance's active set
+ * @inst: the instance, whose target is the current thread or this CPU
+ * @regs: the interrupted state, or NULL if there is none
+ * @may_wait: the instance runs on, so they can be left for later if they come too fast
  *
  * Each overflow moves its target's @paid_until on by the sample interval, or
  * by a multiple of what it took to handle, if that is more. Once that is a
@@ -217,24 +225,26 @@ static inline u64 overflow_charge(struct pfm_target *target, s64 cost)
  * An instance that has waited goes ahead whatever the others have spent since.
  * The one that is first in its target's list would otherwise take every turn.
  */
-void pfm_overflow_throttled(struct pfm_instance *inst, struct pt_regs *regs)
+void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait)
 {
-	const struct pfm_format *format = inst->ctx->output.format;
+	bool limited = may_wait && !overflow_is_one_shot(inst);
 	struct pfm_target *target = inst->target;
-	struct pfm_set *set = inst->active;
 	u64 now = inst->stamp;
+	unsigned int share;
 
-	if (set->overflowed & set->notify && !(format && format->fills)) {
-		/* This overflow masks, so it cannot repeat by itself, and its user waits for it. */
-		pfm_overflow(inst, regs);
-	} else if (likely(!inst->throttled_until) && target->paid_until > now + PFM_SAMPLE_BURST) {
-		throttle_overflows(inst, target->paid_until);
-	} else if (now >= inst->throttled_until) {
-		unsigned int share = handle_overflowed_pmds(inst, regs);
+	if (likely(limited)) {
+		if (unlikely(now < inst->throttled_until))
+			return;
+		if (!inst->throttled_until && target->paid_until > now + PFM_SAMPLE_BURST) {
+			throttle_overflows(inst, target->paid_until);
+			return;
+		}
+	}
 
+	share = handle_overflowed_pmds(inst, regs);
+	if (likely(limited))
 		target->paid_until = max(target->paid_until, now) +
 				     overflow_charge(target, share * (pfm_now() - now));
-	}
 }
 
 /* Ends the masking that an overflow began. Return: 0, or -EBUSY if there is none. */

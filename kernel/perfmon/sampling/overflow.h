@@ -5,8 +5,7 @@
 
 #include "../instance.h"
 
-void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs);
-void pfm_overflow_throttled(struct pfm_instance *inst, struct pt_regs *regs);
+void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait);
 int pfm_overflow_restart(struct pfm_instance *inst);
 void pfm_overflow_init(void);
 
