@@ -119,11 +119,17 @@ do {										\
 		__mark_check_format(__VA_ARGS__);				\
 } while (0)
 
-/* Of two types, the one that @value can be cast to, be it a pointer or 64 bits. */
+/*
+ * The type @wide if @value is larger than a long, or else @narrow. A pointer can
+ * then be cast to it without a warning, and a 64-bit number loses nothing.
+ */
 #define __mark_type(value, narrow, wide)					\
 	typeof(__builtin_choose_expr(sizeof(value) > sizeof(long), (wide)0, (narrow)0))
 
-/* Integers keep their sign. The comma makes an array a pointer, and a bit-field a value. */
+/*
+ * Stores one argument as a word, and keeps the sign of an integer. The comma
+ * operator turns an array into a pointer and a bit-field into a plain value.
+ */
 #define __mark_put1(x) ({							\
 	__auto_type __value = ((void)0, (x));					\
 										\
@@ -142,7 +148,7 @@ do {										\
 #define __mark_put7(x, ...)	(__mark_put1(x), __mark_put6(__VA_ARGS__))
 #define __mark_put8(x, ...)	(__mark_put1(x), __mark_put7(__VA_ARGS__))
 
-/* Calls @fn with @first and the arguments as words, which a spare one follows. */
+/* Calls @fn with @first and an array of the arguments, with one spare word at its end. */
 #define __mark_pass(fn, first, ...)						\
 do {										\
 	u64 __args[COUNT_ARGS(__VA_ARGS__) + 1], *__next = __args;		\

@@ -38,7 +38,7 @@ static unsigned long total_need;
 static void retry_loans(struct work_struct *work);
 static DECLARE_DELAYED_WORK(retry_work, retry_loans);
 
-/* A recall can come under the runqueue lock, where no work can be queued. */
+/* A recall can come under the runqueue lock, where no work can be queued, but irq_work can. */
 static void queue_loan_retry(struct irq_work *work)
 {
 	schedule_delayed_work(&retry_work, msecs_to_jiffies(PFM_LOAN_RETRY_MS));
@@ -243,7 +243,7 @@ static bool add_target_need(struct pfm_target *target, int count, bool privilege
 	if (!target->task)
 		return true;
 
-	/* Threads that need nothing are not counted in, so entry 0 is wrong, but unused. */
+	/* Entry 0 goes wrong, as a thread that needs nothing was never added. Nobody reads it. */
 	threads_needing[old.all]--;
 	threads_needing[target->need.all]++;
 	threads_needing_privileged[old.privileged]--;

@@ -12,7 +12,7 @@
 
 #include "trace.h"
 
-/* T32 instructions are the shortest. */
+/* No instruction is shorter than two bytes, so bit 0 of an address must be clear. */
 #define ADDRESS_BITS	GENMASK_ULL(63, 1)
 
 #define CONTROL		0

@@ -23,7 +23,7 @@
 
 #define SPE_CONTROL_BITS	(TRACE_CONTROL_BITS | PFM_SPE_JITTER | PFM_SPE_PHYSICAL | \
 				 PFM_SPE_LOADS | PFM_SPE_STORES | PFM_SPE_BRANCHES)
-/* The largest minimum that the architecture lets a CPU have. */
+/* Every CPU accepts this, as the architecture lets none have a larger minimum. */
 #define DEFAULT_INTERVAL	4096
 
 enum { CONTROL, INTERVAL, MIN_LATENCY };
@@ -72,7 +72,7 @@ static bool has_interrupt(void)
 	return dev && platform_irq_count(to_platform_device(dev)) > 0;
 }
 
-/* The driver logs why it would not probe, and forgets. This retraces its steps. */
+/* The driver only logs why it did not probe, so repeat its checks to tell the user. */
 static const char *spe_unavailable(void)
 {
 	if (!perf_pmu_inspect(SPE_PMU, NULL))

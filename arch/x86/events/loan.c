@@ -22,7 +22,7 @@
 
 struct x86_lender x86_lender __ro_after_init;
 
-/* Constraints are asked for with an event and a CPU, as in validate_event(). */
+/* The driver gives constraints only for an event on a CPU, so we keep a fake of each. */
 static DEFINE_MUTEX(fake_lock);
 static struct cpu_hw_events fake_cpuc = { .is_fake = 1 };
 static struct perf_event fake_event = {
@@ -55,7 +55,7 @@ static bool needs_shared_state(u64 config)
 		if (er->event == (config & er->config_mask))
 			return true;
 
-	/* As amd_is_nb_event(). */
+	/* AMD's northbridge events are shared by a node. The test is amd_is_nb_event()'s. */
 	return x86_pmu.amd_nb_constraints && (config & 0xe0) == 0xe0;
 }
 
@@ -139,7 +139,7 @@ u32 x86_loan_borrow(unsigned int count)
 	return taken;
 }
 
-/* Sets up the interrupt and the global enable, which no event may have done. */
+/* Sets up the interrupt and the global enable, as perf does that only for its own events. */
 void x86_loan_enable(void)
 {
 	perf_events_lapic_init();
@@ -188,7 +188,10 @@ void x86_loan_revoke(struct mm_struct *mm)
 		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
 }
 
-/* The key changes before CR4 does, when RDPMC is being turned off. */
+/*
+ * Return: whether RDPMC works in user mode now. When it is being turned off, the
+ * static key changes before CR4 does, so look at both.
+ */
 bool x86_loan_user_can_read(void)
 {
 	return !static_branch_unlikely(&rdpmc_never_available_key) &&
@@ -197,7 +200,7 @@ bool x86_loan_user_can_read(void)
 
 static const char * __init why_no_intel_loan(void)
 {
-	/* The users of intel_pmu_nhm_enable_all(). */
+	/* The models for which perf enables counters by intel_pmu_nhm_enable_all(). */
 	static const struct x86_cpu_id rewrites_counters[] __initconst = {
 		X86_MATCH_VFM(INTEL_NEHALEM, NULL),
 		X86_MATCH_VFM(INTEL_NEHALEM_EP, NULL),
@@ -235,7 +238,7 @@ static void __init describe_counters(struct x86_lender *lender)
 		lender->counters &= ~BIT(TFA_COUNTER);
 	lender->version = x86_pmu.version;
 	lender->width = x86_pmu.cntval_bits;
-	/* 31 where a write is sign-extended from that bit. */
+	/* This is 31 on a PMU that takes only 32 bits of a write, and extends their sign. */
 	lender->period_bits = fls64(x86_pmu.max_period);
 	lender->event_bits = lender->amd ? AMD64_RAW_EVENT_MASK : hybrid(lender->pmu, config_mask);
 
