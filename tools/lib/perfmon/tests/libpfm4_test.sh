@@ -9,13 +9,14 @@
 # The compiler finds libpfm4's folder. If libperfmon is installed, its headers are there too.
 folder=$(echo '#include <perfmon/pfmlib.h>' | $CC -M -xc - | grep -o '[^ ]*/perfmon/pfmlib.h')
 mkdir "$tmp/libpfm4"
-grep -L 'SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)' "${folder%/*}"/*.h |
+grep -L 'Identifier: (LGPL-2.1 OR BSD-2-Clause)' "${folder%/*}"/*.h |
 	xargs cp -t "$tmp/libpfm4"
 ours=$(include_lines "$STAGE/include/perfmon")
 theirs=$(include_lines "$tmp/libpfm4")
 
 no_name_in_common() {
-	[ -e "$tmp/libpfm4/pfmlib.h" ] && ! printf '%s\n' "$ours" "$theirs" | sort | uniq -d | grep .
+	[ -e "$tmp/libpfm4/pfmlib.h" ] &&
+		! printf '%s\n' "$ours" "$theirs" | sort | uniq -d | grep .
 }
 
 # Usage: uses_both COMPILER FIRST-INCLUDES SECOND-INCLUDES

@@ -7,15 +7,17 @@
 . tests/tap.sh
 
 every_file_has_the_tag() {
-	for file in Makefile *.* include/perfmon/* examples/*.c tests/*.* "$STAGE"/include/perfmon/*.h; do
-		head -n 2 "$file" | grep -qF 'Identifier: (LGPL-2.1 OR BSD-2-Clause)' || echo "$file"
+	for file in Makefile *.* include/perfmon/* examples/*.c tests/*.* \
+		"$STAGE"/include/perfmon/*.h; do
+		head -n 2 "$file" | grep -qF 'Identifier: (LGPL-2.1 OR BSD-2-Clause)' ||
+			echo "$file"
 	done | { ! grep .; }
 }
 
 # A header that names the GPL must also offer another licence or an exception.
 includes_nothing_gpl_only() {
-	compile "$CC" -M -D_GNU_SOURCE ./*.c examples/*.c "$STAGE"/include/perfmon/*.h >"$tmp/rules" &&
-		grep -q linux/perfmon.h "$tmp/rules" || return
+	compile "$CC" -M -D_GNU_SOURCE ./*.c examples/*.c "$STAGE"/include/perfmon/*.h \
+		>"$tmp/rules" && grep -q linux/perfmon.h "$tmp/rules" || return
 	grep -o '[^ ]*\.[ch]\b' "$tmp/rules" | sort -u | while read -r file; do
 		head -n 40 "$file" >"$tmp/top"
 		if grep -qE 'Identifier:.*[ (]GPL|GNU General Public' "$tmp/top"; then
