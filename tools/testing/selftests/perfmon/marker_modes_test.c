@@ -240,15 +240,18 @@ static uint64_t loop_cost(const char *module, const char *class)
 	/* On a debug kernel the rest can be over a million instructions. */
 	const unsigned int turns = 5 * MILLION;
 	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
-	uint64_t count;
+	uint64_t first, second;
 
 	must(write_pmc(fd, 0, 0, event_code(INSTRUCTIONS, KERNEL)));
 	must(write_pmd(fd, 0, 0, 0));
 	start_on_self(fd);
+	/* Interrupts count too, and those after a module comes or goes can do much work. */
 	must(fire(module, class, turns));
-	count = read_pmd(fd, 0);
+	first = read_pmd(fd, 0);
+	must(fire(module, class, turns));
+	second = read_pmd(fd, 0) - first;
 	close(fd);
-	return count / turns;
+	return (first < second ? first : second) / turns;
 }
 
 TEST_F(cell, costs_one_instruction_when_off)
