@@ -96,7 +96,16 @@ int pfm_attach_to_thread(struct pfm_instance *inst, struct task_struct *task, bo
 	return 0;
 }
 
-static int attach_root_to_thread(struct pfm_context *ctx, pid_t tid)
+/**
+ * pfm_attach_through_gate - find a thread, and attach to it while the gate holds it
+ * @ctx: the context
+ * @tid: a thread ID in the caller's namespace
+ * @attach: attaches the root, or a copy of it
+ *
+ * Return: what @attach returns, or -errno if it was not called.
+ */
+int pfm_attach_through_gate(struct pfm_context *ctx, pid_t tid,
+			    int (*attach)(struct pfm_context *ctx, struct task_struct *task))
 {
 	struct task_struct *task = find_get_task_by_vpid(tid);
 	struct pfm_pass pass;
@@ -112,13 +121,20 @@ static int attach_root_to_thread(struct pfm_context *ctx, pid_t tid)
 		err = pfm_gate_thread(&pass, task);
 
 	if (!err) {
-		err = pfm_ask_extensions(claim, ctx, task) ?:
-		      pfm_attach_to_thread(&ctx->root, task, false);
-		if (err)
-			pfm_tell_extensions(release, ctx);
+		err = attach(ctx, task);
 		pfm_gate_leave(&pass);
 	}
 	put_task_struct(task);
+	return err;
+}
+
+static int attach_root_to_thread(struct pfm_context *ctx, struct task_struct *task)
+{
+	int err = pfm_ask_extensions(claim, ctx, task) ?:
+		  pfm_attach_to_thread(&ctx->root, task, false);
+
+	if (err)
+		pfm_tell_extensions(release, ctx);
 	return err;
 }
 
@@ -178,7 +194,7 @@ int pfm_attach(struct pfm_context *ctx, int id)
 		return -EBUSY;
 	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
 		return attach_root_to_cpu(ctx, id);
-	return attach_root_to_thread(ctx, id);
+	return pfm_attach_through_gate(ctx, id, attach_root_to_thread);
 }
 
 /* Borrows more counters if @inst is attached, and a set of it will now take @need. */

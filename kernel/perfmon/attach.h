@@ -8,6 +8,8 @@
 /* These need the context's lock. */
 int pfm_may_attach(struct pfm_context *ctx);
 int pfm_attach(struct pfm_context *ctx, int id);
+int pfm_attach_through_gate(struct pfm_context *ctx, pid_t tid,
+			    int (*attach)(struct pfm_context *ctx, struct task_struct *task));
 int pfm_attach_to_thread(struct pfm_instance *inst, struct task_struct *task, bool inherited);
 int pfm_reserve_counters(struct pfm_instance *inst, unsigned int need);
 void pfm_detach(struct pfm_instance *inst);

@@ -10,7 +10,6 @@
 #include "instance_copy.h"
 #include "locking.h"
 #include "loss.h"
-#include "ptrace_gate.h"
 #include "state.h"
 #include "target_links.h"
 
@@ -74,24 +73,12 @@ static int add_stopped_thread(struct pfm_context *ctx, struct task_struct *task)
 int pfm_follow_add(struct pfm_context *ctx, pid_t tid)
 {
 	int err = pfm_may_attach(ctx);
-	struct task_struct *task;
-	struct pfm_pass pass;
 
 	if (err)
 		return err;
 	if (!(ctx->flags & PFM_FL_FOLLOW) || !pfm_is_attached(ctx))
 		return -EINVAL;
-	task = find_get_task_by_vpid(tid);
-	if (!task)
-		return -ESRCH;
-
-	err = pfm_gate_thread(&pass, task);
-	if (!err) {
-		err = add_stopped_thread(ctx, task);
-		pfm_gate_leave(&pass);
-	}
-	put_task_struct(task);
-	return err;
+	return pfm_attach_through_gate(ctx, tid, add_stopped_thread);
 }
 
 /* Being monitored never makes a fork fail. If the child gets no copy, the status says so. */
