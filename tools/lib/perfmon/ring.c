@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <perfmon/ring.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "internal.h"
 #include "sized.h"
+
+/* The header of a record has 16 bits for its size. */
+#define MAX_RECORD_SIZE	UINT16_MAX
 
 static struct pfm_ring_page *ring_page(const struct perfmon_rings *rings, unsigned int index)
 {
@@ -41,10 +42,15 @@ int perfmon_rings_map_sized(struct perfmon_rings *rings, size_t size, int fd,
 	new.base = mmap(NULL, mapped_size(&new), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (new.base == MAP_FAILED)
 		return perfmon_fail(err, errno, "cannot map the ring: %m");
-	/* No record is larger than its ring, of which a program may have thousands. */
-	new.joined = malloc(MIN(new.stride, UINT16_MAX));
-	if (!new.joined) {
-		perfmon_rings_unmap(&new);
+	/*
+	 * A program may have thousands of rings, and few records need much of this.
+	 * Fresh pages take no memory until they are written, where malloc() would
+	 * hand out pages that are in use already.
+	 */
+	new.joined = mmap(NULL, MAX_RECORD_SIZE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (new.joined == MAP_FAILED) {
+		munmap(new.base, mapped_size(&new));
 		return perfmon_fail_memory(err);
 	}
 	sized_copy_out(rings, size, &new, sizeof(new));
@@ -108,6 +114,7 @@ void perfmon_rings_unmap(struct perfmon_rings *rings)
 {
 	if (rings->base)
 		munmap(rings->base, mapped_size(rings));
-	free(rings->joined);
+	if (rings->joined)
+		munmap(rings->joined, MAX_RECORD_SIZE);
 	*rings = (struct perfmon_rings){};
 }

@@ -181,12 +181,18 @@ def a_users_threads_share_what_may_be_locked(ran: Ran) -> None:
     assert ran.status == 0 and "0 records lost" in ran.err
 
 
-@case(STEADY, "ulimit -n 4096; " + running("idle 2500") + "grep MemFree /proc/meminfo; "
-      "pfm record --per-thread -e task-clock -p $p -- grep MemFree /proc/meminfo; "
+# MemFree leaves out the free pages on each CPU's own list, which hold up to 15 MiB here.
+FREE_MEMORY = ("awk '/^MemFree:/ { kib += $2 } /^ +count:/ { kib += 4 * $2 } END { print \"free\", kib }' "
+               "/proc/meminfo /proc/zoneinfo")
+
+
+@case(STEADY, "ulimit -n 4096; " + running("idle 2500") + f"{FREE_MEMORY}; "
+      f"pfm record --per-thread -e task-clock -p $p -- {FREE_MEMORY}; "
       "pfm record --per-thread -m 128 -e task-clock -p $p echo ran")
 def roots_threads_share_a_budget(ran: Ran) -> None:
-    before, during = map(int, re.findall(r"MemFree: +(\d+)", ran.out))
-    assert before - during < 128 * 1024
+    before, during = map(int, re.findall(r"^free (\d+)", ran.out, re.M))
+    # The rings may take 64 MiB, and each thread's context and descriptor another 12 KiB.
+    assert before - during < 64 * 1024 + 2500 * 12
     assert ran.status == 1 and "half of this machine's memory" in ran.err and "ran" not in ran.out
 
 
