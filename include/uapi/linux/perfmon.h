@@ -41,6 +41,7 @@
 #define PFM_RW_STATUS		5 /* one struct pfarg_status, read only */
 #define PFM_RW_MARKER		6 /* struct pfarg_marker, write only */
 #define PFM_RW_UNMONITORED	7 /* __s32 thread IDs, read only */
+#define PFM_RW_FIT		8 /* struct pfarg_fit, read only */
 
 /* Flag of pfm_read(): what the target last published. Needs no ptrace stop. */
 #define PFM_READ_SNAPSHOT	0x1
@@ -60,6 +61,7 @@
 #define PFM_REGFL_OVFL_NOTIFY	0x1 /* PMD: notify on overflow */
 #define PFM_REGFL_RANDOM	0x2 /* PMD: randomise the resets */
 #define PFM_REGFL_NO_EMUL64	0x4 /* PMC: accepted; counters stay 64 bits */
+#define PFM_REGFL_GUEST		0x8 /* PMC: count in KVM guests too */
 /*
  * Register flags that a PMD read sets or clears, and that a write ignores.
  * With none of them set, the value is exact and current.
@@ -73,6 +75,12 @@
 /* Event set flags. */
 #define PFM_SETFL_OVFL_SWITCH	0x1
 #define PFM_SETFL_TIME_SWITCH	0x2
+/* The set is for the CPUs of one PMU. /sys/kernel/perfmon/pmus/NAME/id has its @id. */
+#define PFM_SETFL_PMU(id)	(((id) + 1) << 8)
+#define PFM_SETFL_PMU_MASK	0xff00
+
+/* A machine has one PMU for each type of core. Their IDs count from 0. */
+#define PFM_MAX_PMUS		8
 
 /* Registers are numbered below PFM_MAX_REGS on every architecture. */
 #define PFM_MAX_REGS		320
@@ -169,6 +177,9 @@ struct pfarg_pmd_attr {
  * @reg_time_missed: the part in which its set had no hardware, or it was masked
  * @reg_timestamp: CLOCK_MONOTONIC ns at which the value held
  *
+ * If its set is for one PMU, the times leave out what other sets covered on
+ * other PMUs.
+ *
  * A following context gives sums over all its threads. The timestamp is then
  * the oldest among the threads that are running, or the newest if none is.
  */
@@ -252,6 +263,27 @@ struct pfarg_set_info {
 	__aligned_u64 set_timeout;
 	__aligned_u64 set_duration;
 	__aligned_u64 set_reserved3[4];
+};
+
+/**
+ * struct pfarg_fit - where an event set would get its counters
+ * @set: its number, from the caller
+ * @reserved: must be zero
+ * @pmus: the PMUs on which its events may run
+ * @ever: those of @pmus that have counters for all its events at once, beside
+ *	the kernel's own, such as the NMI watchdog's
+ * @now: those of @ever that have them now on every CPU, beside pinned perf events
+ *	and other contexts that watch that CPU
+ *
+ * Each mask has the bit of a PMU's ID. Reading it needs no ptrace stop, and
+ * interrupts no CPU.
+ */
+struct pfarg_fit {
+	__u16 set;
+	__u16 reserved;
+	__u32 pmus;
+	__u32 ever;
+	__u32 now;
 };
 
 #define PFM_MSG_OVFL		1
