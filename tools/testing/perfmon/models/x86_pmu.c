@@ -270,8 +270,11 @@ TEST(all_counters)
 		__u64 want = config[i] == BRANCHES ? LOOPS + EXIT_BRANCHES :
 						     2 * LOOPS + EXIT_INSNS;
 
-		EXPECT_EQ(want, take(_metadata, fd[i]))
-			TH_LOG("event %d of %d", i, n);
+		if (config[i] == REF_CYCLES)
+			EXPECT_LT(0, take(_metadata, fd[i]));
+		else
+			EXPECT_EQ(want, take(_metadata, fd[i]))
+				TH_LOG("event %d of %d", i, n);
 	}
 }
 

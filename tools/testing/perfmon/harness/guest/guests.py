@@ -46,5 +46,26 @@ INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=Fal
 AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
 X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
 
+# These have the counters, constraints and a few of the events of real parts. In ALDER_LAKE,
+# CPU 0 is a Golden Cove core and CPU 1 a Gracemont one.
+SKYLAKE = Guest("skylake", PLAIN_X86_64, f"{INTEL_CPU}94{FULL_WIDTH},pmu-model=skylake",
+                icount=False)
+GRACEMONT = Guest("gracemont", PLAIN_X86_64, f"{INTEL_CPU}190{FULL_WIDTH},pmu-model=gracemont",
+                  icount=False)
+ALDER_LAKE = Guest("alder-lake", PLAIN_X86_64, f"{INTEL_CPU}151{FULL_WIDTH},pmu-model=alder-lake",
+                   smp=2, icount=False)
+ALDER_LAKE_DEBUG = Guest("alder-lake-debug", DEBUG_X86_64, ALDER_LAKE.cpu, smp=2, icount=False)
+ZEN4 = Guest("zen4", PLAIN_X86_64, AMD.cpu, icount=False)
+ZEN4_SVM = Guest("zen4-svm", PLAIN_X86_64, f"{ZEN4.cpu},svm=on,npt=on", smp=2, icount=False)
+
+# The overflow interrupt comes this many instructions after the wrap.
+SKID = 50
+INTEL_SKID = Guest("intel-skid", PLAIN_X86_64, f"{INTEL.cpu},pmu-skid={SKID}", icount=False)
+AMD_SKID = Guest("amd-skid", PLAIN_X86_64, f"{AMD.cpu},pmu-skid={SKID}", icount=False)
+# Each counter drops one event in this many.
+MISCOUNT = 100
+INTEL_MISCOUNT = Guest("intel-miscount", PLAIN_X86_64, f"{INTEL.cpu},pmu-miscount={MISCOUNT}",
+                       icount=False)
+
 NAMED = {g.name: g for g in list(globals().values()) if isinstance(g, Guest)}
 DEFAULT = {"arm64": A57, "x86_64": INTEL}

@@ -95,7 +95,7 @@ def jobs() -> list[Job]:
                         label="-icount") for guest in (INTEL, AMD)),
         # Skylake has events that need certain counters, and Gracemont has reference cycles.
         _selftests(_intel("skylake", 94)),
-        _selftests(_intel("gracemont", 190)),
+        _selftests(guests.GRACEMONT),
         _refused(_intel("nehalem", 26), "Nehalem"),
         _refused(replace(_intel("haswell-smt", 60), smp=2,
                          qemu_arguments=("-smp", "threads=2")), "sibling threads"),
