@@ -3,6 +3,7 @@
 
 import contextlib
 import dataclasses
+import re
 import tempfile
 from pathlib import Path
 from typing import Iterator
@@ -11,16 +12,59 @@ from ..build import debian, qemu
 from ..shell import run
 from .machine import Guest
 
+# Each CPU has a PMU node of its own. They share one PPI, which the GIC splits into partitions.
+BIG_LITTLE = """
+/delete-node/ &{/pmu};
+/delete-node/ &{/pcie@10000000};
+&{/cpus/cpu@0} { compatible = "arm,cortex-a55"; };
+&{/intc@8000000} { #interrupt-cells = <4>; ppi-partitions {
+    little: interrupt-partition-0 { affinity = <&{/cpus/cpu@0}>; };
+    big: interrupt-partition-1 { affinity = <&{/cpus/cpu@1}>; }; }; };
+/ { pmu-little { compatible = "arm,cortex-a55-pmu"; interrupts = <1 7 4 &little>; };
+    pmu-big { compatible = "arm,cortex-a76-pmu"; interrupts = <1 7 4 &big>; }; };
+"""
+# Bit 16 of the parameter asks PSCI for a state in which the CPU loses its registers.
+POWER_DOWN = """
+&{/cpus} { idle-states { entry-method = "psci"; deep: deep {
+    compatible = "arm,idle-state"; arm,psci-suspend-param = <0x10000>;
+    entry-latency-us = <10>; exit-latency-us = <10>; min-residency-us = <100>; }; }; };
+&{/cpus/cpu@0} { cpu-idle-states = <&deep>; };
+&{/cpus/cpu@1} { cpu-idle-states = <&deep>; };
+"""
+
+
+def _with_four_cells(tree: str) -> str:
+    """Adds the cell that names a partition, or none, to each of QEMU's interrupts."""
+    return re.sub(r"(?<=\tinterrupts = <).*(?=>;)",
+                  lambda cells: re.sub(r"\w+ \w+ \w+", r"\g<0> 0", cells[0]), tree)
+
+
+def _compile(guest: Guest, source: str, folder: Path) -> Path:
+    """Lays device tree source over the tree that QEMU makes for the guest."""
+    debian.install("device-tree-compiler")
+    tree, text = folder / "machine.dtb", folder / "machine.dts"
+    run([qemu.patched(guest.arch), "-M", f"{guest.arch.machine},dumpdtb={tree}", "-cpu",
+         guest.cpu, "-smp", str(guest.smp), "-m", "1024", "-nodefaults", "-display", "none",
+         *guest.qemu_arguments])
+    own = run(["dtc", "-q", "-O", "dts", tree])
+    text.write_text((_with_four_cells(own) if "ppi-partitions" in source else own) + source)
+    run(["dtc", "-q", "-O", "dtb", "-o", tree, text])
+    return tree
+
+
+@dataclasses.dataclass(frozen=True)
+class Described(Guest):
+    """A guest that always boots with `tree` laid over QEMU's device tree."""
+    tree: str = ""
+
+    def _command_line(self, initrd: Path, interactive: bool) -> list[str | Path]:
+        return [*super()._command_line(initrd, interactive),
+                "-dtb", _compile(self, self.tree, initrd.parent)]
+
 
 @contextlib.contextmanager
 def amended(guest: Guest, source: str) -> Iterator[Guest]:
     """The guest, with device tree source laid over the tree that QEMU makes for it."""
-    debian.install("device-tree-compiler")
     with tempfile.TemporaryDirectory() as tmp:
-        tree, text = Path(tmp, "machine.dtb"), Path(tmp, "machine.dts")
-        run([qemu.patched(guest.arch), "-M", f"{guest.arch.machine},dumpdtb={tree}", "-cpu",
-             guest.cpu, "-smp", str(guest.smp), "-m", "1024", "-nodefaults", "-display", "none",
-             *guest.qemu_arguments])
-        text.write_text(run(["dtc", "-q", "-O", "dts", tree]) + source)
-        run(["dtc", "-q", "-O", "dtb", "-o", tree, text])
+        tree = _compile(guest, source, Path(tmp))
         yield dataclasses.replace(guest, qemu_arguments=(*guest.qemu_arguments, "-dtb", str(tree)))

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guests that we boot."""
 
+from dataclasses import replace
+
 from ..build.kernel import (DEBUG_ARM64, DEBUG_X86_64, KCSAN_ARM64, LIKE_IA64_ARM64, PLAIN_ARM64,
                             PLAIN_X86_64, RT_ARM64)
+from . import device_tree
 from .machine import Guest
 
 # Pointer authentication is slow to emulate, and none of our concern.
@@ -18,6 +21,24 @@ DEBUG = Guest("debug", DEBUG_ARM64, "cortex-a57", kernel_arguments="irqchip.gicv
 DEBUG_SMP = Guest("debug-smp", DEBUG_ARM64, "cortex-a57", smp=2, icount=False)
 KCSAN_SMP = Guest("kcsan", KCSAN_ARM64, "cortex-a57", smp=2, icount=False)
 RT_SMP = Guest("rt", RT_ARM64, "cortex-a57", smp=2, icount=False)
+# The overflow interrupt comes this many instructions after the wrap.
+ARM_SKID = 200
+A57_SKID = Guest("a57-skid", PLAIN_ARM64, f"cortex-a57,pmu-skid={ARM_SKID}")
+# A faulty PMU, which misses one instruction in a thousand.
+A57_MISCOUNT = Guest("a57-miscount", PLAIN_ARM64, "cortex-a57,pmu-miscount=1000")
+# CPU 0 is a Cortex-A55 with four event counters. CPU 1 is a Cortex-A76 with six, and it alone has
+# the event BUS_CYCLES. User mode may raise SW_INCR, which is exact without icount.
+BIG_LITTLE = device_tree.Described(
+    "big-little", PLAIN_ARM64, "cortex-a76,pmu-bus-cycles=on,pmu-user-swinc=on", smp=2,
+    icount=False, tree=device_tree.BIG_LITTLE,
+    qemu_arguments=("-M", "little-features=midr=0x412fd050:pmu-counters=4:pmu-bus-cycles=off"))
+BIG_LITTLE_DEBUG = replace(BIG_LITTLE, name="big-little-debug", kernel=DEBUG_ARM64)
+BIG_LITTLE_EXACT = replace(BIG_LITTLE, name="big-little-exact", icount=True)
+# An idle CPU loses its PMU registers. Linux turns a GICv3's CPU interface off for such a state,
+# and QEMU then never wakes that CPU.
+POWER_DOWN = device_tree.Described(
+    "power-down", DEBUG_ARM64, "cortex-a57,pmu-power-down=on,pmu-user-swinc=on", smp=2,
+    icount=False, tree=device_tree.POWER_DOWN, qemu_arguments=("-M", "gic-version=2"))
 # The TRACE guests have our models of SPE and ETE. TRACE_SMP runs its kernel at EL2.
 UNITS = "spe=on,ete=on"
 TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")

@@ -49,8 +49,8 @@ NEEDS = {
 def offers(guest: Guest) -> set[str]:
     if guest.arch.name == "arm64":
         pmu = "CONFIG_ARM_PMUV3=y" in (guest.kernel.build() / "config").read_text()
-        # QEMU's arm instruction counter needs icount, and counts for all CPUs together.
-        exact = pmu and guest.icount and guest.smp == 1
+        # QEMU's arm instruction counter needs icount. Without our patches it counts for all CPUs.
+        exact = pmu and guest.icount and (guest.smp == 1 or not guest.stock_qemu)
     else:
         pmu = exact = "pmu=on" in guest.cpu
     return {name for name, has in (("pmu", pmu), ("no_pmu", not pmu), ("exact", exact),
