@@ -2,72 +2,20 @@
 /*
  * Check QEMU's x86 PMU model against Linux's own perf driver.
  *
- * This uses perf_event only and is meant for an unpatched kernel, so that the
- * model is judged by a driver that was written for the real thing. It demands
- * exact counts, no skid and one cycle for each instruction, which silicon does
- * not offer. Link it statically, not as PIE, and run it as root.
+ * It demands exact counts, no skid and one cycle for each instruction, which
+ * silicon does not offer. On a hybrid part, bind it to one CPU.
  */
 #define _GNU_SOURCE
-#include <cpuid.h>
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/klog.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 
-#include "kselftest_harness.h"
+#include "x86_proof.h"
 
-#define INSNS		PERF_COUNT_HW_INSTRUCTIONS
-#define BRANCHES	PERF_COUNT_HW_BRANCH_INSTRUCTIONS
-#define CYCLES		PERF_COUNT_HW_CPU_CYCLES
-#define REF_CYCLES	PERF_COUNT_HW_REF_CPU_CYCLES
-
-#define USER		1
-#define KERNEL		2
-
-#define PAGE		4096UL
-#define RING_PAGES	64
 #define MAX_EVENTS	16
-#define LOOPS		1000000UL
 
 #define SYSLOG_ACTION_READ_ALL	3
-
-/* What a workload executes between its body and the end of counting. */
-#define EXIT_INSNS	5
-#define EXIT_BRANCHES	1
-
-#define ASM_IOCTL(request)						\
-	"mov %[nr], %%eax; mov %[fd], %%edi; mov %[" #request "], %%esi;" \
-	"xor %%edx, %%edx; syscall;"
-
-/*
- * A workload enables a group, runs @body and disables the group, all in one
- * asm statement, so that every instruction counted is in plain sight. The body
- * finds a nonzero repeat count in %rbx and its memory in %r8, and may call.
- */
-#define WORKLOAD(name, body)						\
-static void name(int fd, unsigned long n, void *mem)			\
-{									\
-	asm volatile("lea -128(%%rsp), %%rsp; mov %[mem], %%r8;"	\
-		     ASM_IOCTL(on) body ";" ASM_IOCTL(off)		\
-		     "lea 128(%%rsp), %%rsp"				\
-		     : "+b" (n)						\
-		     : [fd] "r" (fd), [mem] "r" (mem),			\
-		       [nr] "i" (SYS_ioctl),				\
-		       [on] "i" (PERF_EVENT_IOC_ENABLE),		\
-		       [off] "i" (PERF_EVENT_IOC_DISABLE),		\
-		       [getppid] "i" (SYS_getppid),			\
-		       [affinity] "i" (SYS_sched_setaffinity)		\
-		     : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r11",	\
-		       "cc", "memory");					\
-}
-
-#define REPEAT(body)	"1:" body "; dec %%ebx; jnz 1b"
-
-WORKLOAD(run_loop, REPEAT(""))
 
 /* A length prime to the periods puts overflows all over the block. */
 WORKLOAD(run_long_loop, REPEAT(".rept 5; nop; .endr"))
@@ -102,70 +50,14 @@ WORKLOAD(run_hops,
 		"mov $8, %%esi; mov %%r8, %%rdx; syscall;"
 		"mov $1000, %%ecx; 2: dec %%ecx; jnz 2b"))
 
-static bool is_intel(void)
-{
-	return __builtin_cpu_is("intel");
-}
-
 static bool watchdog_is_on(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/nmi_watchdog", "r");
+	FILE *file = fopen(WATCHDOG, "r");
 	bool on = file && fgetc(file) == '1';
 
 	if (file)
 		fclose(file);
 	return on;
-}
-
-static struct perf_event_attr hw_event(__u64 config, int levels)
-{
-	return (struct perf_event_attr) {
-		.type = PERF_TYPE_HARDWARE,
-		.size = sizeof(struct perf_event_attr),
-		.config = config,
-		.exclude_user = !(levels & USER),
-		.exclude_kernel = !(levels & KERNEL),
-	};
-}
-
-/* A leader starts disabled, and its group follows it. */
-static int open_attr(struct __test_metadata *_metadata,
-		     struct perf_event_attr *attr, pid_t pid, int leader)
-{
-	int fd;
-
-	attr->disabled = leader < 0;
-	fd = syscall(SYS_perf_event_open, attr, pid, -1, leader, 0);
-	ASSERT_LE(0, fd)
-		TH_LOG("event %llu: %s", attr->config, strerror(errno));
-	return fd;
-}
-
-static int open_event(struct __test_metadata *_metadata, __u64 config,
-		      int levels, int leader)
-{
-	struct perf_event_attr attr = hw_event(config, levels);
-
-	return open_attr(_metadata, &attr, 0, leader);
-}
-
-/* Read a counter and clear it. */
-static __u64 take(struct __test_metadata *_metadata, int fd)
-{
-	__u64 count;
-
-	ASSERT_EQ(sizeof(count), read(fd, &count, sizeof(count)));
-	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_RESET, 0));
-	return count;
-}
-
-static void *map(struct __test_metadata *_metadata, int fd, size_t pages)
-{
-	void *mem = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
-			 fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
-
-	ASSERT_NE(MAP_FAILED, mem);
-	return mem;
 }
 
 TEST(enumeration)
@@ -250,12 +142,14 @@ TEST(privilege_filters)
 
 TEST(all_counters)
 {
+	unsigned int eax, ebx, ecx, edx;
 	__u64 config[MAX_EVENTS];
 	int fd[MAX_EVENTS];
 	int n = 0;
 
 	/* Branches fit general counters only. The watchdog counts cycles. */
-	while (n < (is_intel() ? 8 : 4))
+	__cpuid(0xa, eax, ebx, ecx, edx);
+	while (n < (is_intel() ? (eax >> 8) & 0xff : 4))
 		config[n++] = BRANCHES;
 	config[n++] = INSNS;
 	if (is_intel())
@@ -270,11 +164,13 @@ TEST(all_counters)
 		__u64 want = config[i] == BRANCHES ? LOOPS + EXIT_BRANCHES :
 						     2 * LOOPS + EXIT_INSNS;
 
-		if (config[i] == REF_CYCLES)
+		/* x86_time.c judges the reference cycles. */
+		if (config[i] == REF_CYCLES) {
 			EXPECT_LT(0, take(_metadata, fd[i]));
-		else
-			EXPECT_EQ(want, take(_metadata, fd[i]))
-				TH_LOG("event %d of %d", i, n);
+			continue;
+		}
+		EXPECT_EQ(want, take(_metadata, fd[i]))
+			TH_LOG("event %d of %d", i, n);
 	}
 }
 
@@ -340,30 +236,17 @@ FIXTURE_VARIANT_ADD(sample, branches) { run_long_loop, 10 * LOOPS, BRANCHES, 100
 
 TEST_F(sample, no_skid)
 {
-	struct perf_event_attr attr = hw_event(variant->config, USER);
 	struct perf_event_mmap_page *page;
-	struct {
-		struct perf_event_header header;
-		__u64 ip, count;
-	} *sample;
-	__u64 n;
-	int fd;
+	int fd = open_sampler(_metadata, hw_event(variant->config, USER), variant->period, &page);
 
-	attr.sample_period = variant->period;
-	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_READ;
-	fd = open_attr(_metadata, &attr, 0, -1);
-	page = map(_metadata, fd, 1 + RING_PAGES);
 	variant->run(fd, variant->n, NULL);
+	EXPECT_EQ(variant->samples, nr_samples(page));
+	for (__u64 i = 0; i < nr_samples(page); i++) {
+		struct sample *sample = nth_sample(_metadata, page, i);
 
-	sample = (void *)page + page->data_offset;
-	n = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) / sizeof(*sample);
-	EXPECT_EQ(variant->samples, n);
-	for (__u64 i = 0; i < n; i++) {
-		ASSERT_EQ(PERF_RECORD_SAMPLE, sample[i].header.type)
-			TH_LOG("throttled? see kernel.perf_cpu_time_max_percent");
-		ASSERT_EQ((i + 1) * variant->period, sample[i].count);
+		ASSERT_EQ((i + 1) * variant->period, sample->count);
 		/* A workload is well under 256 bytes long. */
-		ASSERT_GT(256, sample[i].ip - (unsigned long)variant->run);
+		ASSERT_GT(256, sample->ip - (unsigned long)variant->run);
 	}
 }
 
@@ -426,7 +309,7 @@ TEST(single_step)
 
 TEST(migration)
 {
-	struct perf_event_attr attr = hw_event(PERF_COUNT_SW_CPU_MIGRATIONS, USER | KERNEL);
+	struct perf_event_attr attr = hw_event(0, USER | KERNEL);
 	const unsigned long hops = 50;
 	unsigned long mask = 1;
 	int insns, migrations;
@@ -444,9 +327,10 @@ TEST(migration)
 			run_loop(-1, LOOPS, NULL);
 	}
 
-	ASSERT_EQ(0, syscall(SYS_sched_setaffinity, 0, sizeof(mask), &mask));
+	run_on(_metadata, 0);
 	insns = open_event(_metadata, INSNS, USER, -1);
 	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_CPU_MIGRATIONS;
 	migrations = open_attr(_metadata, &attr, 0, insns);
 	run_hops(insns, hops, &mask);
 	kill(noise, SIGKILL);

@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""the Intel and AMD backends, and the proof of their models on an unpatched kernel"""
+"""the Intel and AMD backends"""
 
 import json
 import re
 from dataclasses import replace
 from typing import Sequence
 
-from .. import cache
-from ..build import userland
-from ..build.arch import X86_64
-from ..build.stock_kernel import StockKernel
 from ..guest import guests
 from ..guest.guests import AMD, AMD_LEGACY, AMD_SMP, INTEL, INTEL_LEGACY, INTEL_SMP
 from ..guest.machine import Guest
@@ -45,17 +41,6 @@ def _selftests(guest: Guest, programs: Sequence[str] = (), compat: bool = False,
 def _intel(name: str, model: int) -> Guest:
     """Our model under the number of a real processor, whose tables and errata Linux then uses."""
     return replace(INTEL, name=name, cpu=f"{guests.INTEL_CPU}{model}{guests.FULL_WIDTH}")
-
-
-def _proof(guest: Guest) -> Job:
-    def run() -> list[Result]:
-        programs = {name: userland.program(X86_64, name, [cache.TESTING / f"models/{name}.c"],
-                                           "-static", "-no-pie", "-pthread", "-U_GNU_SOURCE")
-                    for name in ("x86_patching", "x86_pmu")}
-        stock = replace(guest, kernel=StockKernel(X86_64), smp=2)
-        return kselftest.run_tap(stock, [f"./{name}" for name in programs], programs, tools=False)
-
-    return Job(f"proof-{guest.name}", run)
 
 
 def _refused(guest: Guest, reason: str) -> Job:
@@ -100,6 +85,4 @@ def jobs() -> list[Job]:
         _refused(replace(_intel("haswell-smt", 60), smp=2,
                          qemu_arguments=("-smp", "threads=2")), "sibling threads"),
         Job("amd-busy", _busy),
-        *(_proof(guest) for guest in (INTEL, AMD)),
-        *(_proof(guest).requested() for guest in (INTEL_LEGACY, AMD_LEGACY)),
     ]

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""the proof of our models of the Intel and AMD PMUs, on an unpatched kernel"""
+
+from dataclasses import replace
+from typing import Sequence
+
+from .. import cache
+from ..build import userland
+from ..build.arch import X86_64
+from ..build.stock_kernel import StockKernel
+from ..guest import guests
+from ..guest.machine import Guest
+from ..testlib import kselftest
+from ..testlib.results import Job, Result
+
+MODELS = cache.TESTING / "models"
+# In the order in which they load.
+KVM_MODULES = ("irqbypass", "kvm", "ccp", "kvm-amd")
+KERNEL = StockKernel(X86_64, ("msr", *KVM_MODULES))
+
+LOAD_MSR = "insmod /lib/modules/msr.ko allow_writes=on"
+LOAD_KVM = "; ".join(f"insmod /lib/modules/{name}.ko" for name in KVM_MODULES)
+# Before Golden Cove and Gracemont, a general counter's reference cycles are those of a crystal.
+CRYSTAL = "export TICKS=100"
+TSC = "export TICKS=1"
+AMD_TIME = "x86_time -V fixed"
+# It looks for the kernel's complaints, and so comes last.
+LOG = "x86_pmu -f log"
+
+
+def _proof(name: str, guest: Guest, commands: Sequence[str], *before: str) -> Job:
+    """Runs programs from models/, each with its options, after some shell commands."""
+    def run() -> list[Result]:
+        programs = {program: userland.program(X86_64, program,
+                                              [MODELS / f"{program}.c", MODELS / "x86_proof.h"],
+                                              "-static", "-no-pie", "-pthread", "-U_GNU_SOURCE")
+                    for program in {command.split()[0] for command in commands}}
+        return kselftest.run_tap(replace(guest, kernel=KERNEL), [f"./{c}" for c in commands],
+                                 programs, before="; ".join(before), timeout=300, tools=False)
+
+    return Job(name, run)
+
+
+def _basics(guest: Guest, *more: str, before: str = "") -> Job:
+    return _proof(guest.name, replace(guest, smp=2), ["x86_patching", *more, "x86_pmu"], before)
+
+
+def _one_core_type(name: str, cpu: int) -> Job:
+    return _proof(name, guests.ALDER_LAKE, ["x86_time", "x86_pmu -T enumeration -T migration"],
+                  TSC, f"taskset -p {1 << cpu} $$")
+
+
+def _skid(guest: Guest) -> Job:
+    return _proof(guest.name, guest, ["x86_flaws -f skid", "x86_pmu -t sample_kernel -f log"],
+                  f"export SKID={guests.SKID}")
+
+
+def jobs() -> list[Job]:
+    return [
+        _basics(guests.INTEL, "x86_time", before=CRYSTAL),
+        _basics(guests.AMD, AMD_TIME, before=TSC),
+        _proof("skylake", guests.SKYLAKE, ["x86_parts -f skylake", LOG], LOAD_MSR),
+        _proof("alder-lake", guests.ALDER_LAKE, ["x86_parts -f alder_lake", LOG], LOAD_MSR),
+        _proof("zen4-svm", guests.ZEN4_SVM, ["x86_parts -f zen4", "x86_svm", LOG],
+               LOAD_MSR, LOAD_KVM),
+        *(job.requested() for job in (
+            _skid(guests.INTEL_SKID),
+            _skid(guests.AMD_SKID),
+            _proof("intel-miscount", guests.INTEL_MISCOUNT, ["x86_flaws -f miscount", LOG],
+                   f"export MISCOUNT={guests.MISCOUNT}"),
+            _basics(guests.INTEL_LEGACY),
+            _basics(guests.AMD_LEGACY),
+            _proof("intel-icount", replace(guests.INTEL, icount=True), ["x86_time", LOG], CRYSTAL),
+            _proof("skylake-basics", replace(guests.SKYLAKE, smp=2),
+                   ["x86_time", "x86_pmu -T enumeration"], CRYSTAL),
+            _proof("gracemont", replace(guests.GRACEMONT, smp=2),
+                   ["x86_time", "x86_pmu -T enumeration"], TSC),
+            _one_core_type("alder-lake-core", 0),
+            _one_core_type("alder-lake-atom", 1),
+        )),
+    ]
