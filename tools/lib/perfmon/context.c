@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "encoding.h"
+#include "pmus.h"
 #include "sized.h"
 
 /* Each set's turn when they are multiplexed. */
@@ -80,12 +81,13 @@ static int fail_write(int code, const struct perfmon_event *event, struct perfmo
 }
 
 int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int set,
-		      struct perfmon_error *err)
+		      unsigned int reg, struct perfmon_error *err)
 {
 	/* On every backend, and for the task clock, PMCn controls PMDn. */
 	struct pfarg_pmr pmc = {
-		.reg_num = event->pmd.reg_num,
+		.reg_num = reg,
 		.reg_set = set,
+		.reg_flags = perfmon_event_flags(event) & PERFMON_EVENT_GUEST ? PFM_REGFL_GUEST : 0,
 		.reg_value = event->pmc,
 	};
 	int ret;
@@ -118,27 +120,79 @@ static int check_assigned(const struct perfmon_events *list, struct perfmon_erro
 	return 0;
 }
 
-static int create_sets(int fd, unsigned int nr, struct perfmon_error *err)
-{
-	for (unsigned int id = 0; id < nr; id++) {
-		struct pfarg_set_desc set = {
-			.set_id = id,
-			.set_flags = PFM_SETFL_TIME_SWITCH,
-			.set_timeout = SET_TIMEOUT_NS,
-		};
-		int ret = perfmon_sys_create_sets(fd, 0, &set, sizeof(set));
+/* Which PMU each set of a list is for. */
+struct set_map {
+	unsigned int nr;
+	int pmu[PERFMON_MAX_SETS];
+};
 
-		if (ret)
-			return perfmon_fail(err, -ret, "cannot create %u event sets: %m", nr);
+/* The sets of a PMU follow one another. An empty one is the only set of the next PMU. */
+static void map_sets(struct set_map *map, const struct perfmon_events *list)
+{
+	bool by_pmu = false;
+
+	map->nr = MIN(MAX(list->nr_sets, 1), PERFMON_MAX_SETS);
+	for (unsigned int set = 0; set < map->nr; set++)
+		map->pmu[set] = PERFMON_ANY_PMU;
+	for (const struct perfmon_event *e = list->event; e < list->event + list->nr; e++) {
+		if (perfmon_event_pmu(e) == PERFMON_ANY_PMU || e->pmd.reg_set >= map->nr)
+			continue;
+		map->pmu[e->pmd.reg_set] = perfmon_event_pmu(e);
+		by_pmu = true;
 	}
-	return 0;
+	for (unsigned int set = 0; set < map->nr && by_pmu; set++)
+		if (map->pmu[set] == PERFMON_ANY_PMU)
+			map->pmu[set] = set ? map->pmu[set - 1] + 1 : 0;
+}
+
+static bool is_first_of_pmu(const struct set_map *map, unsigned int set)
+{
+	return !set || (set < map->nr && map->pmu[set] != map->pmu[set - 1]);
+}
+
+int perfmon_renew_set(int fd, unsigned int id, int pmu, bool takes_turns, struct perfmon_error *err)
+{
+	struct pfarg_set_desc set = {
+		.set_id = id,
+		.set_flags = (takes_turns ? PFM_SETFL_TIME_SWITCH : 0) |
+			     (pmu == PERFMON_ANY_PMU ? 0 : PFM_SETFL_PMU(pmu)),
+		.set_timeout = takes_turns ? SET_TIMEOUT_NS : 0,
+	};
+	int ret = perfmon_sys_create_sets(fd, 0, &set, sizeof(set));
+
+	return ret ? perfmon_fail(err, -ret, "cannot create event set %u: %m", id) : 0;
+}
+
+static int create_sets(int fd, const struct perfmon_events *list, struct perfmon_error *err)
+{
+	struct set_map map;
+	int ret = 0;
+
+	map_sets(&map, list);
+	if (map.nr == 1 && map.pmu[0] == PERFMON_ANY_PMU)
+		return 0;
+	for (unsigned int set = 0; set < map.nr && !ret; set++) {
+		bool alone = is_first_of_pmu(&map, set) &&
+			     (set + 1 == map.nr || is_first_of_pmu(&map, set + 1));
+
+		ret = perfmon_renew_set(fd, set, map.pmu[set], !alone, err);
+	}
+	return ret;
 }
 
 static int fail_sampling(const struct perfmon_event *event, struct perfmon_error *err)
 {
-	char why[256];
+	int only = perfmon_event_pmu(event);
+	struct pmu_list pmus;
+	char why[256] = "";
 
-	perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/no_sampling");
+	perfmon_pmus_read(&pmus);
+	if (!pmus.nr)
+		perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/no_sampling");
+	for (int id = 0; id < (int)pmus.nr && !*why; id++)
+		if (only == PERFMON_ANY_PMU || only == id)
+			perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmus/%s/no_sampling",
+					  pmus.name[id]);
 	return perfmon_fail(err, EOPNOTSUPP, "cannot sample '%s': %s\n"
 			    "It can be counted, and task-clock can be sampled.", event->name, why);
 }
@@ -147,7 +201,7 @@ static int write_event(int fd, const struct perfmon_event *event, unsigned int s
 		       struct perfmon_error *err)
 {
 	struct pfarg_pmd_attr pmd = event->pmd;
-	int ret = perfmon_write_pmc(fd, event, set, err);
+	int ret = perfmon_write_pmc(fd, event, set, pmd.reg_num, err);
 
 	if (ret)
 		return ret;
@@ -160,10 +214,8 @@ static int write_event(int fd, const struct perfmon_event *event, unsigned int s
 
 int perfmon_context_program(int fd, const struct perfmon_events *list, struct perfmon_error *err)
 {
-	int ret = check_assigned(list, err);
+	int ret = check_assigned(list, err) ?: create_sets(fd, list, err);
 
-	if (!ret && list->nr_sets > 1)
-		ret = create_sets(fd, list->nr_sets, err);
 	/* Go backwards, so that of two events that share a register the first is written last. */
 	for (size_t i = list->nr; i-- && !ret;)
 		for (unsigned int n = 0; n < nr_registers(list, i) && !ret; n++)
@@ -171,12 +223,16 @@ int perfmon_context_program(int fd, const struct perfmon_events *list, struct pe
 	return ret;
 }
 
-static struct perfmon_count sum_sets(const struct pfarg_pmd_timed *pmd, unsigned int nr)
+static struct perfmon_count sum_sets(const struct set_map *map, const struct pfarg_pmd_timed *pmd,
+				     unsigned int nr)
 {
-	struct perfmon_count count = { .time_enabled = pmd->reg_time_enabled };
+	struct perfmon_count count = {};
 	__u32 in_all = PFM_REGFL_STATUS;
 
 	for (unsigned int n = 0; n < nr; n++) {
+		/* All the sets of a PMU give the time on that PMU. */
+		if (is_first_of_pmu(map, n))
+			count.time_enabled += pmd[n].reg_time_enabled;
 		count.value += pmd[n].reg_count;
 		count.time_counted += pmd[n].reg_time_counted;
 		count.flags |= pmd[n].reg_flags & PFM_REGFL_STATUS;
@@ -193,6 +249,7 @@ int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *l
 {
 	struct pfarg_pmd_timed *vector, *pmd;
 	int ret = check_assigned(list, err);
+	struct set_map map;
 	size_t nr = 0;
 
 	if (ret)
@@ -216,9 +273,10 @@ int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *l
 	for (size_t done = 0; done < nr && !ret; done += MAX_READ)
 		ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector + done,
 				       MIN(nr - done, MAX_READ) * sizeof(*vector));
+	map_sets(&map, list);
 	pmd = vector;
 	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++)) {
-		struct perfmon_count count = sum_sets(pmd, nr_registers(list, i));
+		struct perfmon_count count = sum_sets(&map, pmd, nr_registers(list, i));
 
 		sized_copy_out(counts + i * count_size, count_size, &count, sizeof(count));
 	}

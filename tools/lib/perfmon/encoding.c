@@ -21,7 +21,7 @@
 #define EVTSEL_ENABLE			0x400000ULL
 #define EVTSEL_CONTROL			(EVTSEL_USER | EVTSEL_KERNEL | EVTSEL_INTERRUPT | \
 					 EVTSEL_ENABLE)
-/* libpfm4 may set this. It can be dropped, as the kernel never counts guests. */
+/* libpfm4 may set this. It can be dropped, as guests are counted only on request. */
 #define EVTSEL_AMD_HOST_ONLY		0x20000000000ULL
 
 static __u64 pmuv3_pmc(const struct perfmon_event *event)

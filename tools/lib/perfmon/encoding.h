@@ -36,22 +36,43 @@ struct encoding {
 /* This machine's encoding, or NULL if it has no PMU that the library knows. */
 __hidden const struct encoding *perfmon_encoding(void);
 
+/* A name to look up, and what it turns out to be. */
+struct lookup {
+	const char *name;
+	/* This machine's encoding, or NULL. */
+	const struct encoding *encoding;
+	/* perf's name for the PMU that it is for, or NULL. */
+	const char *pmu;
+	/* The machine has other PMUs, whose names must not be taken for this one's. */
+	bool mixed;
+	/* The result: it means the same on every PMU that has it. */
+	bool portable;
+};
+
+/* Fills in the event if @name is a software event. */
+__hidden bool perfmon_software_find(const char *name, struct perfmon_event *event);
 /*
- * Fills in the kind, alias and code of the event called @name. The modes are
- * the caller's, unless the name has libpfm4 attributes that say otherwise.
+ * Fills in the kind, alias and code of a hardware event. The modes are the
+ * caller's, unless the name has libpfm4 attributes that say otherwise.
  */
-__hidden int perfmon_name_find(const char *name, struct perfmon_event *event,
+__hidden int perfmon_name_find(struct lookup *lookup, struct perfmon_event *event,
 			       struct perfmon_error *err);
+/* Turns terms such as "event=0xc4,umask=0x20" into the code of an event of @pmu. */
+__hidden int perfmon_terms_parse(const char *pmu, const char *terms, __u64 *code,
+				 struct perfmon_error *err);
 /* The failure for a name that nothing knows, with the nearest that are known. */
 __hidden int perfmon_fail_unknown(struct perfmon_error *err, const char *name);
 
 /* libpfm4's part of the above. A name that it lacks is -ENOENT, not described. */
-__hidden int perfmon_libpfm_find(const struct encoding *encoding, const char *name,
-				 struct perfmon_event *event, struct perfmon_error *err);
+__hidden int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event,
+				 struct perfmon_error *err);
 __hidden void perfmon_libpfm_each(perfmon_name_fn fn, void *data);
 
-/* Writes the configuration register of an event, if it has one, in a set. */
+/* Writes the configuration of an event, if it has one, for the PMD @reg of a set. */
 __hidden int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int set,
+			       unsigned int reg, struct perfmon_error *err);
+/* Creates a set or clears it. It is for @pmu, which may be PERFMON_ANY_PMU. */
+__hidden int perfmon_renew_set(int fd, unsigned int id, int pmu, bool takes_turns,
 			       struct perfmon_error *err);
 
 #endif /* PERFMON_ENCODING_H */

@@ -12,6 +12,9 @@
 /* The number of the first system call, or a negative errno. */
 __hidden long perfmon_syscall_base(void);
 
+/* Cuts the white space off both ends of @text. */
+__hidden char *perfmon_trim(char *text);
+
 /* Failures that several calls can meet. Each returns the negative errno. */
 __hidden int perfmon_fail_as(struct perfmon_error *err, const struct perfmon_error *same);
 __hidden int perfmon_fail_memory(struct perfmon_error *err);

@@ -4,6 +4,7 @@
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "encoding.h"
 
@@ -15,26 +16,64 @@ static bool is_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
 	       pmu->type == PFM_PMU_TYPE_CORE;
 }
 
-static bool is_core_event(int index)
+/* The name of the table that has the event, or NULL if that is not for a core PMU. */
+static const char *table_of_event(int index)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
 	pfm_pmu_info_t pmu;
 
 	return pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
-	       is_core_pmu(event.pmu, &pmu);
+	       is_core_pmu(event.pmu, &pmu) ? pmu.name : NULL;
 }
 
-int perfmon_libpfm_find(const struct encoding *encoding, const char *name,
-			struct perfmon_event *event, struct perfmon_error *err)
+/* libpfm4's name for the table of the PMU that perf calls @pmu. It is empty if we cannot tell. */
+static void table_of_pmu(char *table, size_t size, const char *pmu)
+{
+	/* What follows the first in perf's name follows the second in libpfm4's. */
+	static const char * const stems[][2] = {
+		{ "cpu_core", "adl_glc" },
+		{ "cpu_atom", "adl_grt" },
+		{ "_cortex_a", "arm_ac" },
+		{ "_neoverse_", "arm_" },
+	};
+
+	*table = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
+		const char *stem = strstr(pmu, stems[i][0]);
+
+		if (stem)
+			snprintf(table, size, "%s%s", stems[i][1], stem + strlen(stems[i][0]));
+	}
+}
+
+/* libpfm4 takes a bare name from the first table that has it, which may be another PMU's. */
+static int encode_from(const char *table, const char *name, int modes, pfm_pmu_encode_arg_t *arg)
+{
+	char qualified[512];
+	size_t length = snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
+
+	if (*table && !strstr(name, "::") && length < sizeof(qualified) &&
+	    pfm_get_os_event_encoding(qualified, modes, PFM_OS_NONE, arg) == PFM_SUCCESS)
+		return PFM_SUCCESS;
+	return pfm_get_os_event_encoding(name, modes, PFM_OS_NONE, arg);
+}
+
+int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event,
+			struct perfmon_error *err)
 {
 	int modes = (event->user ? PFM_PLM3 : 0) | (event->kernel ? PFM_PLM0 : 0);
+	const struct encoding *encoding = lookup->encoding;
 	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg) };
+	const char *name = lookup->name, *found;
+	char table[64] = "";
 	__u64 value;
 	int ret;
 
 	if (pfm_initialize() != PFM_SUCCESS)
 		return -ENOENT;
-	ret = pfm_get_os_event_encoding(name, modes, PFM_OS_NONE, &arg);
+	if (lookup->mixed)
+		table_of_pmu(table, sizeof(table), lookup->pmu);
+	ret = encode_from(table, name, modes, &arg);
 	if (ret == PFM_ERR_NOTFOUND)
 		return -ENOENT;
 	if (ret != PFM_SUCCESS)
@@ -43,8 +82,13 @@ int perfmon_libpfm_find(const struct encoding *encoding, const char *name,
 				    name, pfm_strerror(ret));
 	value = arg.codes[0];
 	free(arg.codes);
-	if (!is_core_event(arg.idx))
+	found = table_of_event(arg.idx);
+	if (!found)
 		return -ENOENT;
+	if (lookup->mixed && strcmp(found, table))
+		return perfmon_fail(err, EOPNOTSUPP, "libpfm4 has '%s' for %s, but not for %s\n"
+				    "Give that PMU's code for it, as in %s/rNNN/.",
+				    name, found, lookup->pmu, lookup->pmu);
 	if (arg.count > 1)
 		return perfmon_fail(err, EOPNOTSUPP,
 				    "event '%s' needs an extra register, which perfmon does not offer",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
-/* The names of events: software, portable, raw, the kernel's, then libpfm4's. */
+/* The names of events: software, portable, raw, terms, the kernel's, then libpfm4's. */
 #include <ctype.h>
 #include <errno.h>
 #include <glob.h>
@@ -19,6 +19,7 @@
 #define LIBPFM_INSTRUCTIONS		0x01c0
 #define INTEL_FIXED_INSTRUCTIONS	0x0100
 #define INTEL_FIXED_CYCLES		0x0200
+#define INTEL_FIXED_REF_CYCLES		0x0300
 
 static const struct software_event {
 	const char *name, *synonym, *description;
@@ -44,6 +45,7 @@ static const struct portable_event {
 	{ "cache-references", NULL, "Cache accesses", { 0x04, 0x4f2e, 0xff60 }, true },
 	{ "cache-misses", NULL, "Cache misses", { 0x03, 0x412e, 0x0964 }, true },
 	{ "bus-cycles", NULL, "Bus cycles", { 0x1d, 0x013c }, false },
+	{ "ref-cycles", NULL, "Cycles at a constant rate", { 0, INTEL_FIXED_REF_CYCLES }, false },
 	{ "stalled-cycles-frontend", "idle-cycles-frontend", "Cycles with nothing to issue",
 	  { 0x23 }, false },
 	{ "stalled-cycles-backend", "idle-cycles-backend", "Cycles unable to issue",
@@ -88,7 +90,7 @@ static const struct portable_event *find_portable(const char *name)
 	return NULL;
 }
 
-static bool find_software(const char *name, struct perfmon_event *event)
+bool perfmon_software_find(const char *name, struct perfmon_event *event)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(software); i++) {
 		if (!is_called(name, software[i].name, software[i].synonym))
@@ -147,28 +149,44 @@ static int fail_no_encoding(struct perfmon_error *err, const char *name)
 			    "Software events such as task-clock work.", name);
 }
 
-static int find_native(const struct encoding *encoding, const char *name,
-		       struct perfmon_event *event, struct perfmon_error *err)
+static int check_code(const struct lookup *lookup, __u64 code, struct perfmon_error *err)
+{
+	if (!(code & ~lookup->encoding->code_mask))
+		return 0;
+	return perfmon_fail(err, EINVAL, "raw event '%.200s' has bits outside %#llx\n"
+			    "Give the event's code alone, and the modes as :u or :k.",
+			    lookup->name, lookup->encoding->code_mask);
+}
+
+/* libpfm4's attributes have an equals sign too, but only after a colon. */
+static bool has_terms(const struct lookup *lookup)
+{
+	return lookup->pmu && strpbrk(lookup->name, "=,") && !strchr(lookup->name, ':');
+}
+
+static int find_native(struct lookup *lookup, struct perfmon_event *event,
+		       struct perfmon_error *err)
 {
 	int ret;
 
-	if (parse_raw(name, &event->code)) {
-		if (!(event->code & ~encoding->code_mask))
-			return 0;
-		return perfmon_fail(err, EINVAL, "raw event '%s' has bits outside %#llx\n"
-				    "Give the event's code alone, and the modes as :u or :k.",
-				    name, encoding->code_mask);
-	}
-	if (find_kernel_name(encoding, name, &event->code))
+	if (parse_raw(lookup->name, &event->code))
+		return check_code(lookup, event->code, err);
+	if (has_terms(lookup))
+		return perfmon_terms_parse(lookup->pmu, lookup->name, &event->code, err) ?:
+		       check_code(lookup, event->code, err);
+	/* The architecture gives these their numbers, so any PMU's list serves for all. */
+	lookup->portable = find_kernel_name(lookup->encoding, lookup->name, &event->code);
+	if (lookup->portable)
 		return 0;
-	ret = perfmon_libpfm_find(encoding, name, event, err);
-	return ret == -ENOENT ? perfmon_fail_unknown(err, name) : ret;
+	ret = perfmon_libpfm_find(lookup, event, err);
+	return ret == -ENOENT ? perfmon_fail_unknown(err, lookup->name) : ret;
 }
 
 /*
  * Intel's lists give event select 0 to the events of the fixed counters. A general
  * counter would count nothing for such a code. Instructions and cycles are replaced
- * by their general equivalents, and the others are refused.
+ * by their general equivalents, which the kernel puts on any counter that suits. It
+ * knows the code of reference cycles, and the others are refused.
  */
 static int replace_pseudo_event(const char *name, struct perfmon_event *event,
 				struct perfmon_error *err)
@@ -176,7 +194,8 @@ static int replace_pseudo_event(const char *name, struct perfmon_event *event,
 	/* libpfm4 encodes Sapphire Rapids' INST_RETIRED.ANY as 0x01c0, which that CPU lacks. */
 	if ((event->code & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS && strcasestr(name, "ANY"))
 		event->code ^= INTEL_FIXED_INSTRUCTIONS;
-	if (event->code & INTEL_EVENT_SELECT || !event->code)
+	if (event->code & INTEL_EVENT_SELECT || !event->code ||
+	    event->code == INTEL_FIXED_REF_CYCLES)
 		return 0;
 	if (event->code == INTEL_FIXED_INSTRUCTIONS)
 		event->code = find_portable("instructions")->code[CODE_INTEL];
@@ -184,27 +203,25 @@ static int replace_pseudo_event(const char *name, struct perfmon_event *event,
 		event->code = find_portable("cycles")->code[CODE_INTEL];
 	else
 		return perfmon_fail(err, EOPNOTSUPP,
-				    "event '%s' needs a fixed counter, which perfmon does not offer",
+				    "event '%s' needs a fixed counter that perfmon does not offer",
 				    name);
 	return 0;
 }
 
-int perfmon_name_find(const char *name, struct perfmon_event *event, struct perfmon_error *err)
+int perfmon_name_find(struct lookup *lookup, struct perfmon_event *event, struct perfmon_error *err)
 {
-	const struct portable_event *generic = find_portable(name);
-	const struct encoding *encoding;
-
-	if (find_software(name, event))
-		return 0;
+	const struct portable_event *generic = find_portable(lookup->name);
+	const struct encoding *encoding = lookup->encoding;
+	const char *name = lookup->name;
 
 	event->kind = PERFMON_HARDWARE;
-	encoding = perfmon_encoding();
+	lookup->portable = generic;
 	if (!encoding && (generic || parse_raw(name, &event->code)))
 		return fail_no_encoding(err, name);
 	if (!encoding)
 		return perfmon_fail_unknown(err, name);
 	if (!generic)
-		return find_native(encoding, name, event, err) ?:
+		return find_native(lookup, event, err) ?:
 		       encoding->column == CODE_INTEL ? replace_pseudo_event(name, event, err) : 0;
 
 	event->alias = generic->name;

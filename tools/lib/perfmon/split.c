@@ -2,6 +2,20 @@
 /* Finds the items of an event list, without judging them. parse.c has the grammar. */
 #include <ctype.h>
 #include <perfmon/event.h>
+#include <string.h>
+
+#include "internal.h"
+
+char *perfmon_trim(char *text)
+{
+	char *end = strchr(text, '\0');
+
+	while (end > text && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
 
 const char *perfmon_events_split(const char **rest, size_t *length)
 {

@@ -17,7 +17,7 @@ extern "C" {
 
 /**
  * enum perfmon_event_kind - what counts an event
- * @PERFMON_HARDWARE: a general counter of the PMU, in one set
+ * @PERFMON_HARDWARE: a counter of the PMU, in one set
  * @PERFMON_SOFTWARE: the kernel, in every set
  */
 enum perfmon_event_kind {
@@ -35,12 +35,13 @@ enum perfmon_event_kind {
  * @pmc: the value of its configuration register
  * @user: it counts in user mode
  * @kernel: it counts in kernel mode
- * @grouped: it must be in the same set as the event before it
+ * @grouped: it is in the group of the event before it. The events that a group
+ *	has for one PMU are in the same set.
  * @pmd: its data register. perfmon_events_assign() fills in the number and
  *	the set. ``reg_smpl_eventid`` is the position in the list, from 1; a
  *	software event that is listed twice has one register and keeps the first.
  *	To sample, fill in the rest before perfmon_context_program(), but leave
- *	``reg_reserved`` alone: a later library may keep more about the event there.
+ *	``reg_reserved`` alone: the library keeps more about the event there.
  */
 struct perfmon_event {
 	char *name;
@@ -58,7 +59,8 @@ struct perfmon_event {
  * struct perfmon_events - a list of events; all zeros is an empty one
  * @event: the events
  * @nr: their number
- * @nr_sets: event sets that they need, from perfmon_events_assign()
+ * @nr_sets: event sets that they need on all PMUs together, from
+ *	perfmon_events_assign()
  * @nr_counters: hardware counters that the fullest set needs, likewise
  */
 struct perfmon_events {
@@ -71,8 +73,11 @@ struct perfmon_events {
 /**
  * perfmon_events_parse() - add events to a list
  * @list: the list; unchanged on failure
- * @text: such as "cycles:u, {instructions,r08}:k, task-clock"
+ * @text: such as "cycles:u, {instructions,r08}:k, task-clock, cpu/event=0xc4/u"
  * @err: the failure
+ *
+ * Each name adds one event. On a machine with several PMUs, one that names no PMU
+ * is for the first, and also counts on the others if all of its set is portable.
  *
  * Return: 0; -ENOENT for an unknown name, -ENODEV for a hardware event with no
  * PMU, -EOPNOTSUPP for one that the PMU lacks, -EACCES for kernel mode without
@@ -80,6 +85,51 @@ struct perfmon_events {
  */
 int perfmon_events_parse(struct perfmon_events *list, const char *text,
 			 struct perfmon_error *err);
+
+/**
+ * perfmon_events_parse_per_pmu() - add events to a list, once for each PMU
+ * @list: the list; unchanged on failure
+ * @text: as for perfmon_events_parse()
+ * @err: the failure
+ *
+ * On a machine with several PMUs, a hardware event that names none is added once
+ * for each PMU that has it, in the order of their IDs. Each gets a name such as
+ * "cpu_atom/cycles/u". With one PMU this is perfmon_events_parse().
+ *
+ * Return: as perfmon_events_parse(). It is -EOPNOTSUPP if no PMU has the event.
+ */
+int perfmon_events_parse_per_pmu(struct perfmon_events *list, const char *text,
+				 struct perfmon_error *err);
+
+#define PERFMON_ANY_PMU		(-1)
+
+/**
+ * perfmon_event_pmu() - the PMU that an event is confined to
+ * @event: an event of a list
+ *
+ * Such an event's times cover only what its target ran on that PMU's CPUs.
+ *
+ * Return: the ID, for perfmon_pmu_name(). It is ``PERFMON_ANY_PMU`` for a software
+ * event, for one that names no PMU, and for all on a machine with one PMU.
+ */
+int perfmon_event_pmu(const struct perfmon_event *event);
+
+#define PERFMON_EVENT_GUEST	0x1
+#define PERFMON_EVENT_PART	0x2
+
+/**
+ * perfmon_event_flags() - more about an event
+ * @event: an event of a list
+ *
+ * ``PERFMON_EVENT_GUEST`` says that it counts in KVM guests too.
+ *
+ * ``PERFMON_EVENT_PART`` says that perfmon_events_parse_per_pmu() made it from a
+ * name which every PMU has, and which means the same on all. So the counts can be
+ * added. The parts follow one another in the list, from that of PMU 0.
+ *
+ * Return: those flags.
+ */
+unsigned int perfmon_event_flags(const struct perfmon_event *event);
 
 /**
  * perfmon_events_split() - find the next item of an event list
@@ -98,12 +148,16 @@ const char *perfmon_events_split(const char **rest, size_t *length);
 /**
  * perfmon_events_assign() - give each event a register and a set
  * @list: the events
- * @max_sets: 1 to forbid multiplexing, up to PERFMON_MAX_SETS
+ * @max_sets: the sets that may take turns on one PMU: 1 to forbid multiplexing,
+ *	up to PERFMON_MAX_SETS
  * @err: the failure
  *
- * It plans for the counters that are free now.
+ * The kernel says which events can count together. The plan is for the counters
+ * that are free now on every CPU. Events that do not fit those are planned for
+ * all that the PMU can ever give, and their counts say if they had to wait.
  *
- * Return: 0, or -EBUSY if the events do not fit.
+ * Return: 0; -EBUSY if the events can never fit; -EINVAL if some hardware events
+ * are confined to a PMU and others are not; or another negative errno.
  */
 int perfmon_events_assign(struct perfmon_events *list, unsigned int max_sets,
 			  struct perfmon_error *err);

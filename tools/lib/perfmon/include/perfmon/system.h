@@ -48,6 +48,20 @@ long long perfmon_sysfs_number(const char *name);
  */
 bool perfmon_has_pmu(void);
 
+#define PERFMON_PMU_NAME_SIZE	64
+
+/**
+ * perfmon_pmu_name() - name one of the machine's PMUs
+ * @id: its ID. There is a PMU for each type of core, and they count from 0.
+ * @name: receives perf's name for it, which is also that of its folder in
+ *	``/sys/kernel/perfmon/pmus``
+ * @size: bytes at @name; ``PERFMON_PMU_NAME_SIZE`` is enough
+ *
+ * Return: the number of PMUs; -ENOENT if there is no such PMU, or the kernel is
+ * too old to list them; or -ERANGE if @size is too small.
+ */
+int perfmon_pmu_name(unsigned int id, char *name, size_t size);
+
 /**
  * perfmon_kernel_allowed() - whether the caller may monitor kernel mode
  *
