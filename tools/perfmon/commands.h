@@ -10,5 +10,6 @@ int cmd_script(int argc, char **argv);
 int cmd_mark(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_info(int argc, char **argv);
+int cmd_check(int argc, char **argv);
 
 #endif /* PFM_COMMANDS_H */

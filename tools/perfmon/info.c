@@ -3,15 +3,17 @@
 #include <perfmon/context.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "commands.h"
+#include "pmus.h"
 #include "trace/event.h"
 #include "util.h"
 
 static const char help[] =
 	"Usage: pfm info\n"
-	"Say what the PMU has, what is free, and why something is unavailable.\n";
+	"Say what each PMU has, what is free, and why something is unavailable.\n";
 
 static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
@@ -31,17 +33,26 @@ static void sysfs_item(const char *label, const char *name, const char *unit)
 		item(label, value, unit);
 }
 
-static void explain_taken(void)
+static void pmu_item(const struct pmu *pmu, const char *label, const char *file)
 {
-	long long counters = perfmon_sysfs_number("pmu_desc/counters");
-	long long available = perfmon_sysfs_number("pmu_desc/counters_free");
+	char value[4096];
+
+	if (*pmu_line(pmu, file, value, sizeof(value)))
+		item(label, value, "");
+}
+
+static void explain_taken(const struct pmu *pmu)
+{
+	long long fixed = pmu_number(pmu, "fixed_counters");
+	long long counters = pmu_number(pmu, "counters");
+	long long available = pmu_number(pmu, "counters_free");
 	long long cap = perfmon_sysfs_number("max_counters");
 	char watchdog[8];
 
-	if (cap >= 0 && cap < counters) {
-		printf("%22s %lld kept for perf; " PERFMON_SYSFS "/max_counters is %lld\n", "",
-		       counters - cap, cap);
-		counters = cap;
+	if (cap >= 0 && cap < counters + MAX(fixed, 0)) {
+		printf("%22s " PERFMON_SYSFS "/max_counters lets perfmon use %lld in all\n", "",
+		       cap);
+		counters = MIN(counters, cap);
 	}
 	if (available >= counters)
 		return;
@@ -50,23 +61,35 @@ static void explain_taken(void)
 	       counters - available, atoi(watchdog) ? "the NMI watchdog, " : "");
 }
 
-static void print_pmu(void)
+static void print_pmu(const struct pmu *pmu)
 {
 	char why[256];
 
-	sysfs_item("PMU:", "pmu_desc/model", "");
-	if (!perfmon_has_pmu()) {
+	item("PMU:", pmu->name, "");
+	pmu_item(pmu, "Model:", "model");
+	pmu_item(pmu, "CPUs:", "cpus");
+	pmu_item(pmu, "Counters:", "counters");
+	pmu_item(pmu, "Free counters:", "counters_free");
+	explain_taken(pmu);
+	pmu_item(pmu, "Fixed counters:", "fixed_counters");
+	if (*pmu_line(pmu, "no_sampling", why, sizeof(why)))
+		item("Sampling:", "no: ", why);
+}
+
+static void print_pmus(void)
+{
+	if (!pmu_count()) {
+		sysfs_item("PMU:", "pmu_desc/model", "");
 		sysfs_item("Why:", "pmu_desc/unavailable", "");
 		return;
 	}
 	sysfs_item("Backend:", "pmu_desc/backend", "");
-	sysfs_item("CPUs:", "pmu_desc/cpus", "");
-	sysfs_item("Counters:", "pmu_desc/counters", "");
-	sysfs_item("Free counters:", "pmu_desc/counters_free", "");
-	explain_taken();
+	for (unsigned int id = 0; id < pmu_count(); id++) {
+		putchar('\n');
+		print_pmu(pmu_get(id));
+	}
+	putchar('\n');
 	sysfs_item("Counter width:", "pmu_desc/counter_width", " bits, extended to 64");
-	if (!perfmon_read_line(why, sizeof(why), PERFMON_SYSFS "/pmu_desc/no_sampling") && *why)
-		item("Sampling:", "no: ", why);
 	sysfs_item("Shortest period:", "pmu_desc/min_period", " events");
 }
 
@@ -124,7 +147,7 @@ int cmd_info(int argc, char **argv)
 
 	sysfs_item("perfmon version:", "version", "");
 	sysfs_item("First system call:", "syscall", "");
-	print_pmu();
+	print_pmus();
 	sysfs_item("Highest sample rate:", "max_sample_rate", " a second");
 	printf("%-22s", "Software events:");
 	perfmon_names_each(print_software, NULL);

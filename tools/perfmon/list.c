@@ -5,10 +5,12 @@
 #include <glob.h>
 #include <perfmon/event.h>
 #include <perfmon/system.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
+#include "pmus.h"
 #include "text.h"
 #include "util.h"
 
@@ -56,6 +58,8 @@ struct listing {
 	char **patterns;
 	size_t nr_patterns, nr_hidden;
 	bool all, raw;
+	/* A tree of the names so far, each after the digit of its section. */
+	void *seen;
 };
 
 static bool matches(const struct listing *listing, const char *name)
@@ -68,7 +72,7 @@ static bool matches(const struct listing *listing, const char *name)
 }
 
 static void print_entry(struct listing *listing, unsigned int section, const char *name,
-			const char *synonym, const char *description, bool lacking)
+			const char *synonym, const char *description, const char *note)
 {
 	char *names = xasprintf("%s%s%s", name, synonym ? " or " : "", synonym ?: "");
 	char *text = text_printable(description);
@@ -79,35 +83,66 @@ static void print_entry(struct listing *listing, unsigned int section, const cha
 	if (listing->raw)
 		puts(name);
 	else
-		printf("  %-34s %s%s\n", names, lacking ? "[not on this PMU] " : "", text);
+		printf("  %-34s %s%s\n", names, note, text);
 	free(names);
 	free(text);
 }
 
-static bool is_lacking(const char *name)
+/* Returns a note such as "[cpu_core] " if only some PMUs have the event, and NULL if none. */
+static char *note_on(const char *name)
 {
 	struct perfmon_events events = {};
-	struct perfmon_error err;
-	int ret = perfmon_events_parse(&events, name, &err);
+	int ret = perfmon_events_parse_per_pmu(&events, name, NULL);
+	bool some = events.nr && events.nr < pmu_count() && events.event->kind == PERFMON_HARDWARE;
+	size_t size;
+	char *note;
+	FILE *out;
 
+	if (ret == -EOPNOTSUPP || ret == -ENODEV) {
+		perfmon_events_free(&events);
+		return NULL;
+	}
+	out = must(open_memstream(&note, &size));
+	for (size_t i = 0; i < events.nr && some; i++)
+		fprintf(out, "%s%s%s", i ? ", " : "[",
+			pmu_get(perfmon_event_pmu(&events.event[i]))->name,
+			i == events.nr - 1 ? "] " : "");
+	fclose(out);
 	perfmon_events_free(&events);
-	return ret == -EOPNOTSUPP || ret == -ENODEV;
+	return note;
+}
+
+static int key_compare(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* Each PMU that has a name offers it. */
+static bool is_repeated(struct listing *listing, const struct perfmon_name *name)
+{
+	char *key = xasprintf("%d%s", name->source, name->name);
+
+	if (*(char **)must(tsearch(key, &listing->seen, key_compare)) == key)
+		return false;
+	free(key);
+	return true;
 }
 
 static void list_event(const struct perfmon_name *name, void *data)
 {
 	struct listing *listing = data;
-	bool lacking;
+	char *note;
 
-	if (!(listing->sections & SECTION(name->source)) ||
+	if (!(listing->sections & SECTION(name->source)) || is_repeated(listing, name) ||
 	    !(matches(listing, name->name) || (name->synonym && matches(listing, name->synonym))))
 		return;
-	lacking = is_lacking(name->name);
-	if (lacking && !listing->all)
+	note = note_on(name->name);
+	if (!note && !listing->all)
 		listing->nr_hidden++;
 	else
 		print_entry(listing, name->source, name->name, name->synonym, name->description,
-			    lacking);
+			    note ?: "[not on this PMU] ");
+	free(note);
 }
 
 static void list_markers(struct listing *listing)
@@ -122,7 +157,7 @@ static void list_markers(struct listing *listing)
 
 		perfmon_read_line(format, sizeof(format), "%s/format", folders.gl_pathv[i]);
 		if (matches(listing, name))
-			print_entry(listing, MARKERS, name, NULL, format, false);
+			print_entry(listing, MARKERS, name, NULL, format, "");
 	}
 	globfree(&folders);
 }
@@ -167,6 +202,7 @@ int cmd_list(int argc, char **argv)
 	if (listing.sections & SECTION(MARKERS))
 		list_markers(&listing);
 	free(listing.patterns);
+	tdestroy(listing.seen, free);
 
 	if (listing.raw)
 		return EXIT_SUCCESS;

@@ -25,6 +25,7 @@ static const struct command commands[] = {
 	{ "mark", cmd_mark, "put a note in the recordings that watch this process" },
 	{ "list", cmd_list, "list the events or the kernel's markers" },
 	{ "info", cmd_info, "say what the PMU has, what is free and what is allowed" },
+	{ "check", cmd_check, "test that this machine counts and samples correctly" },
 	{ "version", cmd_version, "print the version of pfm" },
 	{ "help", cmd_help, "print this, or the options of a command" },
 };

@@ -411,7 +411,7 @@ void target_warn_missed(const struct target *target)
 			running, running > 1 ? "s were" : " was");
 	if (missed)
 		warning("%.3f ms ran without hardware counters\n"
-			"A privileged user took them, or the PMU does not cover that CPU.",
+			"Pinned perf events or other monitors had them, or that CPU has no PMU.",
 			(double)missed / NSEC_PER_MSEC);
 }
 

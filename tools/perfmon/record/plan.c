@@ -7,6 +7,7 @@
 
 #include "data/writer.h"
 #include "plan.h"
+#include "pmus.h"
 #include "trace/capture.h"
 #include "util.h"
 
@@ -21,21 +22,36 @@ void plan_add_events(struct plan *plan, const char *list)
 	char *rest = trace_take_event(&plan->trace, list);
 	struct perfmon_error err;
 
-	if (rest && perfmon_events_parse(&plan->events, rest, &err))
+	if (rest && perfmon_events_parse_per_pmu(&plan->events, rest, &err))
 		die_error(&err);
 	free(rest);
 }
 
-/* Adds a hardware event if the PMU has it, and a counter to spare for it. */
+/* Adds a hardware event if the PMUs have it, and a counter to spare for it. */
 static bool try_event(struct plan *plan, const char *name, struct perfmon_error *err)
 {
 	struct perfmon_events *list = &plan->events;
+	size_t before = list->nr;
 
-	if (perfmon_events_parse(list, name, err))
+	if (perfmon_events_parse_per_pmu(list, name, err))
 		return false;
 	if (!perfmon_events_assign(list, 1, err))
 		return true;
-	free(list->event[--list->nr].name);
+	while (list->nr > before)
+		free(list->event[--list->nr].name);
+	return false;
+}
+
+/* The library accepts an event that must wait for its counter, but that may give no sample. */
+static bool any_lacks_counter(const struct perfmon_events *list)
+{
+	for (size_t i = 0; i < list->nr; i++) {
+		int id = perfmon_event_pmu(&list->event[i]);
+
+		if (!pmu_number(pmu_get(MAX(id, 0)), "counters_free") &&
+		    measure_rate(&list->event[i]) < 0)
+			return true;
+	}
 	return false;
 }
 
@@ -43,9 +59,14 @@ static void add_default_event(struct plan *plan)
 {
 	struct perfmon_error err = {};
 
-	perfmon_read_line(err.cause, sizeof(err.cause), PERFMON_SYSFS "/pmu_desc/no_sampling");
-	if (!*err.cause && try_event(plan, "cycles", &err))
-		return;
+	for (unsigned int id = 0; id < pmu_count() && !*err.cause; id++)
+		pmu_line(pmu_get(id), "no_sampling", err.cause, sizeof(err.cause));
+	if (!*err.cause && try_event(plan, "cycles", &err)) {
+		if (!any_lacks_counter(&plan->events))
+			return;
+		perfmon_fail(&err, EBUSY, "others hold all the counters");
+	}
+	perfmon_events_free(&plan->events);
 	plan_add_events(plan, "task-clock");
 	warning("sampling task-clock, not cycles: %s",
 		err.code == ENODEV ? "this machine has no PMU" : err.cause);
@@ -56,9 +77,15 @@ static bool is_clock(const struct perfmon_event *event)
 	return event->kind == PERFMON_SOFTWARE && event->pmd.reg_num == PFM_PMD_TASK_CLOCK;
 }
 
+static bool counts_guests(const struct perfmon_event *event)
+{
+	return perfmon_event_flags(event) & PERFMON_EVENT_GUEST;
+}
+
 static bool same_event(const struct perfmon_event *a, const struct perfmon_event *b)
 {
-	return a->kind == b->kind &&
+	return a->kind == b->kind && perfmon_event_pmu(a) == perfmon_event_pmu(b) &&
+	       counts_guests(a) == counts_guests(b) &&
 	       (a->kind == PERFMON_HARDWARE ? a->pmc == b->pmc : a->pmd.reg_num == b->pmd.reg_num);
 }
 
@@ -77,6 +104,45 @@ static void drop_duplicates(struct perfmon_events *list)
 			list->event[kept++] = list->event[i];
 	}
 	list->nr = kept;
+}
+
+/* The first event that is for some types of core only, or differs between them; or NULL. */
+static const struct perfmon_event *first_unportable(const struct perfmon_events *list)
+{
+	for (size_t i = 0, parts; i < list->nr; i += parts) {
+		parts = event_parts(list, i);
+		if (perfmon_event_pmu(&list->event[i]) != PERFMON_ANY_PMU && parts != pmu_count())
+			return &list->event[i];
+	}
+	return NULL;
+}
+
+/*
+ * Replaces the parts of each event with one event that names no PMU. The kernel then
+ * keeps one set on every type of core. So there is one profile, a period goes on
+ * across a migration, and the counts at both ends of a region can be subtracted.
+ */
+static void join_parts(struct plan *plan)
+{
+	struct perfmon_events *list = &plan->events, joined = {};
+	struct perfmon_error err;
+	size_t nr_sampled = 0;
+
+	for (size_t i = 0, parts; i < list->nr; i += parts) {
+		char *name;
+
+		parts = event_parts(list, i);
+		name = parts > 1 ? event_total_name(&list->event[i]) : xstrdup(list->event[i].name);
+		if (perfmon_events_parse(&joined, name, &err))
+			die_error(&err);
+		nr_sampled += i < plan->nr_sampled;
+		free(name);
+	}
+	if (perfmon_events_assign(&joined, 1, &err))
+		die_error(&err);
+	perfmon_events_free(list);
+	*list = joined;
+	plan->nr_sampled = nr_sampled;
 }
 
 /* Moves the events that can be sampled to the front. The others are of use to regions. */
@@ -113,6 +179,20 @@ static void add_counters(struct plan *plan)
 	plan_add_events(plan, "page-faults");
 }
 
+/* A user event has the counts of one set. With a set for each PMU, a region would miss the rest. */
+static void check_region_counts(struct plan *plan)
+{
+	const struct perfmon_event *event = first_unportable(&plan->events);
+
+	if (!event || !plan->event_counts)
+		return;
+	if (plan->counters || plan->no_samples)
+		die("regions cannot have counts beside '%s', which is for one type of core\n%s",
+		    event->name, "Give only portable events, and without the name of a PMU.");
+	warning("regions will have no counts, as '%s' is for one type of core", event->name);
+	plan->event_counts = false;
+}
+
 static __u64 allowed_frequency(const struct plan *plan)
 {
 	long long most = perfmon_sysfs_number("max_sample_rate");
@@ -130,10 +210,17 @@ static __u64 derive_period(const struct plan *plan, const struct perfmon_event *
 			   __u64 frequency)
 {
 	__u64 period;
+	double rate;
 
 	if (is_clock(event))
 		return NSEC_PER_SEC / frequency ?: 1;
-	period = measure_rate(event) / frequency;
+	rate = measure_rate(event);
+	if (rate < 0) {
+		warning("cannot measure the rate of %s, so its period is %d, which -c changes",
+			event->name, DERIVED_PERIOD_MIN);
+		return DERIVED_PERIOD_MIN;
+	}
+	period = rate / frequency;
 	if (period >= DERIVED_PERIOD_MIN)
 		return period | 1;
 	if (plan->frequency)
@@ -220,17 +307,22 @@ void plan_settle(struct plan *plan)
 	else if (!list->nr && !plan->no_samples)
 		add_default_event(plan);
 	drop_duplicates(list);
+	check_region_counts(plan);
 	pick_sampled(plan);
 	if (plan->event_counts)
 		add_counters(plan);
 	drop_duplicates(list);
+	check_region_counts(plan);
+	if (perfmon_events_assign(list, 1, &err))
+		die_error(&err);
+	/* Only now is it known that the events fit every PMU. */
+	if (list->nr_sets > 1 && !first_unportable(list))
+		join_parts(plan);
 
 	plan->nr_described = plan->nr_sampled + !!plan->trace.unit ?: 1;
 	for (size_t i = 0; i < list->nr; i++)
 		list->event[i].pmd.reg_smpl_eventid = i + 1 + (i < plan->nr_sampled ? 0 :
 			plan->nr_described - plan->nr_sampled);
-	if (perfmon_events_assign(list, 1, &err))
-		die_error(&err);
 
 	plan->sample_type = WRITER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
 			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0);

@@ -37,7 +37,10 @@ void plan_add_events(struct plan *plan, const char *list);
 void plan_settle(struct plan *plan);
 bool plan_samples_kernel(const struct plan *plan);
 
-/* How often a hardware event occurs in a second of ordinary user code on this CPU. */
+/*
+ * How often a hardware event occurs in a second of ordinary user code, on a CPU that
+ * counts it. Negative if pfm gets no such CPU, or no counter there.
+ */
 double measure_rate(const struct perfmon_event *event);
 
 #endif /* PFM_RECORD_PLAN_H */

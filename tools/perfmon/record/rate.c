@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "plan.h"
+#include "pmus.h"
 #include "util.h"
 
 #define WORK_NS		(2 * NSEC_PER_MSEC)
@@ -34,9 +35,8 @@ static void work(void)
 	} while (now_ns() < until);
 }
 
-double measure_rate(const struct perfmon_event *event)
+static double rate_here(const char *name)
 {
-	char *name = xasprintf("r%llx:u", event->code);
 	struct perfmon_events list = {};
 	struct perfmon_count count;
 	struct perfmon_error err;
@@ -54,6 +54,26 @@ double measure_rate(const struct perfmon_event *event)
 	perfmon_sys_attach(fd, 0, PFM_NO_TARGET);
 	close(fd);
 	perfmon_events_free(&list);
+	return count.time_counted ? (double)count.value * NSEC_PER_SEC / count.time_counted : -1;
+}
+
+double measure_rate(const struct perfmon_event *event)
+{
+	int id = perfmon_event_pmu(event);
+	char *name = id == PERFMON_ANY_PMU ? xasprintf("r%llx:u", event->code) :
+		     xasprintf("%s/r%llx/u", pmu_get(id)->name, event->code);
+	struct affinity before;
+	double rate = -1;
+
+	if (id == PERFMON_ANY_PMU)
+		rate = rate_here(name);
+	/* The CPU that pfm happens to be on may have another PMU, or none. */
+	if (rate < 0) {
+		affinity_save(&before);
+		if (move_to_pmu(pmu_get(id == PERFMON_ANY_PMU ? 0 : id), &before) >= 0)
+			rate = rate_here(name);
+		affinity_restore(&before);
+	}
 	free(name);
-	return count.time_counted ? (double)count.value * NSEC_PER_SEC / count.time_counted : 0;
+	return rate;
 }

@@ -145,15 +145,14 @@ static void copy_rings(struct recorder *recorder)
 /* Adds the sampled events' counts to their totals, or with a @sign of -1 takes them away. */
 static void add_counts(struct recorder *recorder, int sign)
 {
-	struct perfmon_events sampled = recorder->plan.events;
-	struct perfmon_count *counts = xcalloc(sampled.nr, sizeof(*counts));
+	const struct plan *plan = &recorder->plan;
+	struct perfmon_count *counts = xcalloc(plan->events.nr, sizeof(*counts));
 
-	sampled.nr = recorder->plan.nr_sampled;
-	for (size_t i = 0; i < recorder->target.nr_contexts && sampled.nr; i++) {
+	for (size_t i = 0; i < recorder->target.nr_contexts && plan->nr_sampled; i++) {
 		if (perfmon_context_read(recorder->target.context[i].fd, PFM_READ_SNAPSHOT,
-					 &sampled, counts, NULL))
+					 &plan->events, counts, NULL))
 			continue;
-		for (size_t e = 0; e < sampled.nr; e++)
+		for (size_t e = 0; e < plan->nr_sampled; e++)
 			recorder->totals[e].count += sign * counts[e].value;
 	}
 	free(counts);

@@ -55,13 +55,18 @@ static const char help[] =
 
 typedef void (*view_fn)(struct input *input, const struct view_options *options);
 
-/* "cycles" stands for "cycles:u" too, and "spe" for "spe/jitter/". */
+static bool starts_with_name(const char *text, const char *name)
+{
+	return !strncasecmp(text, name, strlen(name)) && strchr(":/", text[strlen(name)]);
+}
+
+/* "cycles" stands for "cycles:u" and "cpu_core/cycles/" too, and "spe" for "spe/jitter/". */
 bool event_wanted(const struct view_options *options, const struct data_event *event)
 {
-	const char *wanted = options->event;
+	const char *wanted = options->event, *slash = strchr(event->name, '/');
 
-	return !wanted || (!strncasecmp(event->name, wanted, strlen(wanted)) &&
-			   strchr(":/", event->name[strlen(wanted)]));
+	return !wanted || starts_with_name(event->name, wanted) ||
+	       (slash && starts_with_name(slash + 1, wanted));
 }
 
 void check_event_wanted(const struct view_options *options, const struct input *input)

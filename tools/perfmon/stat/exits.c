@@ -107,11 +107,36 @@ static struct thread *thread_of(struct replay *replay, __u32 tid)
 	return &replay->thread[tid % PID_LIMIT];
 }
 
-/* A thread has one record for each set. */
+static const struct perfmon_record_value *value_of(const struct perfmon_record_counts *counts,
+						   const struct perfmon_event *event)
+{
+	for (size_t i = 0; i < counts->nr; i++)
+		if (counts->values[i].id == event->pmd.reg_smpl_eventid)
+			return &counts->values[i];
+	return NULL;
+}
+
+/* Whether these counts are of the first set of their PMU. An empty set is the only one. */
+static bool is_first_set(const struct perfmon_events *events,
+			 const struct perfmon_record_counts *counts)
+{
+	const struct perfmon_event *end = events->event + events->nr, *own = events->event;
+
+	while (own < end && (own->kind != PERFMON_HARDWARE || !value_of(counts, own)))
+		own++;
+	for (const struct perfmon_event *event = events->event; own < end && event < end; event++)
+		if (event->kind == PERFMON_HARDWARE && event->pmd.reg_set < own->pmd.reg_set &&
+		    perfmon_event_pmu(event) == perfmon_event_pmu(own))
+			return false;
+	return true;
+}
+
+/* A thread has one record for each set. Each gives its time on the PMU of that set. */
 static void replay_read(struct replay *replay, const struct perfmon_record *record)
 {
 	const struct perfmon_record_counts *counts = &record->counts;
 	struct thread *thread = thread_of(replay, record->subject_tid);
+	bool first_set = is_first_set(replay->events, counts);
 	struct table *table = &replay->table;
 
 	if (!thread->row) {
@@ -120,15 +145,16 @@ static void replay_read(struct replay *replay, const struct perfmon_record *reco
 		thread->row = table->nr_rows;
 	}
 	for (size_t e = 0; e < table->nr_events; e++) {
-		struct perfmon_count *count = &table->row[thread->row - 1].cell[e].count;
+		struct perfmon_count *count = &table->row[thread->row - 1].count[e];
+		const struct perfmon_event *event = &replay->events->event[e];
+		const struct perfmon_record_value *value = value_of(counts, event);
 
-		count->time_enabled = counts->time_enabled;
-		for (size_t i = 0; i < counts->nr; i++) {
-			if (counts->values[i].id != replay->events->event[e].pmd.reg_smpl_eventid)
-				continue;
-			count->value += counts->values[i].value;
-			count->time_counted += counts->time_running;
-		}
+		if (!value)
+			continue;
+		count->value += value->value;
+		count->time_counted += counts->time_running;
+		if (event->kind == PERFMON_HARDWARE || first_set)
+			count->time_enabled += counts->time_enabled;
 	}
 }
 
@@ -161,23 +187,23 @@ static void infer_flags(struct perfmon_count *count, const struct perfmon_count 
 }
 
 /* Threads that still run, or whose records were lost, share what is left over. */
-static void add_remainder(struct table *table, const struct cell *total)
+static void add_remainder(struct table *table, const struct perfmon_count *total)
 {
 	size_t nr_threads = table->nr_rows;
 	struct row *rest = table_add_row(table, xstrdup("(others)"), -1);
 	bool empty = nr_threads;
 
 	for (size_t e = 0; e < table->nr_events; e++) {
-		rest->cell[e] = total[e];
+		rest->count[e] = total[e];
 		for (size_t r = 0; r < nr_threads; r++) {
-			infer_flags(&table->row[r].cell[e].count, &total[e].count);
-			count_subtract(&rest->cell[e].count, &table->row[r].cell[e].count);
+			infer_flags(&table->row[r].count[e], &total[e]);
+			count_subtract(&rest->count[e], &table->row[r].count[e]);
 		}
-		empty &= !rest->cell[e].count.value;
+		empty &= !rest->count[e].value;
 	}
 	if (empty) {
 		free(rest->label);
-		free(rest->cell);
+		free(rest->count);
 		table->nr_rows--;
 	}
 }
@@ -197,7 +223,7 @@ void exit_log_split(struct exit_log *log, const struct perfmon_events *events,
 		replay_record(&replay, &log->record[i]->decoded);
 		free(log->record[i]);
 	}
-	add_remainder(&replay.table, table->row[0].cell);
+	add_remainder(&replay.table, table->row[0].count);
 	if (lost)
 		warning("%llu records of threads were lost; their counts are under (others)", lost);
 

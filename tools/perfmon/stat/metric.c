@@ -30,24 +30,32 @@ bool is_task_clock(const struct perfmon_event *event)
 }
 
 /* A count that can go into a ratio, or -1. One with a hole in it cannot. */
-static double usable(const struct cell *cell)
+static double usable(const struct column *column, const struct row *row)
 {
-	if (cell->count.flags & (PFM_REGFL_NOT_COUNTED | PFM_REGFL_INCOMPLETE))
+	if (column_count(column, row).flags & (PFM_REGFL_NOT_COUNTED | PFM_REGFL_INCOMPLETE))
 		return -1;
-	return count_value(&cell->count, true);
+	return column_value(column, row, true);
 }
 
-/* The count of @alias in the same modes as @like, or -1. */
+/* The count of @alias in the same modes and on the same cores as @like, or -1. */
 static double find(const struct stat_options *options, const struct row *row, const char *alias,
-		   const struct perfmon_event *like)
+		   const struct column *like)
 {
-	for (size_t e = 0; e < options->events.nr; e++) {
-		const struct perfmon_event *event = &options->events.event[e];
+	for (size_t c = 0; c < options->columns.nr; c++) {
+		const struct column *column = &options->columns.column[c];
+		const struct perfmon_event *event = column->event;
 
-		if (is(event, alias) &&
-		    (is_task_clock(event) ||
-		     (event->user == like->user && event->kernel == like->kernel)))
-			return usable(&row->cell[e]);
+		if (!is(event, alias))
+			continue;
+		/* The clock covers all cores, but the count knows the time on its own. */
+		if (is_task_clock(event) && like->pmu != PERFMON_ANY_PMU)
+			return column_count(like, row).time_enabled;
+		if (is_task_clock(event) ||
+		    (column->pmu == like->pmu && event->user == like->event->user &&
+		     event->kernel == like->event->kernel &&
+		     !((perfmon_event_flags(event) ^ perfmon_event_flags(like->event)) &
+		       PERFMON_EVENT_GUEST)))
+			return usable(column, row);
 	}
 	return -1;
 }
@@ -63,20 +71,20 @@ static struct metric rate(double per_second)
 }
 
 struct metric metric_of(const struct stat_options *options, const struct table *table,
-			const struct row *row, size_t index)
+			const struct row *row, const struct column *column)
 {
-	const struct perfmon_event *event = &options->events.event[index];
-	double value = usable(&row->cell[index]), per;
+	const struct perfmon_event *event = column->event;
+	double value = usable(column, row), per;
 
 	if (value < 0 || !table->elapsed)
 		return (struct metric){};
 	if (is_task_clock(event))
 		return (struct metric){ value / table->elapsed, "CPUs utilized" };
 	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++) {
-		per = is(event, ratio->event) ? find(options, row, ratio->per, event) : 0;
+		per = is(event, ratio->event) ? find(options, row, ratio->per, column) : 0;
 		if (per > 0)
 			return (struct metric){ ratio->factor * value / per, ratio->unit };
 	}
-	per = find(options, row, "task-clock", event);
+	per = find(options, row, "task-clock", column);
 	return per > 0 ? rate(value * NSEC_PER_SEC / per) : (struct metric){};
 }

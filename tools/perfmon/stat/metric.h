@@ -14,6 +14,6 @@ struct metric {
 
 bool is_task_clock(const struct perfmon_event *event);
 struct metric metric_of(const struct stat_options *options, const struct table *table,
-			const struct row *row, size_t event);
+			const struct row *row, const struct column *column);
 
 #endif /* PFM_STAT_METRIC_H */

@@ -19,6 +19,8 @@ static const char help[] =
 	TARGET_HELP
 	"      --per-thread       print each thread's counts\n"
 	"  -A, --no-aggr          print each CPU's counts\n"
+	"      --per-pmu          after a total, print the part of each type of core\n"
+	"      --no-merge         print those parts without the total\n"
 	"  -r, --repeat N         run the command N times (0: until Ctrl-C) and average\n"
 	"  -I, --interval-print MS  print what was counted in every MS milliseconds\n"
 	"      --interval-count N  end after N intervals\n"
@@ -35,6 +37,8 @@ static const char help[] =
 
 enum {
 	OPT_PER_THREAD = UCHAR_MAX + 1,
+	OPT_PER_PMU,
+	OPT_NO_MERGE,
 	OPT_INTERVAL_COUNT,
 	OPT_SUMMARY,
 	OPT_TIMEOUT,
@@ -52,6 +56,8 @@ static const struct option long_options[] = {
 	{ "detailed", no_argument, NULL, 'd' },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "per-pmu", no_argument, NULL, OPT_PER_PMU },
+	{ "no-merge", no_argument, NULL, OPT_NO_MERGE },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "interval-count", required_argument, NULL, OPT_INTERVAL_COUNT },
@@ -87,7 +93,7 @@ static void add_available(struct perfmon_events *events, const char * const *nam
 	struct perfmon_error err;
 
 	for (; *names; names++) {
-		int ret = perfmon_events_parse(events, *names, &err);
+		int ret = perfmon_events_parse_per_pmu(events, *names, &err);
 
 		if (ret == -ENODEV) {
 			warning("there is no PMU, so hardware events are left out; see 'pfm info'");
@@ -105,7 +111,7 @@ static void choose_events(struct perfmon_events *events, char **lists, bool deta
 	if (!*lists)
 		add_available(events, default_events);
 	for (; *lists; lists++)
-		if (perfmon_events_parse(events, *lists, &err))
+		if (perfmon_events_parse_per_pmu(events, *lists, &err))
 			die_error(&err);
 	if (detailed)
 		add_available(events, detailed_events);
@@ -157,6 +163,12 @@ static void take_option(struct stat_options *options, int option)
 		break;
 	case 'A':
 		options->per_cpu = true;
+		break;
+	case OPT_PER_PMU:
+		options->per_pmu = true;
+		break;
+	case OPT_NO_MERGE:
+		options->no_merge = true;
 		break;
 	case 'r':
 		options->repeat = parse_number("-r", optarg, 0, INT_MAX);
@@ -221,5 +233,7 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 	target_check(&options->target, argv + optind);
 	check_combination(options);
 	choose_events(&options->events, lists, detailed);
+	options->columns = columns_of(&options->events, !options->no_merge,
+				      options->per_pmu || options->no_merge);
 	free(lists);
 }

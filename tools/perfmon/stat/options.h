@@ -5,17 +5,21 @@
 
 #include <perfmon/event.h>
 
+#include "columns.h"
 #include "target.h"
 
 struct stat_options {
 	struct target target;
 	struct perfmon_events events;
+	struct columns columns;
 	/* 0 for no end. */
 	unsigned int repeat;
 	/* Nanoseconds, or 0. */
 	__u64 interval, timeout;
 	__u64 interval_count;
 	bool per_cpu, scale, summary;
+	/* Print the part of each type of core; and do so without their total. */
+	bool per_pmu, no_merge;
 
 	/* The separator of -x, or NULL. */
 	const char *separator;

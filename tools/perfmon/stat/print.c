@@ -3,13 +3,17 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "metric.h"
+#include "pmus.h"
 #include "print.h"
 #include "text.h"
 #include "util.h"
 
 #define FIELD_SIZE	64
+#define NAME_WIDTH	25
+#define PMU_NAME_WIDTH	36
 #define ROUNDING_ERROR	0.000001
 #define NOT_COUNTED	"<not counted>"
 
@@ -20,7 +24,9 @@ struct line {
 	/* The end of its interval, or NULL. */
 	const char *time;
 	const struct row *row;
-	const struct perfmon_event *event;
+	const char *name;
+	/* Of the names, in the layout for people. */
+	int width;
 	const struct perfmon_count *count;
 	unsigned int runs;
 	bool counted, msec;
@@ -80,7 +86,7 @@ static void print_text(FILE *out, const struct line *line)
 	fprintf(out, "%18s %-4s ", value, line->msec ? "msec" : "");
 
 	/* Pad a column only if something follows it. */
-	pad = 25 - fprintf(out, "%s", line->event->name);
+	pad = line->width - fprintf(out, "%s", line->name);
 	if (line->metric.unit) {
 		fprintf(out, "%*s # %8.3f ", pad > 0 ? pad : 0, "", line->metric.value);
 		pad = 18 - fprintf(out, "%s", line->metric.unit);
@@ -121,7 +127,7 @@ static void print_csv(FILE *out, const struct line *line)
 	format_value(value, line, false);
 	csv_field(out, separator, "%s", value);
 	csv_field(out, separator, "%s", line->msec ? "msec" : "");
-	text_csv(out, line->event->name, separator);
+	text_csv(out, line->name, separator);
 	fputs(separator, out);
 	if (line->options->repeat != 1)
 		csv_field(out, separator, "%.2f%%", line->noise);
@@ -160,7 +166,7 @@ static void print_json(FILE *out, const struct line *line)
 	json_object_object_add(object, "counter-value", line->counted ?
 			       json_decimal(line->value, 6, true) : text_json(NOT_COUNTED));
 	json_object_object_add(object, "unit", text_json(line->msec ? "msec" : ""));
-	json_object_object_add(object, "event", text_json(line->event->name));
+	json_object_object_add(object, "event", text_json(line->name));
 	if (line->options->repeat != 1)
 		json_object_object_add(object, "variance", json_decimal(line->noise, 2, false));
 	json_object_object_add(object, "event-runtime",
@@ -180,22 +186,32 @@ static void print_json(FILE *out, const struct line *line)
 	fputc('\n', out);
 }
 
+static int name_width(const struct columns *columns)
+{
+	for (size_t c = 0; c < columns->nr; c++)
+		if (columns->column[c].pmu != PERFMON_ANY_PMU)
+			return PMU_NAME_WIDTH;
+	return NAME_WIDTH;
+}
+
 static void print_cell(FILE *out, const struct stat_options *options, const struct table *table,
 		       const struct row *row, size_t index, const char *time)
 {
-	const struct cell *cell = &row->cell[index];
+	const struct column *column = &options->columns.column[index];
+	const struct perfmon_count count = column_count(column, row);
 	struct line line = {
 		.options = options,
 		.time = time,
 		.row = row,
-		.event = &options->events.event[index],
-		.count = &cell->count,
+		.name = column->name,
+		.width = name_width(&options->columns),
+		.count = &count,
 		.runs = table->runs,
-		.counted = !(cell->count.flags & PFM_REGFL_NOT_COUNTED),
-		.msec = is_task_clock(&options->events.event[index]),
-		.value = count_value(&cell->count, options->scale) / table->runs,
-		.noise = spread_percent(&cell->spread, table->runs),
-		.metric = metric_of(options, table, row, index),
+		.counted = !(count.flags & PFM_REGFL_NOT_COUNTED),
+		.msec = is_task_clock(column->event),
+		.value = column_value(column, row, options->scale) / table->runs,
+		.noise = row->spread ? spread_percent(&row->spread[index], table->runs) : 0,
+		.metric = metric_of(options, table, row, column),
 	};
 
 	if (line.msec)
@@ -211,12 +227,20 @@ static void print_cell(FILE *out, const struct stat_options *options, const stru
 		print_text(out, &line);
 }
 
+/* A CPU has no count of an event that is for another type of core. */
+static bool applies(const struct column *column, const struct row *row)
+{
+	return row->cpu < 0 || column->pmu == PERFMON_ANY_PMU ||
+	       perfmon_ids_has(&pmu_get(column->pmu)->cpus, row->cpu);
+}
+
 static void print_table(FILE *out, const struct stat_options *options, const struct table *table,
 			const char *time)
 {
-	for (size_t e = 0; e < table->nr_events; e++)
+	for (size_t c = 0; c < options->columns.nr; c++)
 		for (size_t r = 0; r < table->nr_rows; r++)
-			print_cell(out, options, table, &table->row[r], e, time);
+			if (applies(&options->columns.column[c], &table->row[r]))
+				print_cell(out, options, table, &table->row[r], c, time);
 }
 
 static bool for_people(const struct stat_options *options)
@@ -283,6 +307,24 @@ static void print_times(FILE *out, const struct target *target, const struct tab
 			table->user * to_seconds, table->system * to_seconds);
 }
 
+/* Says so if the events of @pmu, which may be PERFMON_ANY_PMU, had more than one set. */
+static void print_turns(FILE *out, const struct perfmon_events *events, int pmu)
+{
+	unsigned int first = PERFMON_MAX_SETS, last = 0, counters = 0;
+
+	for (const struct perfmon_event *e = events->event; e < events->event + events->nr; e++) {
+		if (e->kind != PERFMON_HARDWARE || perfmon_event_pmu(e) != pmu)
+			continue;
+		first = MIN(first, e->pmd.reg_set);
+		last = MAX(last, e->pmd.reg_set);
+		counters = MAX(counters, e->pmd.reg_num + 1U);
+	}
+	if (last > first)
+		fprintf(out, " The events took turns in %u sets on %u free counters%s%s.\n\n",
+			last - first + 1, counters, pmu < 0 ? "" : " of ",
+			pmu < 0 ? "" : pmu_get(pmu)->name);
+}
+
 void print_totals(FILE *out, const struct stat_options *options, const struct table *table)
 {
 	if (!for_people(options)) {
@@ -293,7 +335,6 @@ void print_totals(FILE *out, const struct stat_options *options, const struct ta
 	print_heading(out, &options->target, table->runs);
 	print_table(out, options, table, NULL);
 	print_times(out, &options->target, table);
-	if (options->events.nr_sets > 1)
-		fprintf(out, " The events took turns in %u sets on %u free counters.\n\n",
-			options->events.nr_sets, options->events.nr_counters);
+	for (int pmu = PERFMON_ANY_PMU; pmu < PFM_MAX_PMUS; pmu++)
+		print_turns(out, &options->events, pmu);
 }

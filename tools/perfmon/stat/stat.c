@@ -64,7 +64,7 @@ static void add_context(struct row *row, int fd, const struct stat_options *opti
 	if (perfmon_context_read(fd, flags, &options->events, counts, &err))
 		die_error(&err);
 	for (size_t e = 0; e < options->events.nr; e++)
-		count_add(&row->cell[e].count, &counts[e]);
+		count_add(&row->count[e], &counts[e]);
 	free(counts);
 }
 
@@ -103,7 +103,7 @@ static void flag_missed_threads(const struct stat_run *run, struct table *table)
 	for (size_t r = run->options.target.per_thread ? run->attach.nr_rows : 0;
 	     r < table->nr_rows; r++)
 		for (size_t e = 0; e < table->nr_events; e++)
-			table->row[r].cell[e].count.flags |= PFM_REGFL_INCOMPLETE;
+			table->row[r].count[e].flags |= PFM_REGFL_INCOMPLETE;
 }
 
 /* The totals are the last interval's reading, so the intervals add up to them. */
@@ -168,8 +168,12 @@ static void watch(struct stat_run *run)
 static bool has_barely_run(const struct stat_run *run)
 {
 	struct table now = read_table(run);
-	__u64 ran = now.row->cell->count.time_enabled - run->counts.row->cell->count.time_enabled;
+	__u64 ran = 0;
 
+	/* An event may cover only one type of core. */
+	for (size_t e = 0; e < now.nr_events; e++)
+		ran = MAX(ran, now.row->count[e].time_enabled -
+			       run->counts.row->count[e].time_enabled);
 	table_free(&now);
 	return ran < EXIT_NS;
 }
@@ -268,8 +272,10 @@ int cmd_stat(int argc, char **argv)
 	do {
 		run_once(&run, !total.runs);
 		/* A run that was cut short would spoil the mean of whole ones. */
-		if (!options->target.interrupted || !total.runs)
-			table_add_run(&total, &run.counts, options->scale);
+		if (!options->target.interrupted || !total.runs) {
+			table_add_run(&total, &run.counts);
+			columns_add_run(&options->columns, &total, &run.counts, options->scale);
+		}
 		table_free(&run.counts);
 		status = options->target.status ?: status;
 	} while (total.runs != options->repeat && !options->target.interrupted);
@@ -277,6 +283,7 @@ int cmd_stat(int argc, char **argv)
 	print_totals(run.out, options, &total);
 	close_output(run.out, options->output ?: "the counts");
 	table_free(&total);
+	columns_free(&options->columns);
 	perfmon_events_free(&options->events);
 	return status;
 }

@@ -46,8 +46,7 @@ double count_share(const struct perfmon_count *count)
 	return 100.0 * count->time_counted / count->time_enabled;
 }
 
-/* @runs includes this one. */
-static void spread_add(struct spread *spread, double value, unsigned int runs)
+void spread_add(struct spread *spread, double value, unsigned int runs)
 {
 	double deviation = value - spread->mean;
 
@@ -64,16 +63,16 @@ double spread_percent(const struct spread *spread, unsigned int runs)
 
 struct row *table_add_row(struct table *table, char *label, int cpu)
 {
-	struct cell *cell = xcalloc(table->nr_events, sizeof(*cell));
+	struct perfmon_count *count = xcalloc(table->nr_events, sizeof(*count));
 
 	for (size_t e = 0; e < table->nr_events; e++)
-		cell[e].count.flags = PFM_REGFL_NOT_COUNTED;
+		count[e].flags = PFM_REGFL_NOT_COUNTED;
 	table->row = xreallocarray(table->row, table->nr_rows + 1, sizeof(*table->row));
-	table->row[table->nr_rows] = (struct row){ label, cpu, cell };
+	table->row[table->nr_rows] = (struct row){ label, cpu, count, NULL };
 	return &table->row[table->nr_rows++];
 }
 
-void table_add_run(struct table *total, const struct table *run, bool scale)
+void table_add_run(struct table *total, const struct table *run)
 {
 	total->nr_events = run->nr_events;
 	total->runs++;
@@ -87,13 +86,8 @@ void table_add_run(struct table *total, const struct table *run, bool scale)
 
 		if (r == total->nr_rows)
 			table_add_row(total, row->label ? xstrdup(row->label) : NULL, row->cpu);
-		for (size_t e = 0; e < run->nr_events; e++) {
-			const struct perfmon_count *count = &row->cell[e].count;
-			struct cell *cell = &total->row[r].cell[e];
-
-			count_add(&cell->count, count);
-			spread_add(&cell->spread, count_value(count, scale), total->runs);
-		}
+		for (size_t e = 0; e < run->nr_events; e++)
+			count_add(&total->row[r].count[e], &row->count[e]);
 	}
 }
 
@@ -101,11 +95,11 @@ struct table table_since(const struct table *now, const struct table *before)
 {
 	struct table delta = {};
 
-	table_add_run(&delta, now, false);
+	table_add_run(&delta, now);
 	delta.elapsed -= before->elapsed;
 	for (size_t r = 0; r < before->nr_rows; r++)
 		for (size_t e = 0; e < before->nr_events; e++)
-			count_subtract(&delta.row[r].cell[e].count, &before->row[r].cell[e].count);
+			count_subtract(&delta.row[r].count[e], &before->row[r].count[e]);
 	return delta;
 }
 
@@ -113,9 +107,9 @@ void table_rebase(struct table *table, const struct table *zero)
 {
 	for (size_t r = 0; r < zero->nr_rows; r++) {
 		for (size_t e = 0; e < zero->nr_events; e++) {
-			struct perfmon_count *count = &table->row[r].cell[e].count;
+			struct perfmon_count *count = &table->row[r].count[e];
 
-			count_subtract(count, &zero->row[r].cell[e].count);
+			count_subtract(count, &zero->row[r].count[e]);
 			/* A thread that has not run since has done exactly nothing. */
 			if (!count->time_enabled)
 				count->flags &= ~PFM_REGFL_NOT_COUNTED;
@@ -127,7 +121,8 @@ void table_free(struct table *table)
 {
 	for (size_t r = 0; r < table->nr_rows; r++) {
 		free(table->row[r].label);
-		free(table->row[r].cell);
+		free(table->row[r].count);
+		free(table->row[r].spread);
 	}
 	free(table->row);
 	*table = (struct table){};

@@ -10,19 +10,15 @@ struct spread {
 	double mean, squares;
 };
 
-struct cell {
-	/* The sum over the runs. */
-	struct perfmon_count count;
-	struct spread spread;
-};
-
 /* One thread, one CPU or everything. */
 struct row {
 	/* "name-tid", "CPUn" or NULL. */
 	char *label;
 	int cpu;
-	/* One for each event. */
-	struct cell *cell;
+	/* For each event, the sum over the runs. */
+	struct perfmon_count *count;
+	/* For each column, or NULL until columns_add_run(). */
+	struct spread *spread;
 };
 
 struct table {
@@ -37,7 +33,7 @@ struct table {
 /* Adds a row in which nothing is counted, and takes @label. It moves the others. */
 struct row *table_add_row(struct table *table, char *label, int cpu);
 /* Adds one run to @total, which is empty or has the same rows. */
-void table_add_run(struct table *total, const struct table *run, bool scale);
+void table_add_run(struct table *total, const struct table *run);
 /* What was counted between @before, which may be empty, and @now. */
 struct table table_since(const struct table *now, const struct table *before);
 /* Takes away what had been counted at @zero, which may be empty. */
@@ -52,6 +48,8 @@ long double count_value(const struct perfmon_count *count, bool scale);
 /* The percentage of its time that the count covers. */
 double count_share(const struct perfmon_count *count);
 
+/* @runs includes this one. */
+void spread_add(struct spread *spread, double value, unsigned int runs);
 /* The standard deviation of the mean, as a percentage of the mean. */
 double spread_percent(const struct spread *spread, unsigned int runs);
 

@@ -28,8 +28,9 @@ class Use:
 
 COUNTING = [
     Use(Recipe("pfm-stat.rst", "pfm stat seq")),
-    Use(Recipe("pfm-stat.rst", "counters busy"), status=1),
+    Use(Recipe("pfm-stat.rst", "too few counters"), status=1),
     Use(Recipe("pfm-stat.rst", "$ pfm info")),
+    Use(Recipe("pfm-check.rst", "$ pfm check")),
     Use(PROFILE),
     Use(Recipe("pfm-record.rst", "--flamegraph"), after=PROFILE, prints=(
         r"%.* main$", r"main;sieve;count_survivors \d+$", r"^wrote out\.svg$", r"^wrote out\.json$")),
