@@ -153,12 +153,12 @@ static void run_trace(char **arg)
 }
 
 /* Holds counters of CPU 0 as a watchdog does, and says whether they lasted. */
-static void run_pin(char **arg)
+static void pin(char **arg, unsigned long long event)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.config = event,
 		.pinned = 1,
 	};
 	int nr = atoi(arg[0]), *fd = calloc(nr, sizeof(*fd)), alive = 0;
@@ -171,6 +171,16 @@ static void run_pin(char **arg)
 	for (int i = 0; i < nr; i++)
 		alive += read(fd[i], &count, sizeof(count)) == sizeof(count) && count;
 	printf("alive %d\n", alive);
+}
+
+static void run_pin(char **arg)
+{
+	pin(arg, PERF_COUNT_HW_INSTRUCTIONS);
+}
+
+static void run_pin_cycles(char **arg)
+{
+	pin(arg, PERF_COUNT_HW_CPU_CYCLES);
 }
 
 /* Runs a shell command on a terminal, and types Ctrl-C after some milliseconds. */
@@ -207,6 +217,7 @@ static const struct {
 	{ "nobody", 1, run_nobody },		/* COMMAND */
 	{ "trace", 2, run_trace },		/* PID COMMAND */
 	{ "pin", 2, run_pin },			/* COUNTERS COMMAND */
+	{ "pin-cycles", 2, run_pin_cycles },	/* COUNTERS COMMAND */
 	{ "ctrl-c", 2, run_ctrl_c },		/* MILLISECONDS COMMAND */
 	{}
 };

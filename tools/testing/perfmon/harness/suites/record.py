@@ -154,6 +154,13 @@ def a_frequency_is_met(ran: Ran) -> None:
         assert abs(column(ran, "event", "samples", index)[event] / (0.2 * hertz) - 1) < 0.1
 
 
+# The seventh event takes the cycle counter.
+@case(TIMED, f"work pin-cycles 7 'pfm record -q work loop 50000000' >/dev/null; {JSON}")
+def without_a_free_counter_the_task_clock_is_sampled(ran: Ran) -> None:
+    assert "sampling task-clock, not cycles: others hold" in ran.err
+    assert column(ran, "event", "samples")["task-clock"] > 100
+
+
 @case(NO_PMU, f"pfm record subject split 100000000; {JSON}")
 def without_a_PMU_the_task_clock_is_sampled(ran: Ran) -> None:
     assert "sampling task-clock, not cycles: this machine has no PMU" in ran.err

@@ -42,6 +42,8 @@ UNKNOWN_CPU: list[Case] = []
 
 JSON = "pfm stat --json -o -"
 FREE = "$(cat /sys/kernel/perfmon/pmu_desc/counters_free)"
+# More copies of an event than any one set has room for, and fewer than two have.
+TOO_MANY = f"$(({FREE} + 2))"
 
 
 def rows(ran: Ran, status: int = 0) -> list[dict[str, Any]]:
@@ -167,8 +169,8 @@ def estimates_are_labelled_and_close(ran: Ran) -> None:
     assert 0 < sum(row["raw-value"] for row in sets) - 400_000_000 < STARTUP
 
 
-@case(EXACT, f"pfm stat -e {copies('instructions:u', f'$(({FREE} + 1))')} work loop 40000000; "
-      f"{JSON} --no-scale -e {copies('instructions:u', f'$(({FREE} + 1))')} work loop 40000000")
+@case(EXACT, f"pfm stat -e {copies('instructions:u', TOO_MANY)} work loop 40000000; "
+      f"{JSON} --no-scale -e {copies('instructions:u', TOO_MANY)} work loop 40000000")
 def estimates_are_labelled_for_people_and_can_be_declined(ran: Ran) -> None:
     assert re.search(r"\(estimated, [45]\d\.\d\d% of the time\)", ran.err)
     assert re.search(r"2 sets on \d+ free counters", ran.err)
@@ -185,13 +187,35 @@ def a_set_that_never_ran_is_not_zero(ran: Ran) -> None:
         "<not counted>", None, "not-counted")
 
 
-@case(ARM, "work pin 3 \"pfm info; pfm stat -e '{cycles,cycles,cycles,cycles,cycles,cycles}' true;"
-      f" {JSON} -e {copies('instructions:u', '6')} work loop 40000000\"")
+@case(ARM, f"work pin 3 \"pfm info; {JSON} -e {copies('instructions:u', '6')} work loop 40000000\"")
 def pinned_events_keep_their_counters(ran: Ran) -> None:
-    free = re.findall(r"Free counters: +(\d)", ran.out)[0]
-    assert int(free) <= 3 and "pinned perf events" in ran.out and "alive 3" in ran.out
-    assert re.search(f"counters busy: .* needs 6, and {free} of the PMU's 6 are free", ran.err)
-    assert {row["status"] for row in rows(ran)} == {"estimated"}
+    assert re.search("Free counters: +3\n +3 held by pinned perf events", ran.out) and "alive 3" in ran.out
+    assert all(row["status"] == "estimated" and abs(float(row["counter-value"]) / 4e7 - 1) < 0.1
+               for row in rows(ran))
+
+
+@case(ARM, f"work pin 3 \"{JSON} -e cycles:u,{{{copies('instructions:u', '4')}}} work loop 40000000\"")
+def a_group_that_must_wait_makes_no_other_event_wait(ran: Ran) -> None:
+    alone, *group = rows(ran)
+    assert alone["raw-value"] > 10_000_000 and {row["status"] for row in group} == {"not-counted+incomplete"}
+    assert "ran without hardware counters" in ran.err and "alive 3" in ran.out
+
+
+@case(SMP, f"work pin-cycles $(({FREE} + 1)) 'pfm info; taskset 2 {JSON} -e cycles:u,cycles:k work loop 1000000'")
+def a_full_cpu_does_not_stop_a_count_on_another(ran: Ran) -> None:
+    assert re.search("Free counters: +0", ran.out) and min(exact(ran)) > 0
+
+
+@case(ARM, f"{JSON} -e {{cycles:u,{copies('instructions:u', '6')}}} work loop 1000000")
+def the_cycle_counter_is_a_seventh(ran: Ran) -> None:
+    assert len(exact(ran)) == 7 and all(0 < count - 1_000_000 < STARTUP for count in exact(ran))
+
+
+@case(ARM, "m=/sys/kernel/perfmon/max_counters; all=$(cat $m); echo 2 >$m; pfm info; "
+      "pfm stat -e '{cycles,instructions,r08}' true; pfm stat -e cycles,instructions,r08 true; echo $all >$m")
+def the_administrators_limit_is_planned_for_and_named(ran: Ran) -> None:
+    assert "lets perfmon use 2" in ran.out and re.search("needs 3, and .*max_counters is 2", ran.err)
+    assert "2 sets on 2 free counters" in ran.err
 
 
 @case(ARM, f"sleep 50 & pfm stat -o first -e {copies('cycles', FREE)} -p $! -- "
@@ -435,6 +459,7 @@ refused(ANY, "pfm mark $(seq 200)", 1, "the limit is 512")
 refused(ARM, "pfm stat -e cache-misses echo ran", 1, "does not have the event 'cache-misses'")
 refused(ARM, "pfm stat -e r80000008 echo ran", 1, "bits outside 0xffff")
 refused(ARM, f"pfm stat -e {copies('cycles', '1000')} echo ran", 1, "must fit in 128 sets")
+refused(ARM, f"pfm stat -e {{{copies('cycles', '8')}}} echo ran", 1, "needs 8, .* has 6 general and 1 fixed")
 for event in "cycles", "r08", "cs,instructions:u":
     refused(NO_PMU, f"pfm stat -e {event} echo ran", 1, "there is no PMU: .", "task-clock")
 
