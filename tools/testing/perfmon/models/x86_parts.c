@@ -190,12 +190,9 @@ static int counters_for(struct __test_metadata *_metadata, int general, __u64 ev
 	return mask;
 }
 
-#define PART(name)							\
-	FIXTURE(name) {};						\
-	FIXTURE_SETUP(name) {}						\
-	FIXTURE_TEARDOWN(name) { set_file(_metadata, WATCHDOG, "1"); }
-
-PART(skylake)
+FIXTURE(skylake) {};
+FIXTURE_SETUP(skylake) {}
+FIXTURE_TEARDOWN(skylake) { set_file(_metadata, WATCHDOG, "1"); }
 
 TEST_F(skylake, perf_fills_four_counters)
 {
@@ -238,7 +235,9 @@ TEST_F(skylake, registers_of_version_4)
 	EXPECT_EQ(0x4, rdmsr(_metadata, MSR_IN_USE));
 }
 
-PART(alder_lake)
+FIXTURE(alder_lake) {};
+FIXTURE_SETUP(alder_lake) {}
+FIXTURE_TEARDOWN(alder_lake) { set_file(_metadata, WATCHDOG, "1"); }
 
 TEST_F(alder_lake, perf_fills_eight_and_six_counters)
 {
@@ -323,7 +322,9 @@ TEST_F(alder_lake, slots_and_their_metrics)
 	EXPECT_GT(SLOTS_PER_CYCLE * insns / 255, insns - retired);
 }
 
-PART(zen4)
+FIXTURE(zen4) {};
+FIXTURE_SETUP(zen4) {}
+FIXTURE_TEARDOWN(zen4) { set_file(_metadata, WATCHDOG, "1"); }
 
 TEST_F(zen4, perf_fills_three_pairs)
 {
@@ -392,11 +393,11 @@ TEST_F(zen4, only_a_whole_pair_counts)
 
 TEST_F(zen4, a_pair_has_64_bits)
 {
-	const __u64 carries = (0x1234ULL << 48) - 5, wraps = -5;
+	const __u64 carry = (0x1234ULL << 48) - 5, wraps = -5;
 
 	take_over(_metadata, 0);
 	wrmsr(_metadata, MSR_AMD_GLOBAL_CTRL, 0x3f);
-	EXPECT_EQ(carries + FP_ALL * REPEATS, count_on_two(_metadata, 2, ALL_FLOPS, MERGE, carries));
+	EXPECT_EQ(carry + FP_ALL * REPEATS, count_on_two(_metadata, 2, ALL_FLOPS, MERGE, carry));
 	EXPECT_EQ(0, rdmsr(_metadata, MSR_AMD_GLOBAL_STATUS));
 	EXPECT_EQ(wraps + FP_ALL * REPEATS, count_on_two(_metadata, 2, ALL_FLOPS, MERGE, wraps));
 	EXPECT_EQ(1 << 2, rdmsr(_metadata, MSR_AMD_GLOBAL_STATUS));

@@ -22,10 +22,10 @@
 #define CORE_TYPE_ATOM	0x20
 
 /* The bits of an event select, for the proofs that go round perf. */
-#define SELECT_USER	(1 << 16)
-#define SELECT_KERNEL	(1 << 17)
-#define SELECT_INT	(1 << 20)
-#define SELECT_ENABLE	(1 << 22)
+#define SELECT_USER	0x010000
+#define SELECT_KERNEL	0x020000
+#define SELECT_INT	0x100000
+#define SELECT_ENABLE	0x400000
 
 #define MSR_AMD_SELECT(n)	(0xc0010200 + 2 * (n))
 #define MSR_AMD_COUNTER(n)	(0xc0010201 + 2 * (n))

@@ -7,6 +7,7 @@
 #include <linux/kvm.h>
 
 #include "x86_proof.h"
+#include "x86_svm_guest.h"
 
 #define RETIRED_INSNS	0xc0
 #define COUNTING	(RETIRED_INSNS | SELECT_KERNEL | SELECT_ENABLE)
@@ -21,23 +22,13 @@
 #define APIC_LVTPC	0x340
 #define APIC_DM_NMI	0x400
 
-/*
- * The guest's programs, for real mode. Each loops %ebx times and leaves by an
- * OUT. The one with a counter first writes %edx:%eax to the MSR in %ecx and
- * %esi to the one in %edi. It leaves its first reading in %esi, and its last
- * in %eax. So does the NMI handler.
- */
-extern const char guest_loop[], guest_counter[], guest_nmi[], guest_end[];
-asm(".pushsection .rodata; .code16;"
-	"guest_loop: dec %ebx; jnz guest_loop; out %al, $0;"
-	"guest_counter: wrmsr; mov %edi, %ecx; mov %esi, %eax; xor %edx, %edx; wrmsr;"
-	"xor %ecx, %ecx; rdpmc; mov %eax, %esi; 1: dec %ebx; jnz 1b;"
-	"guest_nmi: rdpmc; out %al, $0;"
-	"guest_end: .code64; .popsection");
-
-FIXTURE(svm) {
+struct guest {
 	int vcpu;
 	struct kvm_run *run;
+};
+
+FIXTURE(svm) {
+	struct guest guest;
 };
 
 static __u16 in_guest(const char *label)
@@ -83,31 +74,31 @@ FIXTURE_SETUP(svm)
 	vm = ioctl(kvm, KVM_CREATE_VM, 0);
 	ASSERT_EQ(0, ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region));
 	ASSERT_EQ(0, ioctl(vm, KVM_CREATE_IRQCHIP, 0));
-	self->vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
-	ASSERT_LE(0, self->vcpu);
-	self->run = map(_metadata, self->vcpu, 1);
-	equip(_metadata, kvm, self->vcpu);
+	self->guest.vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+	ASSERT_LE(0, self->guest.vcpu);
+	self->guest.run = map(_metadata, self->guest.vcpu, 1);
+	equip(_metadata, kvm, self->guest.vcpu);
 }
 
 FIXTURE_TEARDOWN(svm) {}
 
-static struct kvm_regs run_guest(struct __test_metadata *_metadata, FIXTURE_DATA(svm) *self,
+static struct kvm_regs run_guest(struct __test_metadata *_metadata, struct guest *vm,
 				 const char *program, struct kvm_regs regs)
 {
 	regs.rip = in_guest(program);
 	regs.rsp = STACK;
 	regs.rflags = 2;
-	ASSERT_EQ(0, ioctl(self->vcpu, KVM_SET_REGS, &regs));
-	ASSERT_EQ(0, ioctl(self->vcpu, KVM_RUN, 0));
-	ASSERT_EQ(KVM_EXIT_IO, self->run->exit_reason);
-	ASSERT_EQ(0, ioctl(self->vcpu, KVM_GET_REGS, &regs));
+	ASSERT_EQ(0, ioctl(vm->vcpu, KVM_SET_REGS, &regs));
+	ASSERT_EQ(0, ioctl(vm->vcpu, KVM_RUN, 0));
+	ASSERT_EQ(KVM_EXIT_IO, vm->run->exit_reason);
+	ASSERT_EQ(0, ioctl(vm->vcpu, KVM_GET_REGS, &regs));
 	return regs;
 }
 
-static struct kvm_regs run_counter(struct __test_metadata *_metadata, FIXTURE_DATA(svm) *self,
+static struct kvm_regs run_counter(struct __test_metadata *_metadata, struct guest *vm,
 				   __u64 start, __u32 select)
 {
-	return run_guest(_metadata, self, guest_counter, (struct kvm_regs) {
+	return run_guest(_metadata, vm, guest_counter, (struct kvm_regs) {
 		.rbx = 10 * LOOPS,
 		.rcx = MSR_AMD_COUNTER(0), .rax = (__u32)start, .rdx = (__u16)(start >> 32),
 		.rdi = MSR_AMD_SELECT(0), .rsi = select,
@@ -126,7 +117,7 @@ TEST_F(svm, the_host_counts_itself_and_its_guest_apart)
 	host = open_attr(_metadata, &attr, 0, both);
 
 	ASSERT_EQ(0, ioctl(both, PERF_EVENT_IOC_ENABLE, 0));
-	run_guest(_metadata, self, guest_loop, (struct kvm_regs) { .rbx = 10 * LOOPS });
+	run_guest(_metadata, &self->guest, guest_loop, (struct kvm_regs) { .rbx = 10 * LOOPS });
 	ASSERT_EQ(0, ioctl(both, PERF_EVENT_IOC_DISABLE, 0));
 
 	/* The OUT is intercepted, and so never retires. */
@@ -136,7 +127,7 @@ TEST_F(svm, the_host_counts_itself_and_its_guest_apart)
 
 TEST_F(svm, the_guest_counts_exactly)
 {
-	struct kvm_regs regs = run_counter(_metadata, self, 0, COUNTING);
+	struct kvm_regs regs = run_counter(_metadata, &self->guest, 0, COUNTING);
 
 	/* The first RDPMC and a MOV also lie between the readings. */
 	EXPECT_EQ(20 * LOOPS + 2, regs.rax - regs.rsi);
@@ -144,7 +135,8 @@ TEST_F(svm, the_guest_counts_exactly)
 
 TEST_F(svm, the_guest_is_interrupted_at_the_wrap)
 {
-	struct kvm_regs regs = run_counter(_metadata, self, -2 * LOOPS, COUNTING | SELECT_INT);
+	struct kvm_regs regs = run_counter(_metadata, &self->guest, -2 * LOOPS,
+					   COUNTING | SELECT_INT);
 
 	/* A few instructions are counted before the loop starts. */
 	EXPECT_GT(5, regs.rbx - 9 * LOOPS);

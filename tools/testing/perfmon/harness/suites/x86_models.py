@@ -14,6 +14,7 @@ from ..testlib import kselftest
 from ..testlib.results import Job, Result
 
 MODELS = cache.TESTING / "models"
+HEADERS = sorted(MODELS.glob("x86_*.h"))
 # In the order in which they load.
 KVM_MODULES = ("irqbypass", "kvm", "ccp", "kvm-amd")
 KERNEL = StockKernel(X86_64, ("msr", *KVM_MODULES))
@@ -32,11 +33,11 @@ def _proof(name: str, guest: Guest, commands: Sequence[str], *before: str) -> Jo
     """Runs programs from models/, each with its options, after some shell commands."""
     def run() -> list[Result]:
         programs = {program: userland.program(X86_64, program,
-                                              [MODELS / f"{program}.c", MODELS / "x86_proof.h"],
+                                              [MODELS / f"{program}.c", *HEADERS],
                                               "-static", "-no-pie", "-pthread", "-U_GNU_SOURCE")
                     for program in {command.split()[0] for command in commands}}
         return kselftest.run_tap(replace(guest, kernel=KERNEL), [f"./{c}" for c in commands],
-                                 programs, before="; ".join(before), timeout=300, tools=False)
+                                 programs, before="; ".join(before), tools=False)
 
     return Job(name, run)
 
