@@ -10,7 +10,7 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
-struct pmu;
+struct perf_event;
 struct vm_area_struct;
 
 #ifdef CONFIG_PERFMON
@@ -68,7 +68,8 @@ void __perfmon_fork(struct task_struct *child);
 void __perfmon_exec_begins(void);
 void __perfmon_exec(bool secure);
 void __perfmon_exit(void);
-bool __perfmon_recall(struct pmu *lender);
+bool __perfmon_recall(struct perf_event *leader);
+void __perfmon_pinned_event_left(void);
 
 /* In sampling. */
 void __perfmon_record_fork(struct task_struct *child);
@@ -171,15 +172,25 @@ static inline void perfmon_mmap(struct vm_area_struct *vma)
 }
 
 /**
- * perfmon_recall - take back one borrowed counter of this CPU
- * @lender: the PMU of a privileged pinned event that did not fit
+ * perfmon_recall - ask for counters of this CPU that perfmon has leased
+ * @leader: of a group of perf events that did not fit
  *
- * Context: interrupts off, and @lender disabled.
+ * This does not depend on the static key, as a CPU that was offline when perfmon
+ * went out of use still has its lease.
+ *
+ * Context: interrupts off, and the group's PMU disabled.
  * Return: true if a counter came back, so that another try may succeed.
  */
-static inline bool perfmon_recall(struct pmu *lender)
+static inline bool perfmon_recall(struct perf_event *leader)
 {
-	return perfmon_active() && __perfmon_recall(lender);
+	return IS_ENABLED(CONFIG_PERFMON_PERF_LEASE) && __perfmon_recall(leader);
+}
+
+/* A pinned perf event has left its counter, for which a context may be waiting. */
+static inline void perfmon_pinned_event_left(void)
+{
+	if (IS_ENABLED(CONFIG_PERFMON_PERF_LEASE) && perfmon_active())
+		__perfmon_pinned_event_left();
 }
 
 #endif /* _LINUX_PERFMON_H */

@@ -12,6 +12,7 @@
 
 struct mm_struct;
 struct perf_aux_source;
+struct perf_event;
 struct pmu;
 struct pt_regs;
 
@@ -39,14 +40,21 @@ struct pfm_reg_desc {
 	u64 addr;
 };
 
+/* Bits of &pfm_counter.traits. */
+#define PFM_COUNTER_PAIRED	0x1	/* it takes the counter above its own as well */
+#define PFM_COUNTER_GUEST	0x2	/* it counts in KVM guests too; set by the core */
+
 /**
  * struct pfm_counter - what a backend sees of a counting PMD
- * @next: the next in the list that an operation works on
+ * @next: the next in the list that an operation works on. Those that have @traits
+ *	come first, so that one look tells a backend whether there are any.
  * @config: the backend's own, from its encode()
- * @start: the raw value from which it counts
+ * @start: the raw value from which it counts. Bits beyond the backend's width
+ *	mean nothing, and are ones when the counter is to be loaded.
  * @raw: its raw value at the last read() or stop()
  * @allowed: the hardware counters that can count it
  * @index: the hardware counter that it has while it runs
+ * @traits: PFM_COUNTER_*; 0 for an ordinary counter
  * @kernel: it counts kernel mode, which needs privilege
  * @user_only: it counts both modes, but only overflows in user mode matter
  */
@@ -57,6 +65,7 @@ struct pfm_counter {
 	u64 raw;
 	u32 allowed;
 	u8 index;
+	u8 traits;
 	bool kernel;
 	bool user_only;
 };
@@ -65,12 +74,34 @@ struct pfm_counter {
 	for ((counter) = (list); (counter); (counter) = (counter)->next)
 
 /**
+ * struct pfm_pmu - the counters of one type of core
+ * @name: its folder in sysfs, which is perf's name for it where there is one
+ * @model: the hardware, in at most 30 characters
+ * @cpus: the CPUs that have it
+ * @perf: the perf PMU from which its counters are leased, or NULL
+ * @counters: all that can be leased. The core prefers the highest that suits.
+ * @fixed: those of @counters that can count only one event each
+ * @no_interrupt: a wrap raises none, so the core polls, and refuses sampling
+ */
+struct pfm_pmu {
+	const char *name;
+	const char *model;
+	const struct cpumask *cpus;
+	struct pmu *perf;
+	u32 counters;
+	u32 fixed;
+	bool no_interrupt;
+};
+
+/**
  * struct pfm_counting_ops - how a backend counts. Every backend has these.
- * @encode: turn the value of a PMD's PMC into @config, @kernel and, if not all
- *	counters will do, @allowed. Returns 1 if the PMD then counts, 0 if it
- *	does not, or -errno. May sleep.
- * @start: make a list of counters count; @mask has the bit of each @index. A
- *	hardware counter is loaded with @start and interrupts when it wraps. A
+ * @encode: turn the value of a PMD's PMC into @config and @kernel, for a PMU. It
+ *	may narrow @allowed, and add to @traits. Returns 1 if the PMD then counts,
+ *	0 if it does not, or -errno. May sleep.
+ * @is_common: optional: return whether the architecture defines the event of an
+ *	encoded counter, so that it means the same on every PMU that has it
+ * @start: make a list of counters count; @mask has every counter that they take.
+ *	A hardware counter is loaded with @start and interrupts when it wraps. A
  *	free-running source stores its present value in @start instead.
  * @stop: make hardware counters stop, then fill in @raw
  * @read: fill in @raw, and leave them running
@@ -80,35 +111,45 @@ struct pfm_counter {
  * that comes late or twice does no harm.
  */
 struct pfm_counting_ops {
-	int (*encode)(const struct pfm_reg_desc *pmd, u64 pmc_value,
+	int (*encode)(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 pmc_value,
 		      bool system_wide, struct pfm_counter *counter);
+	bool (*is_common)(const struct pfm_counter *counter);
 	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*read)(struct pfm_counter *list, u64 now);
 };
 
 /**
- * struct pfm_lending_ops - how a backend gets hardware counters, and gives them back
- * @lender: the perf PMU that they are borrowed from, or NULL if there is none
+ * struct pfm_leasing_ops - how a backend gets hardware counters, and gives them back
  * @indivisible: an instance that needs any counter takes them all
- * @reserve: optional: called before the first loan on any CPU. May sleep.
- * @release: optional: called after the last is repaid. May sleep.
- * @lendable: return this CPU's counters that are lent already or could be
- * @borrow: take @count more of those, and return the mask of them
- * @repay: give stopped counters back, with no count left in them
- * @reset: this CPU's registers may have been lost; @lent is still borrowed
+ * @reserve: optional: called before the first lease on any CPU. May sleep.
+ * @release: optional: called once perfmon is out of use. May sleep.
+ * @take: optional: keep perf off these counters, which hold none of its events.
+ *	The perf PMU is disabled meanwhile.
+ * @give_back: return stopped counters, with no count left in them
+ * @reset: this CPU has come online, or may have lost its registers; the counters
+ *	in @leased are still ours
+ * @occupants: put the perf event on each counter of a CPU in @events, and return
+ *	the mask of those counters. Unless @here, it is called on any CPU, under
+ *	RCU, and may miss an event that is being moved.
+ * @can_move: optional: return whether this CPU's pinned perf events would all find
+ *	counters outside @mask. With @cpu_only, those of tasks do not matter.
+ * @refused: optional: describe, by @allowed and @traits, the choosiest of the
+ *	events that perf has just failed to schedule on this CPU
  *
- * A backend that has no hardware counters needs none of these.
+ * The last three are for PMUs that perf drives too.
  */
-struct pfm_lending_ops {
-	struct pmu *lender;
+struct pfm_leasing_ops {
 	bool indivisible;
 	int (*reserve)(void);
 	void (*release)(void);
-	u32 (*lendable)(void);
-	u32 (*borrow)(unsigned int count);
-	void (*repay)(u32 mask);
-	void (*reset)(u32 lent);
+	void (*take)(u32 mask);
+	void (*give_back)(u32 mask);
+	void (*reset)(const struct pfm_pmu *pmu, u32 leased);
+	u32 (*occupants)(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
+			 struct perf_event **events);
+	bool (*can_move)(u32 mask, bool cpu_only);
+	void (*refused)(struct pfm_counter *counter);
 };
 
 /**
@@ -118,11 +159,13 @@ struct pfm_lending_ops {
  * @revoke: optional: undo one @grant. May sleep.
  * @expose: a thread that has a grant comes to this CPU, or leaves it. Returns
  *	whether it can read counters now; those that are idle then hold no count.
+ * @number: optional: return what user mode calls the counter @index, if not that
  */
 struct pfm_user_access_ops {
 	int (*grant)(struct mm_struct *mm);
 	void (*revoke)(struct mm_struct *mm);
 	bool (*expose)(bool on);
+	u32 (*number)(unsigned int index);
 };
 
 /**
@@ -155,20 +198,18 @@ struct pfm_sample_ops {
 /**
  * struct pfm_backend - a source of counts
  * @name: the backend, for programs that choose event encodings
- * @model: the hardware, in at most 30 characters
- * @pmcs: its configuration registers
+ * @pmus: one for each type of core, beginning with that of the first online CPU
+ * @pmcs: its configuration registers, which serve every PMU
  * @pmds: its data registers
+ * @nr_pmus: length of @pmus, up to PFM_MAX_PMUS
  * @nr_pmcs: length of @pmcs
- * @nr_pmds: length of @pmds
- * @nr_counters: hardware counters on each CPU; 0 if none need be borrowed
- * @width: bits in a raw value
+ * @nr_pmds: length of @pmds, up to PFM_MAX_COUNTERS
+ * @width: the bits of a raw value that every counter has
  * @period_bits: log2 of the longest period that a counter can be armed for;
  *	less than @width
  * @min_period: the shortest period that is safe to repeat
- * @no_interrupt: a wrap raises none, so the core polls, and refuses sampling
- * @cpus: the CPUs that have these counters
  * @counting: how it counts
- * @lending: how it gets counters
+ * @leasing: how it gets counters
  * @user_access: how user mode reads them; may be left empty
  * @samples: what it adds to samples; may be left empty
  *
@@ -177,20 +218,18 @@ struct pfm_sample_ops {
  */
 struct pfm_backend {
 	const char *name;
-	const char *model;
+	const struct pfm_pmu *pmus;
 	const struct pfm_reg_desc *pmcs;
 	const struct pfm_reg_desc *pmds;
+	unsigned int nr_pmus;
 	unsigned int nr_pmcs;
 	unsigned int nr_pmds;
-	unsigned int nr_counters;
 	unsigned int width;
 	unsigned int period_bits;
 	u64 min_period;
-	bool no_interrupt;
-	const struct cpumask *cpus;
 
 	struct pfm_counting_ops counting;
-	struct pfm_lending_ops lending;
+	struct pfm_leasing_ops leasing;
 	struct pfm_user_access_ops user_access;
 	struct pfm_sample_ops samples;
 };
@@ -207,7 +246,7 @@ struct pfm_backend {
 const struct pfm_backend *pfm_arch_probe(const char **reason);
 
 /**
- * pfm_interrupt - borrowed counters of this CPU have wrapped
+ * pfm_interrupt - leased counters of this CPU have wrapped
  * @mask: which of them may have
  * @regs: the interrupted state
  *
@@ -224,6 +263,27 @@ void pfm_interrupt(u32 mask, struct pt_regs *regs);
  * Context: may sleep.
  */
 void pfm_user_access_changed(void);
+
+/**
+ * pfm_user_read_was_overtaken - say whether to forgive a read of a counter that trapped
+ *
+ * A thread can be moved between looking at its page and reading the counter that
+ * the page names, to a core that has no such counter. It discards the result in
+ * any case, since the page has changed, so the instruction can be skipped.
+ *
+ * Return: whether that may have happened to the current thread.
+ */
+bool pfm_user_read_was_overtaken(void);
+
+/**
+ * pfm_give_back_idle - return this CPU's leased counters that count nothing now
+ *
+ * The core does so by itself when a perf event finds no room. This is for a
+ * driver that would put an event on a worse counter first, and never move it.
+ *
+ * Context: interrupts off, and not NMI.
+ */
+void pfm_give_back_idle(void);
 
 /**
  * pfm_call_exclusive - let a backend work on this CPU's counters undisturbed

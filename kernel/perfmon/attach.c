@@ -2,41 +2,28 @@
 /* Attaching instances to threads and CPUs, and detaching them. */
 
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 
 #include "attach.h"
 #include "cpu.h"
 #include "exactness.h"
+#include "fit.h"
 #include "instance_copy.h"
-#include "loan.h"
 #include "loss.h"
 #include "notify.h"
 #include "policy.h"
 #include "ptrace_gate.h"
 #include "state.h"
 #include "target_links.h"
+#include "turns.h"
 
-/* Return: the counters that @inst occupies while @count of its PMDs count. */
-static unsigned int counters_occupied(struct pfm_instance *inst, unsigned int count)
+DEFINE_MUTEX(pfm_cpus_lock);	/* see attach.h */
+
+/* Checks that @target has room for @inst. It is NULL for a thread that has none yet. */
+static int check_room_on_target(struct pfm_target *target, struct pfm_instance *inst)
 {
-	const struct pfm_backend *pmu = inst->regs->pmu;
-
-	return count && pmu->lending.indivisible ? pmu->nr_counters : count;
-}
-
-/* Checks that @target has room for @inst, and borrows the counters that @inst needs. */
-static int make_room_on_target(struct pfm_target *target, struct pfm_instance *inst,
-			       bool inherited)
-{
-	struct pfm_set *set;
-
-	if (target->nr_instances == PFM_MAX_CONTEXTS)
+	if (target && pfm_target_is_full(target))
 		return -ENOSPC;
-
-	inst->need = 0;
-	pfm_for_each_set(set, inst)
-		inst->need = max(inst->need, counters_occupied(inst, set->nr_hardware));
-	return pfm_loan_grow(target, inst->need, inst->ctx->privileged, inherited);
+	return pfm_claim_for_instance(inst, target);
 }
 
 /* Each attach begins stopped and in set 0. Only the PMDs' values carry over. */
@@ -50,7 +37,7 @@ static void reset_root_for_attach(struct pfm_context *ctx, struct task_struct *t
 	pfm_state_reset(root);
 	root->attached_itself = task == current;
 	root->active->awaiting = 0;
-	pfm_set_activate(root, pfm_set_find(root, 0));
+	pfm_turns_begin(root, 0);
 }
 
 static void attach_to_target(struct pfm_instance *inst, struct pfm_target *target)
@@ -64,35 +51,38 @@ static void attach_to_target(struct pfm_instance *inst, struct pfm_target *targe
 /**
  * pfm_attach_to_thread - attach an instance to a thread that the gate has let through
  * @inst: a detached root, or a new copy
- * @task: the caller, its frozen tracee, or its child that has not run yet
- * @inherited: it is that child
+ * @task: the caller, or its frozen tracee
  *
  * Return: 0 or -errno.
  */
-int pfm_attach_to_thread(struct pfm_instance *inst, struct task_struct *task, bool inherited)
+int pfm_attach_to_thread(struct pfm_instance *inst, struct task_struct *task)
 {
-	/*
-	 * Allocated before we know that it is needed, because reclaim under
-	 * pfm_attach_lock would hold up every other attach and exit.
-	 */
-	struct pfm_target *fresh __free(kfree) = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
-	struct pfm_target *target;
-	int err;
+	struct pfm_target *target = pfm_find_target(task);
+	int err = check_room_on_target(target, inst);
 
-	if (!fresh)
-		return -ENOMEM;
-	pfm_target_init(fresh, task, -1);
-
-	guard(mutex)(&pfm_attach_lock);
-
-	target = task->pfm_target ?: fresh;
-	err = make_room_on_target(target, inst, inherited);
-	if (err)
+	if (err) {
+		if (target)
+			pfm_put_target(target);
 		return err;
+	}
 
-	if (target == fresh)
-		pfm_link_target(no_free_ptr(fresh), task != current && !inherited);
+	target = target ?: pfm_create_target(task, task != current);
+	if (!target)
+		return -ENOMEM;
 	attach_to_target(inst, target);
+	return 0;
+}
+
+/* Attaches a new @copy of the caller's instance @model to its @child, which has not run yet. */
+int pfm_attach_to_child(struct pfm_instance *copy, struct pfm_instance *model,
+			struct task_struct *child)
+{
+	struct pfm_target *target = pfm_find_target(child) ?: pfm_create_target(child, false);
+
+	if (!target)
+		return -ENOMEM;
+	pfm_inherit_claims(copy, model);
+	attach_to_target(copy, target);
 	return 0;
 }
 
@@ -131,7 +121,7 @@ int pfm_attach_through_gate(struct pfm_context *ctx, pid_t tid,
 static int attach_root_to_thread(struct pfm_context *ctx, struct task_struct *task)
 {
 	int err = pfm_ask_extensions(claim, ctx, task) ?:
-		  pfm_attach_to_thread(&ctx->root, task, false);
+		  pfm_attach_to_thread(&ctx->root, task);
 
 	if (err)
 		pfm_tell_extensions(release, ctx);
@@ -147,11 +137,11 @@ static int attach_root_to_cpu(struct pfm_context *ctx, unsigned int number)
 		return -EINVAL;
 	cpu = per_cpu_ptr(&pfm_cpu, array_index_nospec(number, nr_cpu_ids));
 
-	guard(mutex)(&pfm_attach_lock);
+	guard(mutex)(&pfm_cpus_lock);
 
 	if (!cpu->online)
 		return -ENODEV;
-	err = make_room_on_target(&cpu->target, &ctx->root, false);
+	err = check_room_on_target(&cpu->target, &ctx->root);
 	if (!err)
 		attach_to_target(&ctx->root, &cpu->target);
 	return err;
@@ -197,40 +187,34 @@ int pfm_attach(struct pfm_context *ctx, int id)
 	return pfm_attach_through_gate(ctx, id, attach_root_to_thread);
 }
 
-/* Borrows more counters if @inst is attached, and a set of it will now take @need. */
-int pfm_reserve_counters(struct pfm_instance *inst, unsigned int need)
+/* The events of a root's @set are to make @demand on @pmus. Checks that, if it is attached. */
+int pfm_check_room_for_change(struct pfm_set *set, const struct pfm_demand *demand, u8 pmus)
 {
-	int err;
+	struct pfm_instance *root = set->inst;
 
-	need = counters_occupied(inst, need);
-	if (!READ_ONCE(inst->target) || need <= inst->need)
+	if (!READ_ONCE(root->target))
 		return 0;
+	if (READ_ONCE(root->task))
+		return pfm_claim_for_set(set, demand, pmus);
 
-	guard(mutex)(&pfm_attach_lock);
+	guard(mutex)(&pfm_cpus_lock);
 
 	/* Its CPU may have gone offline while we waited for the lock. */
-	if (!inst->target)
-		return 0;
-	err = pfm_loan_grow(inst->target, need - inst->need, inst->ctx->privileged, false);
-	if (!err)
-		inst->need = need;
-	return err;
+	return root->target ? pfm_claim_for_set(set, demand, pmus) : 0;
 }
 
-/* Takes an attached instance off its target, and gives its counters back. */
+/* Takes an instance off its target, if it has one. A CPU's needs pfm_cpus_lock. */
 void pfm_detach_from_target(struct pfm_instance *inst)
 {
-	struct pfm_target *target = inst->target;
-	struct pfm_context *ctx = inst->ctx;
+	struct task_struct *task = inst->task;
 
-	lockdep_assert_held(&pfm_attach_lock);
+	if (!inst->target)
+		return;
 
+	pfm_tell_extensions(detaching, inst, inst->target);
 	pfm_unlink_instance(inst);
-	pfm_loan_shrink(target, inst->need, ctx->privileged);
-	pfm_tell_extensions(detached, inst, target);
-	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
-		pfm_unblock(target->task);
-	pfm_free_target_if_unused(target);
+	if (inst->ctx->flags & PFM_FL_NOTIFY_BLOCK)
+		pfm_unblock(task);
 }
 
 /* Detaches a root, which keeps its values, or a copy, which is added to them and freed. */
@@ -240,9 +224,12 @@ void pfm_detach(struct pfm_instance *inst)
 
 	if (pfm_is_root(inst))
 		pfm_tell_extensions(release, inst->ctx);
-	scoped_guard(mutex, &pfm_attach_lock)
-		if (inst->target)
+	if (inst->ctx->flags & PFM_FL_SYSTEM_WIDE) {
+		scoped_guard(mutex, &pfm_cpus_lock)
 			pfm_detach_from_target(inst);
+	} else {
+		pfm_detach_from_target(inst);
+	}
 
 	if (!pfm_is_root(inst))
 		pfm_copy_merge(inst);

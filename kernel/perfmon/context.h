@@ -38,7 +38,7 @@ struct pfm_output {
  * struct pfm_context - what a descriptor refers to
  * @root: the instance that the system calls work on
  * @flags: PFM_FL_*
- * @privileged: its creator was, so perf cannot recall its counters
+ * @privileged: its creator was, so nothing can recall its counters while it runs
  * @format_name: of its sampling format, or empty
  * @pid_ns: its creator's, in which all PIDs are reported
  * @lock: keeps its configuration and @copies from changing; see locking.c

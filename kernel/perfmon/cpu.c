@@ -7,8 +7,9 @@
 
 DEFINE_PER_CPU(struct pfm_cpu, pfm_cpu);
 /*
- * The CPU's own instances, plus one if a thread's target is loaded. While this
- * is 0, a context switch does not call perfmon.
+ * The CPU's own instances, plus one if a thread's target is loaded, and one if
+ * perf is waiting for counters. While this is 0, a context switch does not call
+ * perfmon.
  */
 DEFINE_PER_CPU(unsigned int, perfmon_watchers);
 
@@ -34,7 +35,7 @@ void pfm_cpu_wake_at(u64 deadline)
 
 	cpu->deadline = deadline;
 	if (in_nmi())
-		irq_work_queue(&cpu->timer_work);
+		irq_work_queue(&cpu->work);
 	else
 		pfm_cpu_start_timer(cpu);
 }

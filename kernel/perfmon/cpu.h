@@ -10,19 +10,29 @@
 #include "target.h"
 
 /**
- * struct pfm_loan - the hardware counters that a CPU has borrowed from perf
- * @lent: all of them
- * @thread_pool: those for whichever thread is loaded
- * @cpu_pool: those for the CPU's own instances
- * @threads: the largest need of any thread, when the pools were last shared out
- * @own: the need of the CPU's own instances at that time
+ * struct pfm_lease - the hardware counters that a CPU has from perf
+ * @free: those that no instance is using
+ * @held: all of them
+ * @pmu: the CPU's PMU, or NULL if perfmon serves none there
+ * @pmu_bit: the bit of that PMU's ID, or 0
+ * @contended: a flexible perf event is waiting for them
+ * @gave_back: some have gone back since then, which that event has not been offered
+ * @wanting: a running instance is waiting for more
+ * @retry: something has changed that may let such an instance have them
+ * @too_few: what @free was when that instance was last refused
+ * @asked_at: when an instance found too few, if the CPU has been busy since; or 0
  */
-struct pfm_loan {
-	u32 lent;
-	u32 thread_pool;
-	u32 cpu_pool;
-	struct pfm_need threads;
-	struct pfm_need own;
+struct pfm_lease {
+	u32 free;
+	u32 held;
+	const struct pfm_pmu *pmu;
+	u8 pmu_bit;
+	bool contended;
+	bool gave_back;
+	bool wanting;
+	bool retry;
+	u32 too_few;
+	u64 asked_at;
 };
 
 /**
@@ -31,14 +41,16 @@ struct pfm_loan {
  * @target: the CPU as a target
  * @busy: its instances are being worked on, so an NMI must leave them alone
  * @deferred: an NMI came while it was @busy
- * @online: instances can be attached to it; under pfm_attach_lock
- * @loan: its counters
+ * @unsettled: perf or an instance may be waiting for counters
+ * @unfinished: @deferred and @unsettled together, so that one test covers both
+ * @online: instances can be attached to it; under pfm_cpus_lock
+ * @lease: its counters
  * @switches: context switches, counted while any instance is loaded here
  * @migrations: loads of a thread that last ran on another CPU
  * @arrivals: tasks that the scheduler moved here, while the CPU is monitored
  * @deadline: when @timer is to fire, or U64_MAX
  * @timer: serves the deadlines of all its running instances
- * @timer_work: starts @timer on behalf of an NMI, which cannot
+ * @work: starts @timer and changes @lease, for an NMI or other code that cannot
  *
  * The software counters are differences of @switches, @migrations and @arrivals.
  */
@@ -46,15 +58,21 @@ struct pfm_cpu {
 	struct pfm_target *thread;
 	struct pfm_target target;
 	bool busy;
-	bool deferred;
+	union {
+		struct {
+			bool deferred;
+			bool unsettled;
+		};
+		u16 unfinished;
+	};
 	bool online;
-	struct pfm_loan loan;
+	struct pfm_lease lease;
 	u64 switches;
 	u64 migrations;
 	atomic64_t arrivals;
 	u64 deadline;
 	struct hrtimer timer;
-	struct irq_work timer_work;
+	struct irq_work work;
 };
 
 DECLARE_PER_CPU(struct pfm_cpu, pfm_cpu);
@@ -72,6 +90,13 @@ static inline struct pfm_target *pfm_first_target(struct pfm_cpu *cpu)
 	for (struct pfm_target *__target = pfm_first_target(cpu); __target; \
 	     __target = __target->task ? &(cpu)->target : NULL)		\
 		pfm_for_each_instance(inst, __target)
+
+/* Has @cpu try again to get counters for its instances, once it is no longer busy. */
+static inline void pfm_cpu_retry_lease(struct pfm_cpu *cpu)
+{
+	cpu->lease.retry = true;
+	WRITE_ONCE(cpu->unsettled, true);
+}
 
 void pfm_cpu_start_timer(struct pfm_cpu *cpu);
 void pfm_cpu_wake_at(u64 deadline);

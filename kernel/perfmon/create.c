@@ -6,7 +6,7 @@
 #include "create.h"
 #include "hooks_key.h"
 #include "policy.h"
-#include "set.h"
+#include "turns.h"
 
 /* A context can have at most one of these. */
 #define EXCLUSIVE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_FOLLOW)
@@ -21,9 +21,17 @@ void pfm_instance_init(struct pfm_instance *inst, struct pfm_context *ctx,
 	 * Counters that raise no interrupt must be read before they can wrap
 	 * unseen. The timer that publishes values does that often enough.
 	 */
-	inst->publishes = ctx->flags & PFM_FL_PUBLISH || pfm_is_polled(regs);
+	inst->publishes = ctx->flags & PFM_FL_PUBLISH || regs->polled;
 	seqcount_init(&inst->seq);
 	INIT_LIST_HEAD(&inst->sets);
+}
+
+static int add_first_set(struct pfm_instance *root)
+{
+	if (!pfm_set_add(root, 0))
+		return -ENOMEM;
+	pfm_turns_init(root);
+	return 0;
 }
 
 /**
@@ -64,7 +72,7 @@ struct pfm_context *pfm_context_create(const struct pfm_registers *regs, u32 fla
 	pfm_hooks_get();
 
 	err = pfm_security_alloc(ctx) ?:
-	      (pfm_set_add(&ctx->root, 0) ? 0 : -ENOMEM) ?:
+	      add_first_set(&ctx->root) ?:
 	      pfm_ask_extensions(create, ctx, request);
 	if (err) {
 		pfm_context_put(ctx);

@@ -106,8 +106,8 @@ struct pfm_instance_ops {
  * @claim: get what the root will need on a thread, before it is attached there
  * @release: give that back, before the root is detached. It also comes when
  *	nothing has been claimed, and may come more than once.
- * @attached: an instance has joined a target; under pfm_attach_lock
- * @detached: it has left the target; likewise
+ * @attached: an instance has joined a target; under pfm_cpus_lock for a CPU
+ * @detaching: it is about to leave the target; likewise
  * @write_pmc: write a PMC that @init has added
  * @write_markers: take a vector of &struct pfarg_marker
  * @mmap_offset: the offset in the descriptor that @mmap serves
@@ -129,7 +129,7 @@ struct pfm_extension {
 	int (*claim)(struct pfm_context *ctx, struct task_struct *task);
 	void (*release)(struct pfm_context *ctx);
 	void (*attached)(struct pfm_instance *inst, struct pfm_target *target);
-	void (*detached)(struct pfm_instance *inst, struct pfm_target *target);
+	void (*detaching)(struct pfm_instance *inst, struct pfm_target *target);
 
 	int (*write_pmc)(struct pfm_context *ctx, const struct pfarg_pmr *pmr, unsigned int slot);
 	int (*write_markers)(struct pfm_context *ctx, void *vector, unsigned int count);

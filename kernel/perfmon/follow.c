@@ -27,7 +27,7 @@ static int attach_new_copy(struct pfm_instance *model, struct task_struct *task,
 	if (!copy)
 		return -ENOMEM;
 
-	err = pfm_attach_to_thread(copy, task, inherited);
+	err = inherited ? pfm_attach_to_child(copy, model, task) : pfm_attach_to_thread(copy, task);
 	if (err) {
 		pfm_copy_free(copy);
 		return err;
@@ -41,25 +41,10 @@ static int attach_new_copy(struct pfm_instance *model, struct task_struct *task,
 	return inherited ? 0 : pfm_instance_change(copy, inherit_state_again, model);
 }
 
-static bool thread_has_instance(struct task_struct *task, struct pfm_context *ctx)
-{
-	struct pfm_instance *inst;
-
-	lockdep_assert_held(&pfm_attach_lock);
-
-	if (task->pfm_target) {
-		pfm_for_each_instance(inst, task->pfm_target)
-			if (inst->ctx == ctx)
-				return true;
-	}
-	return false;
-}
-
 static int add_stopped_thread(struct pfm_context *ctx, struct task_struct *task)
 {
-	scoped_guard(mutex, &pfm_attach_lock)
-		if (thread_has_instance(task, ctx))
-			return -EEXIST;
+	if (pfm_thread_has_instance(task, ctx))
+		return -EEXIST;
 	return attach_new_copy(&ctx->root, task, false);
 }
 
@@ -115,13 +100,11 @@ static void list_unmonitored_threads(struct pfm_context *ctx, struct task_struct
 	s32 *end = tid + count;
 
 	memset(tid, 0, count * sizeof(*tid));
-	guard(mutex)(&pfm_attach_lock);
-
 	read_lock(&tasklist_lock);
 	for_each_thread(process, thread) {
 		/* A thread that is exiting starts no other, so it needs no copy. */
 		if (tid < end && !(READ_ONCE(thread->flags) & PF_EXITING) &&
-		    !thread_has_instance(thread, ctx))
+		    !pfm_thread_has_instance(thread, ctx))
 			*tid++ = task_pid_vnr(thread);
 	}
 	read_unlock(&tasklist_lock);

@@ -81,7 +81,9 @@ enum pfm_activity {
  * @active: the event set whose turn it is
  * @sets: its event sets, by ascending number
  * @nr_sets: length of @sets
- * @need: the most hardware counters that any of its sets takes, while attached
+ * @first_turn: which of the sets for a PMU has the first turn there
+ * @pmu_bit: the bit of the PMU for which its sets were last arranged
+ * @claims: by PMU, the counters that were set aside for it on its target
  * @attached_itself: its thread is the one that attached it
  * @sibling: in its context's list of copies, unless it is the root
  *
@@ -122,12 +124,18 @@ struct pfm_instance {
 	u64 throttled_until;
 
 	/* Written by set.c: */
-	struct pfm_set *active;
 	struct list_head sets;
 	unsigned int nr_sets;
 
+	/* Written by turns.c: */
+	u16 first_turn;
+	u8 pmu_bit;
+	struct pfm_set *active;
+
+	/* Written by fit.c: */
+	u32 claims[PFM_MAX_PMUS];
+
 	/* Written by attach.c: */
-	unsigned int need;
 	bool attached_itself;
 
 	/* Written by instance_copy.c: */

@@ -12,8 +12,8 @@
 
 #include "create.h"
 #include "instance_copy.h"
-#include "set.h"
 #include "state.h"
+#include "turns.h"
 
 /*
  * A thread that lives for a fraction of a period must have that chance of a
@@ -59,27 +59,15 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 
 		pmd->counter.config = original->counter.config;
 		pmd->counter.allowed = original->counter.allowed;
+		pmd->counter.traits = original->counter.traits;
 		pmd->counter.kernel = original->counter.kernel;
 		pmd->counter.user_only = original->counter.user_only;
+		pmd->pmus = original->pmus;
 		pmd->sampling = original->sampling;
 		begin_period_at_random(pmd);
 	}
 	pfm_set_list_counters(copy->regs, set);
 	return 0;
-}
-
-/*
- * If every copy began in set 0, threads that live for less than a turn would
- * never count the other sets. So each copy begins one set later than the last.
- */
-static struct pfm_set *choose_first_set(struct pfm_instance *copy)
-{
-	struct pfm_set *set = pfm_set_find(copy, 0);
-	unsigned int skip = ++copy->ctx->next_turn % copy->nr_sets;
-
-	while (skip-- && set->timeout)
-		set = pfm_set_next(copy, set);
-	return set;
 }
 
 /* Return: a detached instance with the sets and the state of @model, or NULL. */
@@ -99,7 +87,11 @@ struct pfm_instance *pfm_copy_create(struct pfm_instance *model)
 			return NULL;
 		}
 	}
-	pfm_set_activate(copy, choose_first_set(copy));
+	/*
+	 * If every copy began in set 0, threads that live for less than a turn would
+	 * never count the other sets. So each copy begins one set later than the last.
+	 */
+	pfm_turns_begin(copy, ++copy->ctx->next_turn);
 	return copy;
 }
 
@@ -127,10 +119,11 @@ void pfm_copy_merge(struct pfm_instance *copy)
 	pfm_for_each_set(set, copy) {
 		pfm_for_each_slot(slot, set->readable)
 			sum->pmds[slot]->inherited += pfm_pmd_count(set->pmds[slot]);
+		sum->inherited.enabled += pfm_set_time_enabled(copy, set);
 		sum->inherited.duration += set->duration;
 		sum->inherited.missed += set->missed;
 		sum->inherited.runs += set->runs;
-		sum = pfm_set_next(&ctx->root, sum);
+		sum = list_next_entry(sum, node);
 	}
 	ctx->inherited_time += copy->time_enabled;
 	ctx->inherited_stamp = max(ctx->inherited_stamp, copy->stamp);

@@ -5,6 +5,7 @@
 
 #include "interrupt.h"
 #include "run.h"
+#include "share.h"
 
 static inline void serve_wrapped_counters(struct pfm_cpu *cpu, u32 mask, struct pt_regs *regs)
 {
@@ -17,15 +18,22 @@ static inline void serve_wrapped_counters(struct pfm_cpu *cpu, u32 mask, struct 
 }
 
 /*
- * Does the work of NMIs that found the CPU busy. Their registers are gone by
- * now. That loses little, since they had interrupted perfmon itself.
+ * Does what had to wait while the CPU was busy: the work of NMIs, and changes to
+ * the lease. The NMIs' registers are gone by now. That loses little, since they
+ * had interrupted perfmon itself.
  */
-void pfm_serve_deferred_nmi(struct pfm_cpu *cpu)
+void pfm_cpu_finish(struct pfm_cpu *cpu, enum pfm_settling settling)
 {
 	do {
 		pfm_cpu_enter();
-		WRITE_ONCE(cpu->deferred, false);
-		serve_wrapped_counters(cpu, U32_MAX, NULL);
+		if (READ_ONCE(cpu->deferred)) {
+			WRITE_ONCE(cpu->deferred, false);
+			serve_wrapped_counters(cpu, U32_MAX, NULL);
+		}
+		if (settling != PFM_SETTLE_LATER)
+			pfm_share_settle(cpu, settling == PFM_SETTLE_INSTANCES);
+		else if (pfm_share_put_off(cpu))
+			irq_work_queue(&cpu->work);
 		barrier();
 		WRITE_ONCE(cpu->busy, false);
 	} while (READ_ONCE(cpu->deferred));
@@ -41,7 +49,8 @@ void pfm_interrupt(u32 mask, struct pt_regs *regs)
 	}
 	pfm_cpu_enter();
 	serve_wrapped_counters(cpu, mask, regs);
-	pfm_cpu_leave(cpu);
+	/* Even if this is no NMI, perf's handler is under way, and its events must not move. */
+	pfm_cpu_leave_as(cpu, PFM_SETTLE_LATER);
 }
 
 void pfm_call_exclusive(void (*fn)(void))
@@ -51,10 +60,11 @@ void pfm_call_exclusive(void (*fn)(void))
 
 	fn();
 	if (!nested)
-		pfm_cpu_leave(cpu);
+		pfm_cpu_leave_as(cpu, PFM_SETTLE_LATER);
 }
 
-static void pfm_start_timer_for_nmi(struct irq_work *work)
+/* Leaving the CPU settles its lease. */
+static void pfm_do_postponed_work(struct irq_work *work)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
@@ -89,8 +99,9 @@ void __init pfm_cpu_init(unsigned int number)
 	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
 
 	pfm_target_init(&cpu->target, NULL, number);
+	cpu->target.host = cpu;
 	cpu->deadline = U64_MAX;
 	hrtimer_init(&cpu->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	cpu->timer.function = pfm_serve_deadlines;
-	cpu->timer_work = IRQ_WORK_INIT_HARD(pfm_start_timer_for_nmi);
+	cpu->work = IRQ_WORK_INIT_HARD(pfm_do_postponed_work);
 }

@@ -5,7 +5,20 @@
 
 #include "cpu.h"
 
-void pfm_serve_deferred_nmi(struct pfm_cpu *cpu);
+/**
+ * enum pfm_settling - when the lease may change, if somebody is waiting for counters
+ * @PFM_SETTLE_NOW: before the CPU goes on
+ * @PFM_SETTLE_INSTANCES: likewise for instances, but perf's events get nothing back
+ *	yet, since another call follows that may need the counters again
+ * @PFM_SETTLE_LATER: in an interrupt, since perf cannot be called from here
+ */
+enum pfm_settling {
+	PFM_SETTLE_NOW,
+	PFM_SETTLE_INSTANCES,
+	PFM_SETTLE_LATER,
+};
+
+void pfm_cpu_finish(struct pfm_cpu *cpu, enum pfm_settling settling);
 void pfm_cpu_init(unsigned int number);
 
 /**
@@ -27,12 +40,18 @@ static inline struct pfm_cpu *pfm_cpu_enter(void)
 	return cpu;
 }
 
-static inline void pfm_cpu_leave(struct pfm_cpu *cpu)
+static inline void pfm_cpu_leave_as(struct pfm_cpu *cpu, enum pfm_settling settling)
 {
 	barrier();
 	WRITE_ONCE(cpu->busy, false);
-	if (unlikely(READ_ONCE(cpu->deferred)))
-		pfm_serve_deferred_nmi(cpu);
+	if (unlikely(READ_ONCE(cpu->unfinished)))
+		pfm_cpu_finish(cpu, settling);
+}
+
+/* The caller must be free to call perf: not in NMI, and holding none of perf's locks. */
+static inline void pfm_cpu_leave(struct pfm_cpu *cpu)
+{
+	pfm_cpu_leave_as(cpu, PFM_SETTLE_NOW);
 }
 
 #endif /* _PERFMON_INTERRUPT_H */

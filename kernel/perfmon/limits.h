@@ -38,7 +38,4 @@
 /* Handling late overflows takes at most one part in this many of the time. */
 #define PFM_LATE_TIME_SHARE	32
 
-/* How often a CPU that has fewer counters than it needs asks perf for more. */
-#define PFM_LOAN_RETRY_MS	50
-
 #endif /* _PERFMON_LIMITS_H */

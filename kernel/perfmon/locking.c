@@ -27,11 +27,13 @@
  *   cred_guard_mutex, exec_update_lock
  *     pfm_context.lock
  *       cpu_hotplug_lock
- *         pfm_attach_lock
+ *         pfm_cpus_lock
  *           siglock, runqueue lock
+ *             perf's context locks
  *             pfm_target.lock
+ *               pfm_target.links_lock
  *
- * No user memory is touched under pfm_context.lock or pfm_attach_lock.
+ * No user memory is touched under pfm_context.lock or pfm_cpus_lock.
  */
 
 #include <linux/smp.h>
@@ -116,7 +118,7 @@ void pfm_call_with_target(struct pfm_target *target, pfm_call_fn *fn, void *arg)
  * @fn: the function
  * @arg: for @fn
  *
- * Context: may sleep. The caller has the context's lock, or pfm_attach_lock.
+ * Context: may sleep. The caller has the context's lock, or pfm_cpus_lock.
  */
 void pfm_call_with_instance(struct pfm_instance *inst, pfm_call_fn *fn, void *arg)
 {

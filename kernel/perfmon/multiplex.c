@@ -16,7 +16,6 @@ static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
 	pfm_remember_gaps(set);
 	pfm_set_reset_pmcs(regs, set);
 	set->counting &= ~pfm_hardware_slots(regs);
-	pfm_set_list_counters(regs, set);
 	if (set->clock) {
 		set->clock->counter.kernel = false;
 		set->clock->counter.user_only = false;
@@ -32,10 +31,13 @@ static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
 
 static int create_event_set(struct pfm_instance *root, const struct pfarg_set_desc *desc)
 {
-	bool timed = desc->set_flags == PFM_SETFL_TIME_SWITCH;
+	u32 switching = desc->set_flags & ~PFM_SETFL_PMU_MASK;
+	bool timed = switching == PFM_SETFL_TIME_SWITCH;
 	struct pfm_set *set = pfm_set_find(root, desc->set_id);
 
-	if (timed ? !desc->set_timeout : desc->set_flags & ~PFM_SETFL_OVFL_SWITCH)
+	if (timed ? !desc->set_timeout : switching & ~PFM_SETFL_OVFL_SWITCH)
+		return -EINVAL;
+	if (FIELD_GET(PFM_SETFL_PMU_MASK, desc->set_flags) > root->regs->nr_pmus)
 		return -EINVAL;
 
 	if (set) {
@@ -54,6 +56,7 @@ static int create_event_set(struct pfm_instance *root, const struct pfarg_set_de
 		set->timeout = clamp_t(u64, desc->set_timeout, PFM_MIN_SET_TIMEOUT,
 				       PFM_FAR_FUTURE);
 	set->turn_end = set->timeout ?: U64_MAX;
+	pfm_set_list_counters(root->regs, set);
 	return 0;
 }
 
@@ -90,7 +93,7 @@ static u64 add_set_statistics(struct pfm_set *set, u64 now, struct pfarg_set_inf
 		duration = set->duration;
 		if (pfm_is_running(inst) && inst->active == set)
 			duration += max(now, inst->stamp) - inst->stamp;
-		if (inst->active != set || !runs)
+		if ((inst->active != set && !set->interrupted) || !runs)
 			turn_end = duration + set->timeout;
 	} while (read_seqcount_retry(&inst->seq, seq));
 

@@ -100,7 +100,10 @@ void __perfmon_return_to_user(void)
 		set_thread_flag(TIF_NOTIFY_RESUME);
 }
 
-/* Wakes @task, as an instance that may have blocked it has been restarted or detached. */
+/*
+ * Wakes @task, as an instance that may have blocked it has been restarted or
+ * detached. Only its address is used, so it may have been freed.
+ */
 void pfm_unblock(struct task_struct *task)
 {
 	/* Orders that change before the look for a waiter, as wake_up_var() asks. */

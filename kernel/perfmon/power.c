@@ -8,11 +8,11 @@
 
 #include "attach.h"
 #include "interrupt.h"
-#include "loan.h"
+#include "lease.h"
+#include "lease_limit.h"
 #include "loss.h"
 #include "power.h"
 #include "run.h"
-#include "target_links.h"
 
 /**
  * struct pfm_sleep - a CPU's time without power
@@ -32,14 +32,14 @@ static int pfm_save_before_power_down(void *unused)
 	struct pfm_instance *inst;
 	struct pfm_cpu *cpu;
 
-	if (sleep->depth++ || !this_cpu_ptr(&pfm_cpu)->loan.lent)
+	if (sleep->depth++ || !this_cpu_ptr(&pfm_cpu)->lease.held)
 		return 0;
 
 	cpu = pfm_cpu_enter();
 	sleep->since = pfm_now();
 	pfm_for_each_local_instance(inst, cpu)
 		pfm_instance_unload(inst, sleep->since);
-	pfm_cpu_leave(cpu);
+	pfm_cpu_leave_as(cpu, PFM_SETTLE_INSTANCES);
 	return 0;
 }
 
@@ -58,11 +58,11 @@ static void pfm_restore_after_power_up(void *unused)
 		return;
 
 	cpu = pfm_cpu_enter();
-	pfm_registers.pmu->lending.reset(cpu->loan.lent);
+	pfm_registers.hardware->leasing.reset(cpu->lease.pmu, cpu->lease.held);
 	pfm_for_each_local_instance(inst, cpu)
 		pfm_instance_load(inst, sleep->since);
 	sleep->since = 0;
-	pfm_cpu_leave(cpu);
+	pfm_cpu_leave_as(cpu, PFM_SETTLE_LATER);
 }
 
 static const struct syscore_ops pfm_syscore_ops = {
@@ -90,14 +90,14 @@ static struct notifier_block idle_notifier = {
 };
 
 /* The next kernel, after a kexec, must not find a counter running. */
-static int pfm_repay_before_reboot(struct notifier_block *block, unsigned long action, void *unused)
+static int pfm_end_before_reboot(struct notifier_block *block, unsigned long action, void *unused)
 {
-	pfm_loan_set_limit(0);
+	pfm_set_lease_limit(0);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block reboot_notifier = {
-	.notifier_call = pfm_repay_before_reboot,
+	.notifier_call = pfm_end_before_reboot,
 };
 
 static int pfm_open_online_cpu(unsigned int number)
@@ -108,23 +108,28 @@ static int pfm_open_online_cpu(unsigned int number)
 	hrtimer_cancel(&cpu->timer);
 	cpu->deadline = U64_MAX;
 
-	guard(mutex)(&pfm_attach_lock);
+	scoped_guard(irq) {
+		pfm_cpu_enter();
+		pfm_lease_begin(cpu);
+		pfm_cpu_leave(cpu);
+	}
+
+	guard(mutex)(&pfm_cpus_lock);
 
 	cpu->online = true;
-	pfm_loan_cpu_online();
 	return 0;
 }
 
 /*
  * Detaches the CPU's contexts. None can be freed meanwhile, although we have no
- * reference: the release of its file waits for pfm_attach_lock.
+ * reference: the release of its file waits for pfm_cpus_lock.
  */
 static int pfm_close_offline_cpu(unsigned int number)
 {
 	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, number);
 	struct pfm_instance *inst, *next;
 
-	guard(mutex)(&pfm_attach_lock);
+	guard(mutex)(&pfm_cpus_lock);
 
 	list_for_each_entry_safe(inst, next, &cpu->target.instances, node) {
 		pfm_note_lost_target(inst, PFM_STATUS_CPU_OFFLINE);

@@ -103,7 +103,7 @@ static inline bool read_live_counters(struct pfm_context *ctx, struct pfarg_pmr 
 
 	if (!root->counters || set->software || !set_missed_nothing(ctx, set))
 		return false;
-	root->regs->pmu->counting.read(set->hardware, root->stamp);
+	root->regs->hardware->counting.read(set->hardware, root->stamp);
 	return read_exact_pmds(root, set, true, pmr, count);
 }
 

@@ -30,26 +30,31 @@ static int add_backend_registers(struct pfm_registers *regs, const struct pfm_ba
 }
 
 /**
- * pfm_registers_init - number the registers of a PMU and the software counters
+ * pfm_registers_init - number the registers of the hardware and the software counters
  * @regs: zeroed
- * @pmu: the hardware backend, or NULL
+ * @hardware: the hardware backend, or NULL
  * @software: the software backend
  *
  * Return: 0, or -errno if the backend's tables are not as they must be.
  */
-int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu,
+int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *hardware,
 		       const struct pfm_backend *software)
 {
 	int err;
 
-	if (pmu) {
-		err = add_backend_registers(regs, pmu);
+	if (hardware) {
+		if (hardware->nr_pmds > PFM_MAX_COUNTERS || hardware->nr_pmus > PFM_MAX_PMUS)
+			return -E2BIG;
+		err = add_backend_registers(regs, hardware);
 		if (err)
 			return err;
-		regs->pmu = pmu;
-		regs->raw_mask = GENMASK_ULL(pmu->width - 1, 0);
-		regs->arm_bits = GENMASK_ULL(pmu->width - 1, pmu->period_bits);
-		regs->nr_hardware = pmu->nr_pmds;
+		regs->hardware = hardware;
+		regs->raw_mask = GENMASK_ULL(hardware->width - 1, 0);
+		regs->arm_bits = GENMASK_ULL(63, hardware->period_bits);
+		regs->nr_hardware = hardware->nr_pmds;
+		regs->nr_pmus = hardware->nr_pmus;
+		for (unsigned int id = 0; id < regs->nr_pmus; id++)
+			regs->polled |= hardware->pmus[id].no_interrupt;
 	}
 	err = add_backend_registers(regs, software);
 	regs->software = software;
@@ -60,7 +65,7 @@ int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu
 /* Return: the error for a register that is absent: -ENODEV if the whole PMU is. */
 int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num)
 {
-	return !regs->pmu && num < PFM_PMD_TASK_CLOCK ? -ENODEV : -EINVAL;
+	return !regs->hardware && num < PFM_PMD_TASK_CLOCK ? -ENODEV : -EINVAL;
 }
 
 int pfm_bitmap_to_slots(const struct pfm_reg_table *table, const u64 *bitmap,

@@ -27,20 +27,24 @@ struct pfm_reg_table {
 
 /**
  * struct pfm_registers - what a context can be programmed with
- * @pmu: the hardware backend, or NULL
+ * @hardware: the hardware backend, or NULL
  * @software: the software backend
- * @raw_mask: the bits that @pmu's counters have
- * @arm_bits: the top bits of those, which are all set when a counter is armed
- * @nr_hardware: PMD slots below this are @pmu's; the task clock comes next
+ * @raw_mask: the bits that every hardware counter has
+ * @arm_bits: the top bits of a value, which are all set when a counter is armed
+ * @nr_pmus: the types of core that @hardware serves
+ * @polled: some PMU raises no interrupt when a counter wraps
+ * @nr_hardware: PMD slots below this are @hardware's; the task clock comes next
  * @nr_backend_pmcs: PMC slots from this one on were added by extensions
  * @pmcs: configuration registers
  * @pmds: data registers
  */
 struct pfm_registers {
-	const struct pfm_backend *pmu;
+	const struct pfm_backend *hardware;
 	const struct pfm_backend *software;
 	u64 raw_mask;
 	u64 arm_bits;
+	unsigned int nr_pmus;
+	bool polled;
 	unsigned int nr_hardware;
 	unsigned int nr_backend_pmcs;
 	struct pfm_reg_table pmcs;
@@ -65,7 +69,7 @@ static inline int pfm_slot(const struct pfm_reg_table *table, unsigned int num)
 static inline const struct pfm_backend *
 pfm_pmd_backend(const struct pfm_registers *regs, unsigned int slot)
 {
-	return slot < regs->nr_hardware ? regs->pmu : regs->software;
+	return slot < regs->nr_hardware ? regs->hardware : regs->software;
 }
 
 static inline u64 pfm_hardware_slots(const struct pfm_registers *regs)
@@ -73,10 +77,15 @@ static inline u64 pfm_hardware_slots(const struct pfm_registers *regs)
 	return BIT_ULL(regs->nr_hardware) - 1;
 }
 
-/* Return: whether the hardware counters raise no interrupt when they wrap. */
-static inline bool pfm_is_polled(const struct pfm_registers *regs)
+/* Return: the mask of the IDs of all PMUs. */
+static inline u8 pfm_all_pmus(const struct pfm_registers *regs)
 {
-	return regs->pmu && regs->pmu->no_interrupt;
+	return BIT(regs->nr_pmus) - 1;
+}
+
+static inline const struct pfm_pmu *pfm_pmu(const struct pfm_registers *regs, unsigned int id)
+{
+	return &regs->hardware->pmus[id];
 }
 
 static inline u64 pfm_all_slots(const struct pfm_reg_table *table)
@@ -85,7 +94,7 @@ static inline u64 pfm_all_slots(const struct pfm_reg_table *table)
 }
 
 int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, unsigned int count);
-int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *pmu,
+int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *hardware,
 		       const struct pfm_backend *software);
 int pfm_no_such_register(const struct pfm_registers *regs, unsigned int num);
 int pfm_bitmap_to_slots(const struct pfm_reg_table *table, const u64 *bitmap,

@@ -32,6 +32,7 @@
 #include "run.h"
 #include "set.h"
 #include "software.h"
+#include "turns.h"
 
 /* Adds what each counter in @list has counted to its PMD, and notes overflows. */
 static inline void add_counts_to_pmds(struct pfm_set *set, struct pfm_counter *list, u64 raw_mask)
@@ -64,9 +65,9 @@ static __always_inline void advance_values_and_times(struct pfm_instance *inst, 
 
 	if (likely(inst->counters)) {
 		if (stop)
-			regs->pmu->counting.stop(set->hardware, inst->counters, now);
+			regs->hardware->counting.stop(set->hardware, inst->counters, now);
 		else
-			regs->pmu->counting.read(set->hardware, now);
+			regs->hardware->counting.read(set->hardware, now);
 		add_counts_to_pmds(set, set->hardware, regs->raw_mask);
 	} else if (set->hardware) {
 		set->missed += elapsed;
@@ -93,7 +94,7 @@ static noinline void end_timed_turn(struct pfm_instance *inst, struct pt_regs *r
 	if (inst->halt)
 		set->turn_is_over = true;
 	else
-		pfm_set_activate(inst, pfm_set_next(inst, set));
+		pfm_turns_next(inst);
 }
 
 /*
@@ -106,7 +107,7 @@ static __always_inline void stop_running(struct pfm_instance *inst, u64 now, boo
 	struct pfm_set *set = inst->active;
 
 	advance_values_and_times(inst, now, true);
-	inst->target->free |= inst->counters;
+	inst->target->host->lease.free |= inst->counters;
 	inst->counters = 0;
 	WRITE_ONCE(inst->activity, PFM_IDLE);
 	pfm_tell_watchers(inst, counters_off);
@@ -117,26 +118,48 @@ static __always_inline void stop_running(struct pfm_instance *inst, u64 now, boo
 		pfm_overflow_ops()->overflow(inst, regs, interrupt);
 }
 
+/*
+ * The counters that are free are not those that @set last chose from. If they are
+ * too few, or too few for a later turn, the CPU is to ask perf for more.
+ *
+ * Return: whether it has counters.
+ */
+static noinline bool choose_counters(struct pfm_instance *inst, struct pfm_set *set, u64 now)
+{
+	struct pfm_cpu *cpu = inst->target->host;
+	struct pfm_lease *lease = &cpu->lease;
+
+	if (!(set->pmus & lease->pmu_bit))
+		return false;
+
+	if (set->offered != lease->free)
+		pfm_set_choose_counters(set, lease->free);
+	if (!set->taken ||
+	    (inst->nr_sets > 1 && inst->claims[__ffs(lease->pmu_bit)] & ~lease->held)) {
+		lease->asked_at = lease->asked_at ?: now;
+		pfm_cpu_retry_lease(cpu);
+	}
+	return set->taken;
+}
+
 /* A set that finds too few counters runs without any, and its time counts as missed. */
 static inline void start_hardware_counters(struct pfm_instance *inst, struct pfm_set *set, u64 now)
 {
+	struct pfm_lease *lease = &inst->target->host->lease;
 	const struct pfm_registers *regs = inst->regs;
-	struct pfm_target *target = inst->target;
 	struct pfm_counter *counter;
-	u64 arm_bits, raw_mask;
+	u64 arm_bits;
 
-	if (unlikely(set->offered != target->free))
-		pfm_set_choose_counters(set, target->free);
-	if (unlikely(!set->taken))
+	if (unlikely(set->offered != lease->free || !set->taken) &&
+	    !choose_counters(inst, set, now))
 		return;
 
 	arm_bits = regs->arm_bits;
-	raw_mask = regs->raw_mask;
 	inst->counters = set->taken;
-	target->free ^= set->taken;
+	lease->free ^= set->taken;
 	pfm_for_each_counter(counter, set->hardware)
-		counter->start = (pfm_pmd_of(counter)->value | arm_bits) & raw_mask;
-	regs->pmu->counting.start(set->hardware, set->taken, now);
+		counter->start = pfm_pmd_of(counter)->value | arm_bits;
+	regs->hardware->counting.start(set->hardware, set->taken, now);
 	pfm_tell_watchers(inst, counters_on);
 }
 
@@ -150,7 +173,7 @@ static u64 publish_interval(void)
  * Asks for the timer at the first of these: the end of the set's turn, the task
  * clock's overflow, the next time to publish, and the end of a throttling.
  */
-static noinline void request_next_deadline(struct pfm_instance *inst, u64 now)
+static void request_next_deadline(struct pfm_instance *inst, u64 now)
 {
 	struct pfm_set *set = inst->active;
 	u64 wait = set->turn_end - set->duration;
@@ -168,6 +191,17 @@ static noinline void request_next_deadline(struct pfm_instance *inst, u64 now)
 	}
 }
 
+/* Return: the set that is to run, which a move to another type of core may have changed. */
+static noinline struct pfm_set *prepare_to_run(struct pfm_instance *inst, u64 now)
+{
+	u8 pmu_bit = inst->target->host->lease.pmu_bit;
+
+	if (unlikely(inst->pmu_bit != pmu_bit))
+		pfm_turns_move(inst, pmu_bit);
+	request_next_deadline(inst, now);
+	return inst->active;
+}
+
 static inline void start_running(struct pfm_instance *inst, u64 now)
 {
 	struct pfm_set *set = inst->active;
@@ -177,8 +211,8 @@ static inline void start_running(struct pfm_instance *inst, u64 now)
 	WRITE_ONCE(inst->activity, PFM_RUNNING);
 	inst->deadline = U64_MAX;
 
-	if (set->clock || set->timeout || inst->publishes || inst->throttled_until)
-		request_next_deadline(inst, now);
+	if (!set->plain || inst->throttled_until)
+		set = prepare_to_run(inst, now);
 	if (set->software)
 		pfm_software.counting.start(set->software, 0, now);
 	if (set->hardware)

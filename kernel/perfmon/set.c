@@ -11,7 +11,7 @@ void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set)
 		set->pmcs[slot] = regs->pmcs.desc[slot]->dfl_val;
 }
 
-/* Return: a new, empty set of @inst, or NULL. An instance's first set is its active one. */
+/* Return: a new, empty set of @inst, or NULL. */
 struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
 {
 	const struct pfm_registers *regs = inst->regs;
@@ -28,19 +28,14 @@ struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
 	set->turn_end = U64_MAX;
 	set->pmcs = (void *)set + pmcs_at;
 	pfm_set_reset_pmcs(regs, set);
+	pfm_set_list_counters(regs, set);
 
 	pfm_for_each_set(later, inst)
 		if (later->id > id)
 			break;
 	list_add_tail(&set->node, &later->node);
-	if (!inst->nr_sets++)
-		inst->active = set;
+	inst->nr_sets++;
 	return set;
-}
-
-struct pfm_set *pfm_set_next(struct pfm_instance *inst, struct pfm_set *set)
-{
-	return list_next_entry_circular(set, &inst->sets, node);
 }
 
 /*
@@ -63,17 +58,17 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 	return 0;
 }
 
-/* Rebuilds the backends' lists from @set->counting. The set must not be running. */
+/* Works out what follows from the PMDs that count, and the flags. The set must not be running. */
 void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set)
 {
 	unsigned int slot;
-	u64 taken = 0;
 
 	set->hardware = NULL;
 	set->software = NULL;
 	set->clock = NULL;
 	set->offered = 0;
 	set->taken = 0;
+	set->pmus = pfm_set_own_pmus(set);
 
 	pfm_for_each_slot(slot, set->counting) {
 		struct pfm_pmd *pmd = set->pmds[slot];
@@ -81,55 +76,62 @@ void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set
 
 		if (slot < regs->nr_hardware) {
 			link = &set->hardware;
-			taken = pfm_add_first_fit(taken, &pmd->counter);
+			set->pmus &= pmd->pmus;
 		} else if (slot == regs->nr_hardware) {
 			set->clock = pmd;
 		}
 
-		/*
-		 * Counters are handed out in the order of the list, so the events
-		 * that can use the fewest counters go first.
-		 */
-		while (*link && hweight32((*link)->allowed) <= hweight32(pmd->counter.allowed))
+		while (*link && !pmd->counter.traits)
 			link = &(*link)->next;
 		pmd->counter.next = *link;
 		*link = &pmd->counter;
 	}
-	set->nr_hardware = fls64(taken);
+	set->plain = !set->clock && !set->timeout && !set->inst->publishes && regs->nr_pmus <= 1;
 }
 
-/*
- * Picks a counter of @free for every hardware PMD of @set, or for none if they
- * do not all fit. The choice holds for as long as the same counters are free.
- */
-void pfm_set_choose_counters(struct pfm_set *set, u32 free)
+/* Fills in what the hardware PMDs of @set ask for, in the order of their list. */
+void pfm_set_demand(const struct pfm_set *set, struct pfm_demand *demand)
 {
 	struct pfm_counter *counter;
 
-	set->offered = free;
-	set->taken = 0;
-	pfm_for_each_counter(counter, set->hardware) {
-		u32 choice = free & counter->allowed;
-
-		if (!choice)
-			return;
-		counter->index = __ffs(choice);
-		free ^= choice & -choice;
-	}
-	set->taken = set->offered ^ free;
+	pfm_demand_init(demand, set->inst->regs->hardware);
+	pfm_for_each_counter(counter, set->hardware)
+		pfm_demand_add(demand, counter);
 }
 
-/* Begins a turn of @set. The instance must not be running. */
-void pfm_set_activate(struct pfm_instance *inst, struct pfm_set *set)
+/*
+ * Has @set use the counters that @match found for it, as its events from number
+ * @first on. That holds for as long as exactly the counters in @free are free.
+ */
+void pfm_set_take_counters(struct pfm_set *set, const struct pfm_match *match, unsigned int first,
+			   u32 free)
 {
-	unsigned int slot;
+	struct pfm_counter *counter;
+	u32 taken = 0;
 
-	inst->active = set;
-	set->turn_is_over = false;
-	set->runs++;
-	set->turn_end = set->timeout ? set->duration + set->timeout : U64_MAX;
-	pfm_for_each_slot(slot, set->readable)
-		set->pmds[slot]->switch_left = set->pmds[slot]->sampling.switch_count;
+	pfm_for_each_counter(counter, set->hardware) {
+		counter->index = match->index[first];
+		taken |= pfm_match_counters(match, first++);
+	}
+	set->offered = free;
+	set->taken = set->inst->regs->hardware->leasing.indivisible ? match->used : taken;
+}
+
+/* Picks counters of @free for all the hardware PMDs of @set, or for none if they do not fit. */
+void pfm_set_choose_counters(struct pfm_set *set, u32 free)
+{
+	struct pfm_demand demand __uninitialized;
+	struct pfm_match match __uninitialized;
+
+	set->offered = free;
+	set->taken = 0;
+	if (!free)
+		return;
+
+	pfm_set_demand(set, &demand);
+	pfm_match_init(&match);
+	if (pfm_match_demand(&match, &demand, &free, 1))
+		pfm_set_take_counters(set, &match, 0, free);
 }
 
 void pfm_sets_free(struct pfm_instance *inst)

@@ -3,13 +3,15 @@
 #ifndef _PERFMON_SET_H
 #define _PERFMON_SET_H
 
+#include <linux/bitfield.h>
 #include <linux/list.h>
 
 #include "context.h"
+#include "match.h"
 
 /**
  * struct pfm_times - nanoseconds that a count covers
- * @enabled: the instance was running
+ * @enabled: the instance was running, and the set was not away
  * @active: the part of @enabled in which the set had its turn
  * @missed: the part of @active in which it had no hardware counters
  * @masked: besides @enabled, the instance would have run but was masked
@@ -54,6 +56,7 @@ struct pfm_sampling {
  * @since: its set's times when it was written
  * @inherited: the counts of copies that have ended
  * @overflows: it was written with a period, and not just as a count
+ * @pmus: the PMUs on which its event may be counted
  */
 struct pfm_pmd {
 	struct pfm_counter counter;
@@ -67,14 +70,16 @@ struct pfm_pmd {
 	struct pfm_times since;
 	u64 inherited;
 	bool overflows;
+	u8 pmus;
 };
 
 /**
  * struct pfm_set - registers that are loaded together
  * @hardware: list of the hardware backend's PMDs that count
  * @software: list of the software backend's
- * @nr_hardware: the counters that must be borrowed for @hardware
  * @id: its number
+ * @pmus: the PMUs on which @hardware may be counted
+ * @plain: it never needs the timer, and the machine has one type of core
  * @flags: PFM_SETFL_*
  * @offered: the counters that were free when it last chose among them
  * @taken: those that it chose, or 0 if they were too few
@@ -85,6 +90,9 @@ struct pfm_pmd {
  * @clock: the task clock, if that counts
  * @timeout: length of a turn, or 0
  * @turn_is_over: the next set takes over as soon as the instance is not masked
+ * @away: it is for another PMU than the one that its instance last ran on
+ * @interrupted: it went away in the middle of its turn
+ * @enabled_base: its enabled time, less its instance's unless it is @away
  * @runs: turns that it has had
  * @counting: PMDs that their backend counts
  * @readable: PMDs that were written, or named in another's attributes
@@ -103,8 +111,9 @@ struct pfm_pmd {
 struct pfm_set {
 	struct pfm_counter *hardware;
 	struct pfm_counter *software;
-	u16 nr_hardware;
 	u16 id;
+	u8 pmus;
+	bool plain;
 	u32 flags;
 	u32 offered;
 	u32 taken;
@@ -115,6 +124,9 @@ struct pfm_set {
 	struct pfm_pmd *clock;
 	u64 timeout;
 	bool turn_is_over;
+	bool away;
+	bool interrupted;
+	u64 enabled_base;
 	u64 runs;
 	u64 counting;
 	u64 readable;
@@ -122,6 +134,7 @@ struct pfm_set {
 	u64 awaiting;
 	u64 gaps;
 	struct {
+		u64 enabled;
 		u64 duration;
 		u64 missed;
 		u64 runs;
@@ -147,11 +160,29 @@ static inline struct pfm_set *pfm_set_find(struct pfm_instance *inst, u16 id)
 	return NULL;
 }
 
+/* Return: the ID of the PMU that @set is for, or -1 if it names none. */
+static inline int pfm_set_pmu(const struct pfm_set *set)
+{
+	return FIELD_GET(PFM_SETFL_PMU_MASK, set->flags) - 1;
+}
+
+/* Return: the PMUs on which @set may have a turn, whatever its events. */
+static inline u8 pfm_set_own_pmus(const struct pfm_set *set)
+{
+	return pfm_set_pmu(set) < 0 ? pfm_all_pmus(set->inst->regs) : BIT(pfm_set_pmu(set));
+}
+
+/* Return: the part of the enabled time of its instance @inst that concerns @set. */
+static inline u64 pfm_set_time_enabled(const struct pfm_instance *inst, const struct pfm_set *set)
+{
+	return set->enabled_base + (set->away ? 0 : inst->time_enabled);
+}
+
 /* Return: the times of @set so far. A root's include those of copies that have ended. */
 static inline struct pfm_times pfm_set_times(struct pfm_instance *inst, struct pfm_set *set)
 {
 	return (struct pfm_times) {
-		.enabled = inst->time_enabled + (pfm_is_root(inst) ? inst->ctx->inherited_time : 0),
+		.enabled = pfm_set_time_enabled(inst, set) + set->inherited.enabled,
 		.active = set->duration + set->inherited.duration,
 		.missed = set->missed + set->inherited.missed,
 		.masked = inst->time_masked,
@@ -169,25 +200,14 @@ static inline u64 pfm_pmd_count(const struct pfm_pmd *pmd)
 	return pmd->value + pmd->offset;
 }
 
-/*
- * Return: the mask @taken, plus the first counter outside it that is not below
- * the lowest which can count @counter. A PMU whose counters differ lends them
- * from counter 0 upwards, so a loan must reach the highest bit of the result.
- */
-static inline u64 pfm_add_first_fit(u64 taken, const struct pfm_counter *counter)
-{
-	u64 passed = taken | (BIT_ULL(__ffs(counter->allowed)) - 1);
-
-	return taken | (~passed & (passed + 1));
-}
-
 struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id);
-struct pfm_set *pfm_set_next(struct pfm_instance *inst, struct pfm_set *set);
 void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set);
 int pfm_set_populate(struct pfm_set *set, u64 slots);
 void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set);
+void pfm_set_demand(const struct pfm_set *set, struct pfm_demand *demand);
+void pfm_set_take_counters(struct pfm_set *set, const struct pfm_match *match, unsigned int first,
+			   u32 free);
 void pfm_set_choose_counters(struct pfm_set *set, u32 free);
-void pfm_set_activate(struct pfm_instance *inst, struct pfm_set *set);
 void pfm_sets_free(struct pfm_instance *inst);
 
 #endif /* _PERFMON_SET_H */

@@ -9,7 +9,8 @@
 
 #include "extension.h"
 #include "interrupt.h"
-#include "loan.h"
+#include "lease.h"
+#include "lease_limit.h"
 #include "policy.h"
 #include "power.h"
 #include "setup.h"
@@ -37,11 +38,22 @@ static int __init init_extensions_and_sysfs(const char *why_no_pmu)
 	       pfm_sysfs_init(folder, why_no_pmu);
 }
 
+static void __init announce_pmus(const struct pfm_backend *hardware)
+{
+	for (unsigned int id = 0; id < hardware->nr_pmus; id++) {
+		const struct pfm_pmu *pmu = &hardware->pmus[id];
+
+		pr_info("%s with %u counters and %u fixed, on CPUs %*pbl\n", pmu->model,
+			(unsigned int)hweight32(pmu->counters & ~pmu->fixed),
+			(unsigned int)hweight32(pmu->fixed), cpumask_pr_args(pmu->cpus));
+	}
+}
+
 /* Runs last, when perf's PMU drivers have probed and the extensions have registered. */
 static int __init pfm_init(void)
 {
 	const char *why_no_pmu = "this kernel has no backend for this machine's PMU";
-	const struct pfm_backend *pmu = NULL;
+	const struct pfm_backend *hardware = NULL;
 	unsigned int cpu;
 	int err;
 
@@ -53,18 +65,17 @@ static int __init pfm_init(void)
 	}
 
 	if (IS_ENABLED(CONFIG_PERFMON_PMU))
-		pmu = pfm_arch_probe(&why_no_pmu);
-	if (pmu) {
+		hardware = pfm_arch_probe(&why_no_pmu);
+	if (hardware) {
 		why_no_pmu = "";
-		/* One counter stays with perf, unless the administrator says otherwise. */
-		pfm_loan_limit = pmu->nr_counters - !!pmu->lending.lender;
-		pr_info("%s with %u counters\n", pmu->model, pmu->nr_counters);
+		announce_pmus(hardware);
 	} else {
 		pr_info("software counters only: %s\n", why_no_pmu);
 	}
 
-	err = pfm_registers_init(&pfm_registers, pmu, &pfm_software) ?: pfm_power_init() ?:
-	      init_extensions_and_sysfs(why_no_pmu);
+	err = pfm_registers_init(&pfm_registers, hardware, &pfm_software);
+	pfm_lease_limit = pfm_most_counters();
+	err = err ?: pfm_power_init() ?: init_extensions_and_sysfs(why_no_pmu);
 	if (err)
 		pr_err("could not start: %d\n", err);
 	pfm_ready = !err;

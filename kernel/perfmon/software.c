@@ -33,8 +33,8 @@ static const struct pfm_reg_desc software_pmds[] = {
 	{ "page-faults", PFM_PMD_PAGE_FAULTS, PFM_NO_PMC },
 };
 
-static int software_encode(const struct pfm_reg_desc *pmd, u64 pmc_value,
-			   bool system_wide, struct pfm_counter *counter)
+static int software_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd,
+			   u64 pmc_value, bool system_wide, struct pfm_counter *counter)
 {
 	static const enum source sources[][2] = {
 		{ CLOCK, CLOCK },

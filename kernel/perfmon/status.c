@@ -5,28 +5,27 @@
 
 #include "exactness.h"
 #include "extension.h"
+#include "fit.h"
 #include "loss.h"
 #include "status.h"
 #include "target.h"
 
 static void add_instance_times(struct pfm_instance *inst, struct pfarg_status *status)
 {
-	struct pfm_times times;
 	struct pfm_set *set;
 	unsigned int seq;
-	u64 masked, missed;
+	u64 enabled, masked, missed;
 
 	do {
 		seq = raw_read_seqcount_begin(&inst->seq);
 		masked = inst->time_masked + pfm_unpublished_masked_time(inst);
+		enabled = masked + inst->time_enabled;
 		missed = masked;
-		pfm_for_each_set(set, inst) {
-			times = pfm_set_times(inst, set);
-			missed += times.missed;
-		}
+		pfm_for_each_set(set, inst)
+			missed += pfm_set_times(inst, set).missed;
 	} while (read_seqcount_retry(&inst->seq, seq));
 
-	status->time_enabled += times.enabled + masked;
+	status->time_enabled += enabled;
 	status->time_missed += missed;
 }
 
@@ -42,6 +41,7 @@ int pfm_read_status(struct pfm_context *ctx, void *vector, unsigned int count)
 	*status = (struct pfarg_status) {
 		.flags = pfm_losses(ctx),
 		.nr_threads = ctx->nr_copies + !!root->task,
+		.time_enabled = ctx->inherited_time,
 		.lost = READ_ONCE(ctx->messages.lost),
 	};
 	pfm_tell_extensions(status, ctx, status);
@@ -89,7 +89,7 @@ void pfm_show_status(struct seq_file *m, struct pfm_context *ctx)
 		seq_printf(m, "pfm-cpu:\t%d\n", target->cpu);
 	seq_printf(m, "pfm-threads:\t%u\n", status.nr_threads);
 	seq_printf(m, "pfm-sets:\t%u\n", root->nr_sets);
-	seq_printf(m, "pfm-counters:\t%u\n", pfm_is_attached(ctx) ? root->need : 0);
+	seq_printf(m, "pfm-counters:\t%u\n", pfm_is_attached(ctx) ? pfm_counters_claimed(root) : 0);
 	seq_printf(m, "pfm-time-enabled:\t%llu\n", status.time_enabled);
 	seq_printf(m, "pfm-time-missed:\t%llu\n", status.time_missed);
 	seq_printf(m, "pfm-throttles:\t%llu\n", status.throttles);

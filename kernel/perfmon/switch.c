@@ -25,9 +25,9 @@ static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pf
 
 	WRITE_ONCE(cpu->thread, target);
 	__this_cpu_inc(perfmon_watchers);
-	target->free = cpu->loan.thread_pool;
+	target->host = cpu;
 	if (unlikely(target->nr_readers))
-		target->exposed = pfm_registers.pmu->user_access.expose(true);
+		target->exposed = pfm_registers.hardware->user_access.expose(true);
 	now = pfm_now();
 	pfm_for_each_instance(inst, target)
 		pfm_instance_load(inst, now);
@@ -52,7 +52,7 @@ static inline void unload_thread_instances(struct pfm_cpu *cpu)
 		pfm_instance_unload(inst, now);
 
 	if (unlikely(target->exposed))
-		target->exposed = pfm_registers.pmu->user_access.expose(false);
+		target->exposed = pfm_registers.hardware->user_access.expose(false);
 	WRITE_ONCE(cpu->thread, NULL);
 	__this_cpu_dec(perfmon_watchers);
 	/* Gives up the right to the target. Pairs with the acquires in locking.c. */
@@ -86,7 +86,8 @@ void __perfmon_switch_out(void)
 	cpu->switches++;
 	if (cpu->thread)
 		unload_thread_instances(cpu);
-	pfm_cpu_leave(cpu);
+	/* perf gets its counters in __perfmon_switch_in(), if the next thread leaves them. */
+	pfm_cpu_leave_as(cpu, PFM_SETTLE_INSTANCES);
 }
 
 void __perfmon_switch_in(void)

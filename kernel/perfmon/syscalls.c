@@ -12,6 +12,7 @@
 #include "attach.h"
 #include "create.h"
 #include "file.h"
+#include "fit.h"
 #include "follow.h"
 #include "multiplex.h"
 #include "policy.h"
@@ -34,6 +35,7 @@ static_assert(sizeof(struct pfm_dfl_smpl_hdr) == 128);
 static_assert(sizeof(struct pfm_dfl_smpl_entry) == 40);
 static_assert(sizeof(struct pfarg_pmd_timed) == 56);
 static_assert(sizeof(struct pfarg_status) == 64);
+static_assert(sizeof(struct pfarg_fit) == 16);
 static_assert(sizeof(struct pfm_ring_arg) == 64);
 static_assert(sizeof(struct pfarg_marker) == 64);
 static_assert(offsetof(struct pfm_ring_page, data_tail) == 128);
@@ -77,6 +79,7 @@ static const struct vector_type vector_types[] = {
 	[PFM_RW_STATUS]	   = { sizeof(struct pfarg_status), NULL, pfm_read_status, true },
 	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), write_markers, NULL },
 	[PFM_RW_UNMONITORED] = { sizeof(s32), NULL, pfm_read_unmonitored, true },
+	[PFM_RW_FIT]	   = { sizeof(struct pfarg_fit), NULL, pfm_read_fit, true },
 };
 
 static const struct vector_type set_desc_type = {

@@ -6,7 +6,9 @@
 #include <linux/sysfs.h>
 #include <asm/unistd.h>
 
-#include "loan.h"
+#include "fit.h"
+#include "lease.h"
+#include "lease_limit.h"
 #include "software.h"
 #include "sysfs.h"
 
@@ -21,14 +23,15 @@ static ssize_t _name##_show(struct kobject *kobj, struct kobj_attribute *attr,	\
 }										\
 static struct kobj_attribute _name##_attr = __ATTR_RO(_name)
 
-#define PMU_FIELD(field, absent)	(pfm_registers.pmu ? pfm_registers.pmu->field : (absent))
+#define BACKEND_FIELD(field, absent) \
+	(pfm_registers.hardware ? pfm_registers.hardware->field : (absent))
 
 PFM_ATTR_RO(syscall, "%d", __NR_pfm_create);
 PFM_ATTR_RO(version, "3.0");
 
 static ssize_t max_counters_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", READ_ONCE(pfm_loan_limit));
+	return sysfs_emit(buf, "%u\n", READ_ONCE(pfm_lease_limit));
 }
 
 static ssize_t max_counters_store(struct kobject *kobj, struct kobj_attribute *attr,
@@ -36,9 +39,9 @@ static ssize_t max_counters_store(struct kobject *kobj, struct kobj_attribute *a
 {
 	unsigned int limit;
 
-	if (kstrtouint(buf, 10, &limit) || limit > PMU_FIELD(nr_counters, 0))
+	if (kstrtouint(buf, 10, &limit) || limit > pfm_most_counters())
 		return -EINVAL;
-	pfm_loan_set_limit(limit);
+	pfm_set_lease_limit(limit);
 	return size;
 }
 
@@ -53,19 +56,73 @@ static struct attribute *top_attrs[] = {
 
 static const struct attribute_group top_group = { .attrs = top_attrs };
 
-PFM_ATTR_RO(backend, "%s", PMU_FIELD(name, "none"));
-PFM_ATTR_RO(model, "%.30s", PMU_FIELD(model, "none"));
-PFM_ATTR_RO(unavailable, "%s", no_pmu_reason);
-PFM_ATTR_RO(no_sampling, "%s", PMU_FIELD(no_interrupt, false) ?
+/**
+ * struct folder - a folder that describes something constant
+ * @kobj: the folder
+ * @subject: a &struct pfm_pmu or a &struct pfm_reg_desc
+ */
+struct folder {
+	struct kobject kobj;
+	const void *subject;
+};
+
+static void folder_release(struct kobject *kobj)
+{
+	kfree(container_of(kobj, struct folder, kobj));
+}
+
+/* Stands in for the first PMU on a machine that has none. */
+static const struct pfm_pmu no_pmu = { .model = "none", .cpus = cpu_none_mask };
+
+static const struct pfm_pmu *pmu_of(struct kobject *kobj)
+{
+	return container_of(kobj, struct folder, kobj)->subject;
+}
+
+static unsigned int id_of(struct kobject *kobj)
+{
+	return pmu_of(kobj) - pfm_registers.hardware->pmus;
+}
+
+static unsigned int count_of(u32 counters)
+{
+	return hweight32(counters);
+}
+
+PFM_ATTR_RO(id, "%u", id_of(kobj));
+PFM_ATTR_RO(model, "%.30s", pmu_of(kobj)->model);
+PFM_ATTR_RO(cpus, "%*pbl", cpumask_pr_args(pmu_of(kobj)->cpus));
+PFM_ATTR_RO(counters, "%u", count_of(pmu_of(kobj)->counters & ~pmu_of(kobj)->fixed));
+PFM_ATTR_RO(fixed_counters, "%u", count_of(pmu_of(kobj)->fixed));
+PFM_ATTR_RO(counters_free, "%u", pmu_of(kobj) == &no_pmu ? 0 : pfm_counters_free(id_of(kobj)));
+PFM_ATTR_RO(no_sampling, "%s", pmu_of(kobj)->no_interrupt ?
 	    "the firmware describes no interrupt for the PMU" : "");
-PFM_ATTR_RO(counters, "%u", PMU_FIELD(nr_counters, 0));
-PFM_ATTR_RO(counters_free, "%u", pfm_loan_available());
-PFM_ATTR_RO(counter_width, "%u", PMU_FIELD(width, 0));
-PFM_ATTR_RO(min_period, "%llu", PMU_FIELD(min_period, 0));
-PFM_ATTR_RO(min_clock_period, "%llu", pfm_software.min_period);
-PFM_ATTR_RO(cpus, "%*pbl", cpumask_pr_args(PMU_FIELD(cpus, cpu_none_mask)));
 
 static struct attribute *pmu_attrs[] = {
+	&id_attr.attr,
+	&model_attr.attr,
+	&cpus_attr.attr,
+	&counters_attr.attr,
+	&fixed_counters_attr.attr,
+	&counters_free_attr.attr,
+	&no_sampling_attr.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(pmu);
+
+static const struct kobj_type pmu_type = {
+	.release = folder_release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = pmu_groups,
+};
+
+PFM_ATTR_RO(backend, "%s", BACKEND_FIELD(name, "none"));
+PFM_ATTR_RO(unavailable, "%s", no_pmu_reason);
+PFM_ATTR_RO(counter_width, "%u", BACKEND_FIELD(width, 0));
+PFM_ATTR_RO(min_period, "%llu", BACKEND_FIELD(min_period, 0));
+PFM_ATTR_RO(min_clock_period, "%llu", pfm_software.min_period);
+
+static struct attribute *pmu_desc_attrs[] = {
 	&backend_attr.attr,
 	&model_attr.attr,
 	&unavailable_attr.attr,
@@ -78,17 +135,17 @@ static struct attribute *pmu_attrs[] = {
 	&cpus_attr.attr,
 	NULL
 };
+ATTRIBUTE_GROUPS(pmu_desc);
 
-static const struct attribute_group pmu_group = { .attrs = pmu_attrs };
-
-struct reg_kobject {
-	struct kobject kobj;
-	const struct pfm_reg_desc *desc;
+static const struct kobj_type pmu_desc_type = {
+	.release = folder_release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = pmu_desc_groups,
 };
 
 static const struct pfm_reg_desc *desc_of(struct kobject *kobj)
 {
-	return container_of(kobj, struct reg_kobject, kobj)->desc;
+	return container_of(kobj, struct folder, kobj)->subject;
 }
 
 PFM_ATTR_RO(name, "%s", desc_of(kobj)->name);
@@ -105,39 +162,56 @@ static struct attribute *reg_attrs[] = {
 };
 ATTRIBUTE_GROUPS(reg);
 
-static void reg_release(struct kobject *kobj)
-{
-	kfree(container_of(kobj, struct reg_kobject, kobj));
-}
-
 static const struct kobj_type reg_type = {
-	.release = reg_release,
+	.release = folder_release,
 	.sysfs_ops = &kobj_sysfs_ops,
 	.default_groups = reg_groups,
 };
 
+/* Return: a new folder about @subject, or an error pointer. */
+static struct kobject * __init add_folder(struct kobject *parent, const struct kobj_type *type,
+					  const void *subject, const char *name)
+{
+	struct folder *folder = kzalloc(sizeof(*folder), GFP_KERNEL);
+	int err;
+
+	if (!folder)
+		return ERR_PTR(-ENOMEM);
+	folder->subject = subject;
+	err = kobject_init_and_add(&folder->kobj, type, parent, "%s", name);
+	if (err)
+		kobject_put(&folder->kobj);
+	return err ? ERR_PTR(err) : &folder->kobj;
+}
+
 static int __init add_register_folders(struct kobject *parent, const char *kind,
 				       const struct pfm_reg_table *table)
 {
-	for (unsigned int slot = 0; slot < table->count; slot++) {
-		struct reg_kobject *reg = kzalloc(sizeof(*reg), GFP_KERNEL);
-		int err;
+	char name[sizeof("pmc65535")];
+	int err = 0;
 
-		if (!reg)
-			return -ENOMEM;
-		reg->desc = table->desc[slot];
-		err = kobject_init_and_add(&reg->kobj, &reg_type, parent, "%s%u", kind,
-					   reg->desc->num);
-		if (err) {
-			kobject_put(&reg->kobj);
-			return err;
-		}
+	for (unsigned int slot = 0; slot < table->count && !err; slot++) {
+		snprintf(name, sizeof(name), "%s%u", kind, table->desc[slot]->num);
+		err = PTR_ERR_OR_ZERO(add_folder(parent, &reg_type, table->desc[slot], name));
 	}
-	return 0;
+	return err;
+}
+
+static int __init add_pmu_folders(struct kobject *parent)
+{
+	struct kobject *pmus = kobject_create_and_add("pmus", parent);
+	int err = pmus ? 0 : -ENOMEM;
+
+	for (unsigned int id = 0; id < pfm_registers.nr_pmus && !err; id++) {
+		const struct pfm_pmu *pmu = pfm_pmu(&pfm_registers, id);
+
+		err = PTR_ERR_OR_ZERO(add_folder(pmus, &pmu_type, pmu, pmu->name));
+	}
+	return err;
 }
 
 /**
- * pfm_sysfs_init - add the files that describe the PMU and the system calls
+ * pfm_sysfs_init - add the files that describe the PMUs and the system calls
  * @folder: /sys/kernel/perfmon
  * @why_no_pmu: a sentence for users, which is empty if there is a hardware backend
  *
@@ -148,14 +222,13 @@ static int __init add_register_folders(struct kobject *parent, const char *kind,
  */
 int __init pfm_sysfs_init(struct kobject *folder, const char *why_no_pmu)
 {
-	struct kobject *pmu = kobject_create_and_add("pmu_desc", folder);
-
-	if (!pmu)
-		return -ENOMEM;
+	struct kobject *desc;
 
 	no_pmu_reason = why_no_pmu;
-	return sysfs_create_group(pmu, &pmu_group) ?:
-	       add_register_folders(pmu, "pmc", &pfm_registers.pmcs) ?:
-	       add_register_folders(pmu, "pmd", &pfm_registers.pmds) ?:
+	desc = add_folder(folder, &pmu_desc_type, BACKEND_FIELD(pmus, &no_pmu), "pmu_desc");
+	return PTR_ERR_OR_ZERO(desc) ?:
+	       add_register_folders(desc, "pmc", &pfm_registers.pmcs) ?:
+	       add_register_folders(desc, "pmd", &pfm_registers.pmds) ?:
+	       add_pmu_folders(folder) ?:
 	       sysfs_create_group(folder, &top_group);
 }

@@ -8,41 +8,32 @@
 
 #include "instance.h"
 
-/**
- * struct pfm_need - how many hardware counters are wanted
- * @all: by all instances
- * @privileged: by those from which perf cannot recall them
- */
-struct pfm_need {
-	unsigned int all;
-	unsigned int privileged;
-};
+struct pfm_cpu;
 
 /**
  * struct pfm_target - a thread or a CPU that is monitored
  * @instances: privileged ones first, as counters are handed out in this order
  * @lock: keeps a thread from being loaded while it is held
  * @cpu: where it is loaded, or -1. A CPU's target is always loaded.
- * @free: the counters that its instances may still take, while it is loaded
+ * @host: the data of that CPU, while it is loaded
  * @paused: the thread is in or near a ptrace stop, and stays unloaded
  * @exposed: the thread is loaded, and can read counters in user mode
- * @nr_readers: mappings that ask for that. Like instances, they keep the target.
+ * @nr_readers: mappings that ask for that
  * @moves: the scheduler's count of the thread's migrations, at its last load
  * @paid_until: when its overflows so far are within the allowed rate again
  * @last_cost: the ns that its last overflow seemed to cost
  * @task: the thread, or NULL
- * @nr_instances: length of @instances
- * @nr_listeners: those of them that want user events
- * @need: of its instances together
+ * @links_lock: is taken to change @instances and @nr_users, besides the right to
+ *	the target, so that its holder may look at them from any CPU
+ * @nr_users: a thread's instances and readers, and attaches in progress
+ * @nr_listeners: the instances that want user events
  * @rcu: delays freeing until no hook can be looking
- *
- * The fields from @nr_instances on are under pfm_attach_lock.
  */
 struct pfm_target {
 	struct list_head instances;
 	raw_spinlock_t lock;
 	int cpu;
-	u32 free;
+	struct pfm_cpu *host;
 	bool paused;
 	bool exposed;
 	unsigned int nr_readers;
@@ -50,13 +41,13 @@ struct pfm_target {
 	u64 paid_until;
 	s64 last_cost;
 	struct task_struct *task;
-	unsigned int nr_instances;
-	unsigned int nr_listeners;
-	struct pfm_need need;
+	raw_spinlock_t links_lock;
+	unsigned int nr_users;
+	atomic_t nr_listeners;
 	struct rcu_head rcu;
 };
 
-/* For the CPU on which @target is loaded, with interrupts off. Safe in NMI. */
+/* Needs the right to @target, or its links_lock. Safe in NMI on its CPU. */
 #define pfm_for_each_instance(inst, target) \
 	list_for_each_entry(inst, &(target)->instances, node)
 
@@ -65,6 +56,7 @@ static inline void pfm_target_init(struct pfm_target *target, struct task_struct
 {
 	INIT_LIST_HEAD(&target->instances);
 	raw_spin_lock_init(&target->lock);
+	raw_spin_lock_init(&target->links_lock);
 	target->task = task;
 	target->cpu = task ? -1 : cpu;
 	target->moves = task ? task->se.nr_migrations : 0;

@@ -3,17 +3,17 @@
 #ifndef _PERFMON_TARGET_LINKS_H
 #define _PERFMON_TARGET_LINKS_H
 
-#include <linux/mutex.h>
-
 #include "target.h"
 
-/* Serialises all attaching and detaching, and with them the loans of counters. */
-extern struct mutex pfm_attach_lock;
+/* Each of these gives the caller a use of the target, which keeps it. */
+struct pfm_target *pfm_find_target(struct task_struct *task);
+struct pfm_target *pfm_create_target(struct task_struct *task, bool stopped);
+void pfm_get_target(struct pfm_target *target);
 
-/* All need pfm_attach_lock. */
+void pfm_put_target(struct pfm_target *target);
 void pfm_link_instance(struct pfm_instance *inst, struct pfm_target *target);
 void pfm_unlink_instance(struct pfm_instance *inst);
-void pfm_link_target(struct pfm_target *target, bool stopped);
-void pfm_free_target_if_unused(struct pfm_target *target);
+bool pfm_target_is_full(struct pfm_target *target);
+bool pfm_thread_has_instance(struct task_struct *task, struct pfm_context *ctx);
 
 #endif /* _PERFMON_TARGET_LINKS_H */

@@ -10,7 +10,9 @@
  * It can be interrupted between looking at the page and reading the hardware,
  * and the context can lose its counters or be closed meanwhile. The read must
  * not trap then. So access lasts as long as the mapping, not the context: the
- * mapping keeps the thread's target, and every load of that turns access on.
+ * mapping keeps the thread's target, and every load of that turns access on. It
+ * does trap if the thread has been moved to a type of core that lacks the counter,
+ * and the backend then skips the instruction.
  */
 
 #include <linux/anon_inodes.h>
@@ -50,6 +52,7 @@ static void publish_user_page(struct pfm_instance *inst)
 	struct pfm_user_page *page = inst->ctx->reader->buffer->base;
 	const struct pfm_registers *regs = inst->regs;
 	struct pfm_set *set = inst->active;
+	u32 (*number)(unsigned int index) = regs->hardware->user_access.number;
 	u64 live = set->counting & set->readable;
 
 	/* The context may since have been attached to a thread that has no access. */
@@ -70,9 +73,9 @@ static void publish_user_page(struct pfm_instance *inst)
 		 * The counter was armed with its top bit set. Read as a signed
 		 * number, it passes from -1 to 0 when it wraps, with no jump.
 		 */
-		page->pmds[num].offset = pmd->value -
-					 sign_extend64(pmd->counter.start, regs->pmu->width - 1);
-		page->pmds[num].index = pmd->counter.index + 1;
+		page->pmds[num].offset = pmd->value - pmd->counter.start;
+		page->pmds[num].index = 1 + (number ? number(pmd->counter.index) :
+						      pmd->counter.index);
 	}
 	page->live_set = set->id + 1;
 	page->seq++;
@@ -100,6 +103,18 @@ void pfm_user_access_changed(void)
 	on_each_cpu(reload_if_user_reads, NULL, true);
 }
 
+bool pfm_user_read_was_overtaken(void)
+{
+	struct pfm_target *target;
+
+	guard(rcu)();
+
+	target = READ_ONCE(current->pfm_target);
+	return target && READ_ONCE(target->nr_readers) &&
+	       (pfm_registers.nr_pmus > 1 ||
+		!cpumask_subset(cpu_online_mask, pfm_pmu(&pfm_registers, 0)->cpus));
+}
+
 /*
  * The context is on the caller, so it stays attached without a lock. If it had a
  * page already, that one shows no live set from now on.
@@ -117,6 +132,7 @@ static void start_user_access(struct pfm_reader *reader)
 	pfm_instance_unload(&ctx->root, pfm_now());
 	ctx->reader = reader;
 	pfm_watch(&ctx->root, PFM_EXT_USER_READ, true);
+	pfm_get_target(reader->target);
 	reader->target->nr_readers++;
 	pfm_reload_thread(cpu);
 	pfm_cpu_leave(cpu);
@@ -143,16 +159,14 @@ static void drop_reader_from_target(void *info)
 static void end_user_access(struct pfm_reader *reader)
 {
 	struct pfm_context *ctx = reader->ctx;
-	const struct pfm_backend *pmu = ctx->root.regs->pmu;
+	const struct pfm_backend *hardware = ctx->root.regs->hardware;
 
 	scoped_guard(mutex, &ctx->lock)
 		pfm_instance_change(&ctx->root, drop_page_from_root, reader);
-	scoped_guard(mutex, &pfm_attach_lock) {
-		pfm_call_with_target(reader->target, drop_reader_from_target, reader->target);
-		pfm_free_target_if_unused(reader->target);
-	}
-	if (pmu->user_access.revoke)
-		pmu->user_access.revoke(reader->mm);
+	pfm_call_with_target(reader->target, drop_reader_from_target, reader->target);
+	pfm_put_target(reader->target);
+	if (hardware->user_access.revoke)
+		hardware->user_access.revoke(reader->mm);
 }
 
 static void free_reader(struct pfm_reader *reader)
@@ -210,7 +224,7 @@ static struct file *create_reader(struct pfm_context *ctx)
 		return ERR_CAST(reader->buffer);
 
 	page = reader->buffer->base;
-	page->shift = 64 - ctx->root.regs->pmu->width;
+	page->shift = 64 - ctx->root.regs->hardware->width;
 	reader->ctx = pfm_context_get(ctx);
 	reader->mm = current->mm;
 	mmgrab(reader->mm);
@@ -229,7 +243,7 @@ static struct file *create_reader(struct pfm_context *ctx)
  */
 static int map_user_page(struct pfm_context *ctx, struct vm_area_struct *vma)
 {
-	const struct pfm_backend *pmu = ctx->root.regs->pmu;
+	const struct pfm_backend *hardware = ctx->root.regs->hardware;
 	struct pfm_reader *reader;
 	struct file *file;
 	int err = pfm_allow_read(ctx);
@@ -240,7 +254,7 @@ static int map_user_page(struct pfm_context *ctx, struct vm_area_struct *vma)
 	if (vma_pages(vma) != 1 || vma->vm_flags & (VM_WRITE | VM_EXEC) ||
 	    ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
 		return -EINVAL;
-	if (!pmu || !pmu->user_access.grant)
+	if (!hardware || !hardware->user_access.grant)
 		return -EOPNOTSUPP;
 	if (!pfm_is_mine(&ctx->root))
 		return -EPERM;
@@ -254,7 +268,7 @@ static int map_user_page(struct pfm_context *ctx, struct vm_area_struct *vma)
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_WIPEONFORK);
 	vma->vm_ops = &mapping_vm_ops;
 	err = vm_insert_page(vma, vma->vm_start, vmalloc_to_page(reader->buffer->base)) ?:
-	      pmu->user_access.grant(reader->mm);
+	      hardware->user_access.grant(reader->mm);
 	if (!err) {
 		start_user_access(reader);
 		vma_set_file(vma, file);

@@ -18,17 +18,21 @@
  * @set: the PMC's set
  * @slot: its slot
  * @value: its new value
+ * @traits: the PFM_COUNTER_* bits that the write's flags ask for
  * @pmds: the PMDs that it configures
  * @counting: the PMDs of @set that will count
  * @counters: the new encoding of each of @pmds, in the order of their slots
+ * @pmus: the PMUs on which each of those may count
  */
 struct pmc_change {
 	struct pfm_set *set;
 	unsigned int slot;
 	u64 value;
+	u8 traits;
 	u64 pmds;
 	u64 counting;
 	struct pfm_counter counters[PMDS_PER_PMC];
+	u8 pmus[PMDS_PER_PMC];
 };
 
 /**
@@ -50,22 +54,77 @@ struct pmd_change {
 };
 
 /* Return: 1 if the PMD in @slot counts under @pmc_value, 0 if not, or -errno. */
-static int encode_pmd(struct pfm_context *ctx, unsigned int slot, u64 pmc_value,
-		      struct pfm_counter *counter)
+static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsigned int slot,
+		      u64 pmc_value, struct pfm_counter *counter)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
 	const struct pfm_backend *backend = pfm_pmd_backend(regs, slot);
 
-	counter->allowed = U32_MAX;
-	return backend->counting.encode(regs->pmds.desc[slot], pmc_value,
+	counter->allowed = pmu ? pmu->counters & ~pmu->fixed : 0;
+	return backend->counting.encode(pmu, regs->pmds.desc[slot], pmc_value,
 					ctx->flags & PFM_FL_SYSTEM_WIDE, counter);
+}
+
+/* Return: the PMU against which the events of @set are checked. */
+static unsigned int home_pmu(const struct pfm_set *set)
+{
+	return max(pfm_set_pmu(set), 0);
+}
+
+/*
+ * @counter has been encoded for PMU 0, in a set that names no PMU. Finds the others
+ * on which it means the same, and makes its counters suit all of them.
+ *
+ * Return: the mask of those PMUs.
+ */
+static u8 extend_to_other_pmus(struct pfm_context *ctx, const struct pmc_change *change,
+			       unsigned int slot, struct pfm_counter *counter)
+{
+	const struct pfm_registers *regs = ctx->root.regs;
+	u32 forbidden = pfm_pmu(regs, 0)->counters & ~counter->allowed;
+	u8 pmus = 0;
+
+	if (!regs->hardware->counting.is_common || !regs->hardware->counting.is_common(counter))
+		return 0;
+
+	for (unsigned int id = 1; id < regs->nr_pmus; id++) {
+		const struct pfm_pmu *pmu = pfm_pmu(regs, id);
+		struct pfm_counter other = { .traits = change->traits };
+
+		if (encode_pmd(ctx, pmu, slot, change->value, &other) <= 0 ||
+		    other.config != counter->config || other.traits != counter->traits)
+			continue;
+		forbidden |= pmu->counters & ~other.allowed;
+		counter->allowed = (counter->allowed | other.allowed) & ~forbidden;
+		pmus |= BIT(id);
+	}
+	return pmus;
+}
+
+/* Encodes the PMD in @slot as number @n of @change. Return: as encode_pmd(). */
+static int encode_for_change(struct pfm_context *ctx, struct pmc_change *change, unsigned int n,
+			     unsigned int slot)
+{
+	struct pfm_counter *counter = &change->counters[n];
+	unsigned int home = home_pmu(change->set);
+	int counts;
+
+	if (slot >= ctx->root.regs->nr_hardware)
+		return encode_pmd(ctx, NULL, slot, change->value, counter);
+
+	counter->traits = change->traits;
+	counts = encode_pmd(ctx, pfm_pmu(ctx->root.regs, home), slot, change->value, counter);
+	change->pmus[n] = BIT(home);
+	if (counts > 0 && pfm_set_pmu(change->set) < 0)
+		change->pmus[n] |= extend_to_other_pmus(ctx, change, slot, counter);
+	return counts;
 }
 
 /* Fills in @change for the PMDs that PMC number @pmc configures, if the caller may. */
 static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change, u16 pmc)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
-	struct pfm_counter *counter = change->counters;
+	unsigned int n = 0;
 
 	change->counting = change->set->counting;
 	for (unsigned int slot = 0; slot < regs->pmds.count; slot++) {
@@ -73,13 +132,13 @@ static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change
 
 		if (regs->pmds.desc[slot]->pmc != pmc)
 			continue;
-		if (WARN_ON_ONCE(counter == change->counters + PMDS_PER_PMC))
+		if (WARN_ON_ONCE(n == PMDS_PER_PMC))
 			return -EINVAL;
 
-		counts = encode_pmd(ctx, slot, change->value, counter);
+		counts = encode_for_change(ctx, change, n, slot);
 		if (counts < 0)
 			return counts;
-		err = counts ? pfm_allow_observing(ctx, counter->kernel) : 0;
+		err = counts ? pfm_allow_observing(ctx, change->counters[n].kernel) : 0;
 		if (err)
 			return err;
 
@@ -89,39 +148,45 @@ static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change
 			change->counting |= (u64)counts << slot;
 		}
 		change->pmds |= BIT_ULL(slot);
-		counter++;
+		n++;
 	}
 	return 0;
 }
 
-/* Return: the counters that must be borrowed for the set once it is changed. */
-static unsigned int counters_needed_after(const struct pfm_registers *regs,
-					  const struct pmc_change *change)
+/* Checks that the set could still get its counters once it is changed. */
+static int check_room_after(const struct pfm_registers *regs, const struct pmc_change *change)
 {
+	u8 pmus = pfm_set_own_pmus(change->set);
+	struct pfm_demand demand;
 	unsigned int slot;
-	u64 taken = 0;
 
+	/* A write that adds no event must work even if the counters have since run short. */
+	if (!(change->pmds & change->counting & pfm_hardware_slots(regs)))
+		return 0;
+
+	pfm_demand_init(&demand, regs->hardware);
 	pfm_for_each_slot(slot, change->counting & pfm_hardware_slots(regs)) {
-		const struct pfm_counter *counter = &change->set->pmds[slot]->counter;
+		unsigned int n = hweight64(change->pmds & (BIT_ULL(slot) - 1));
+		const struct pfm_pmd *pmd = change->set->pmds[slot];
+		bool changes = change->pmds & BIT_ULL(slot);
 
-		if (change->pmds & BIT_ULL(slot))
-			counter = &change->counters[hweight64(change->pmds & (BIT_ULL(slot) - 1))];
-		taken = pfm_add_first_fit(taken, counter);
+		pfm_demand_add(&demand, changes ? &change->counters[n] : &pmd->counter);
+		pmus &= changes ? change->pmus[n] : pmd->pmus;
 	}
-	return fls64(taken);
+	return pfm_check_room_for_change(change->set, &demand, pmus);
 }
 
 static int apply_pmc_change(struct pfm_instance *root, void *arg)
 {
 	struct pmc_change *change = arg;
-	struct pfm_counter *counter = change->counters;
 	struct pfm_set *set = change->set;
-	unsigned int slot;
+	unsigned int slot, n = 0;
 
 	pfm_for_each_slot(slot, change->pmds) {
 		struct pfm_pmd *pmd = set->pmds[slot];
 
-		pmd->counter = *counter++;
+		pmd->counter = change->counters[n];
+		pmd->pmus = change->pmus[n++];
 		/* A PMD that has had no event until now covers the time from now on. */
 		if (change->counting & ~set->counting & pmd->bit && !pfm_pmd_count(pmd))
 			pmd->since = pfm_set_times(root, set);
@@ -142,18 +207,19 @@ static int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 
 	if (slot < 0)
 		return pfm_no_such_register(regs, pmr->reg_num);
-	if (!change.set || pmr->reg_flags & ~PFM_REGFL_NO_EMUL64)
+	if (!change.set || pmr->reg_flags & ~(PFM_REGFL_NO_EMUL64 | PFM_REGFL_GUEST))
 		return -EINVAL;
 	if (slot >= regs->nr_backend_pmcs)
 		return pfm_ask_extensions(write_pmc, ctx, pmr, slot);
 
 	desc = regs->pmcs.desc[slot];
 	change.slot = slot;
+	change.traits = pmr->reg_flags & PFM_REGFL_GUEST ? PFM_COUNTER_GUEST : 0;
 	change.value = (pmr->reg_value & ~desc->rsvd_msk) | (desc->dfl_val & desc->rsvd_msk);
 
 	return encode_pmds_of_pmc(ctx, &change, desc->num) ?:
 	       pfm_set_populate(change.set, change.pmds) ?:
-	       pfm_reserve_counters(root, counters_needed_after(regs, &change)) ?:
+	       check_room_after(regs, &change) ?:
 	       pfm_instance_change(root, apply_pmc_change, &change);
 }
 
@@ -201,7 +267,7 @@ static int prepare_named_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 
 	pfm_for_each_slot(slot, slots & ~set->counting & ~pfm_hardware_slots(regs)) {
 		int pmc = pfm_slot(&regs->pmcs, regs->pmds.desc[slot]->pmc);
 
-		encode_pmd(ctx, slot, pmc < 0 ? 0 : set->pmcs[pmc], &set->pmds[slot]->counter);
+		encode_pmd(ctx, NULL, slot, pmc < 0 ? 0 : set->pmcs[pmc], &set->pmds[slot]->counter);
 	}
 	return 0;
 }
@@ -226,7 +292,8 @@ static noinline int prepare_to_show_more(struct pfm_context *ctx, const struct p
 	unsigned int slot;
 	int err;
 
-	if (change->overflows && change->slot < regs->nr_hardware && pfm_is_polled(regs))
+	if (change->overflows && change->slot < regs->nr_hardware &&
+	    pfm_pmu(regs, home_pmu(change->set))->no_interrupt)
 		return -EOPNOTSUPP;
 	err = prepare_named_pmds(ctx, change->set, slots);
 	if (err)

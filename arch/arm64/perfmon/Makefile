@@ -2,7 +2,7 @@
 
 GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_PERFMON)
 
-obj-$(CONFIG_PERFMON_ARM_PMUV3) += pmuv3.o
+obj-$(CONFIG_PERFMON_ARM_PMUV3) += counters.o pmuv3.o
 obj-$(CONFIG_PERFMON_ARM_TRACE) += etm.o spe.o trace.o
 
 ifdef CONFIG_PERFMON_ARM_PMUV3

@@ -83,7 +83,7 @@ static int count_on_self(struct kunit *test)
 	struct pfm_context *ctx;
 	int err;
 
-	if (!pfm_registers.pmu)
+	if (!pfm_registers.hardware)
 		kunit_skip(test, "no PMU");
 
 	ctx = pfm_context_create(&pfm_registers, 0, NULL);
@@ -95,7 +95,7 @@ static int count_on_self(struct kunit *test)
 	guard(mutex)(&ctx->lock);
 
 	return pfm_write_pmcs(ctx, &pmc, 1) ?: pfm_write_pmds(ctx, &pmd, 1) ?:
-	       pfm_attach_to_thread(&ctx->root, current, false) ?:
+	       pfm_attach_to_thread(&ctx->root, current) ?:
 	       pfm_set_state(ctx, PFM_ST_START);
 }
 

@@ -34,12 +34,10 @@
 
 /**
  * struct itanium_cpu - the counters of one CPU
- * @lent: those that the core has
  * @running: those that count now, or would but for an overflow
  * @psr_up: the current thread's psr.up is set for them
  */
 struct itanium_cpu {
-	u32 lent;
 	u32 running;
 	bool psr_up;
 };
@@ -48,10 +46,11 @@ static DEFINE_PER_CPU(struct itanium_cpu, itanium_cpu);
 static const struct itanium_processor *processor __ro_after_init;
 static struct pfm_reg_desc pmcs[PFM_MAX_COUNTERS] __ro_after_init;
 static struct pfm_reg_desc pmds[PFM_MAX_COUNTERS] __ro_after_init;
+static struct pfm_pmu itanium_pmu __ro_after_init = { .name = "itanium" };
 static struct pfm_backend itanium __ro_after_init;
 
-static int itanium_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
-			  struct pfm_counter *counter)
+static int itanium_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 value,
+			  bool system_wide, struct pfm_counter *counter)
 {
 	counter->kernel = value & PMC_PLM_KERNEL;
 	counter->config = value | (system_wide || counter->kernel ? PMC_PM : 0);
@@ -73,7 +72,8 @@ static void itanium_start(struct pfm_counter *list, u32 mask, u64 now)
 
 	pfm_for_each_counter(counter, list) {
 		itanium_write_pmc(FIRST_COUNTER + counter->index, counter->config);
-		itanium_write_pmd(FIRST_COUNTER + counter->index, counter->start);
+		itanium_write_pmd(FIRST_COUNTER + counter->index,
+				  counter->start & GENMASK_ULL(itanium.width - 1, 0));
 		cpu->psr_up |= !(counter->config & PMC_PM);
 	}
 	if (cpu->psr_up)
@@ -127,25 +127,9 @@ void itanium_interrupt(struct pt_regs *regs)
 		pfm_interrupt(running, regs);
 }
 
-/* Nothing else in the kernel uses the PMU, so there is nobody to ask. */
-static u32 itanium_lendable(void)
+static void zero_counters(u32 counters)
 {
-	return GENMASK(itanium.nr_counters - 1, 0);
-}
-
-static u32 itanium_borrow(unsigned int count)
-{
-	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
-	u32 offered = itanium_lendable() & ~cpu->lent, taken = 0;
-
-	for (; count && offered & ~taken; count--)
-		taken |= BIT(__ffs(offered & ~taken));
-	cpu->lent |= taken;
-	return taken;
-}
-
-static void zero_counters(unsigned long mask)
-{
+	unsigned long mask = counters;
 	unsigned int index;
 
 	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS) {
@@ -155,20 +139,14 @@ static void zero_counters(unsigned long mask)
 	itanium_serialize();
 }
 
-static void itanium_repay(u32 mask)
-{
-	zero_counters(mask);
-	this_cpu_ptr(&itanium_cpu)->lent &= ~mask;
-}
-
-static void itanium_reset(u32 lent)
+static void itanium_reset(const struct pfm_pmu *pmu, u32 leased)
 {
 	set_frozen(true);
 	for (const struct itanium_setting *other = processor->others; other->num; other++)
 		itanium_write_pmc(other->num, other->value);
 	itanium_set_psr_pp();
 	itanium_unmask_vector();
-	zero_counters(itanium_lendable());
+	zero_counters(pmu->counters);
 }
 
 static struct pfm_backend itanium __ro_after_init = {
@@ -176,18 +154,18 @@ static struct pfm_backend itanium __ro_after_init = {
 	.pmcs		= pmcs,
 	.pmds		= pmds,
 	.min_period	= 32,
-	.cpus		= cpu_possible_mask,
+	.pmus		= &itanium_pmu,
+	.nr_pmus	= 1,
 	.counting = {
 		.encode		= itanium_encode,
 		.start		= itanium_start,
 		.stop		= itanium_stop,
 		.read		= itanium_read,
 	},
-	.lending = {
+	/* Nothing else in the kernel uses the PMU, so there is nobody to ask for a lease. */
+	.leasing = {
 		.indivisible	= true,
-		.lendable	= itanium_lendable,
-		.borrow		= itanium_borrow,
-		.repay		= itanium_repay,
+		.give_back	= zero_counters,
 		.reset		= itanium_reset,
 	},
 };
@@ -226,10 +204,11 @@ struct pfm_backend *itanium_backend(unsigned int family, unsigned int counters,
 
 	for (unsigned int index = 0; index < counters; index++)
 		describe_counter(index);
-	itanium.model = processor->name;
+	itanium_pmu.model = processor->name;
+	itanium_pmu.cpus = cpu_possible_mask;
+	itanium_pmu.counters = GENMASK(counters - 1, 0);
 	itanium.nr_pmcs = counters;
 	itanium.nr_pmds = counters;
-	itanium.nr_counters = counters;
 	itanium.width = width;
 	itanium.period_bits = width - 1;
 	return &itanium;

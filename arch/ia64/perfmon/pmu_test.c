@@ -13,7 +13,9 @@
 
 #include "attach.h"
 #include "create.h"
-#include "loan.h"
+#include "interrupt.h"
+#include "lease.h"
+#include "lease_limit.h"
 #include "model.h"
 #include "pmu.h"
 #include "read.h"
@@ -60,16 +62,33 @@ KUNIT_ARRAY_PARAM(chip, chips, describe_chip);
 /**
  * struct bench - what a test has to put back
  * @registers: the machine's own
- * @loan_limit: likewise
+ * @lease_limit: likewise
+ * @model: the registers of the model
  * @contexts: those that the test has created
  * @nr_contexts: length of @contexts
  */
 struct bench {
 	struct pfm_registers registers;
-	unsigned int loan_limit;
+	unsigned int lease_limit;
+	struct pfm_registers model;
 	struct pfm_context *contexts[MAX_CONTEXTS];
 	unsigned int nr_contexts;
 };
+
+/* Has CPU 0 give its counters back to the PMU that it had, and take up another. */
+static void change_pmu(const struct pfm_registers *registers)
+{
+	struct pfm_cpu *cpu;
+
+	guard(irq)();
+
+	cpu = pfm_cpu_enter();
+	pfm_lease_give_back(cpu, U32_MAX);
+	cpu->lease = (struct pfm_lease) {};
+	pfm_registers = *registers;
+	pfm_lease_begin(cpu);
+	pfm_cpu_leave(cpu);
+}
 
 static int set_up(struct kunit *test)
 {
@@ -80,16 +99,14 @@ static int set_up(struct kunit *test)
 	if (!bench || !backend || set_cpus_allowed_ptr(current, cpumask_of(0)))
 		return -EINVAL;
 	bench->registers = pfm_registers;
-	bench->loan_limit = pfm_loan_limit;
+	bench->lease_limit = pfm_lease_limit;
 	test->priv = bench;
 
-	backend->cpus = cpumask_of(0);
 	itanium_model_power_on(chip);
-	scoped_guard(irq)
-		backend->lending.reset(0);
-	pfm_loan_limit = backend->nr_counters;
-	memset(&pfm_registers, 0, sizeof(pfm_registers));
-	return pfm_registers_init(&pfm_registers, backend, &pfm_software);
+	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&bench->model, backend, &pfm_software));
+	change_pmu(&bench->model);
+	pfm_lease_limit = pfm_most_counters();
+	return 0;
 }
 
 static void detach(struct pfm_context *ctx)
@@ -109,8 +126,8 @@ static void tear_down(struct kunit *test)
 		detach(bench->contexts[i]);
 		pfm_context_put(bench->contexts[i]);
 	}
-	pfm_registers = bench->registers;
-	pfm_loan_limit = bench->loan_limit;
+	change_pmu(&bench->registers);
+	pfm_lease_limit = bench->lease_limit;
 	KUNIT_EXPECT_STREQ(test, itanium_model.fault, "");
 }
 
@@ -226,8 +243,8 @@ static void has_the_hardwares_registers(struct kunit *test)
 	const struct model_chip *chip = test->param_value;
 	struct pfm_context *ctx = create(test, 0);
 
-	KUNIT_EXPECT_STREQ(test, pfm_registers.pmu->model, chip->name);
-	KUNIT_EXPECT_EQ(test, pfm_registers.pmu->width, chip->width);
+	KUNIT_EXPECT_STREQ(test, pfm_pmu(&pfm_registers, 0)->model, chip->name);
+	KUNIT_EXPECT_EQ(test, pfm_registers.hardware->width, chip->width);
 	for (unsigned int num = 0; num < MODEL_REGISTERS; num++)
 		KUNIT_EXPECT_EQ_MSG(test, write_pmc(ctx, num, PMC(CYCLES, IN_USER)),
 				    num >= 4 && num < 4 + chip->counters ? 0 : -EINVAL,
@@ -242,8 +259,8 @@ static void believes_pal_within_reason(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, itanium_backend(chip->family, 0, chip->width));
 	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 0), known);
 	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 65), known);
-	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 4, chip->width)->nr_counters, 4);
-	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 252, chip->width)->nr_counters,
+	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 4, chip->width)->nr_pmds, 4);
+	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 252, chip->width)->nr_pmds,
 			known ? chip->counters : PFM_MAX_COUNTERS);
 }
 

@@ -1,30 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Driving the general-purpose counters that perf's driver has lent.
+ * Driving the counters that are leased from perf's driver.
  *
- * Intel's and AMD's work alike: a counter starts and stops by the enable bit of
- * its own event select. The driver takes the NMI. It calls pfm_x86_overflow() if
- * a status register tells it which counters have wrapped, or else pfm_x86_poll().
+ * Intel's and AMD's general counters work alike: each starts and stops by the
+ * enable bit of its own event select. A fixed counter does so by its field in a
+ * register that all of them share. The driver takes the NMI. It calls
+ * pfm_x86_overflow() if a status register tells it which counters have wrapped,
+ * or else pfm_x86_poll().
  */
 
+#include <linux/bitfield.h>
 #include <linux/percpu.h>
+#include <linux/perf_event.h>
 #include <linux/sched/clock.h>
+#include <linux/string.h>
+#include <asm/insn-eval.h>
 #include <asm/msr.h>
 #include <asm/nmi.h>
-#include <asm/perf_loan.h>
+#include <asm/perf_lease.h>
 
 #include "counters.h"
 
 /* How late an overflow's NMI can be. perf's AMD driver allows the same. */
 #define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
+/* No counter is loaded with this, as it is wider than they are. */
+#define UNKNOWN_VALUE	U64_MAX
 
 /**
- * struct x86_counters - the borrowed counters of one CPU
+ * struct x86_counters - the leased counters of one CPU
  * @running: those that count now
- * @used: those that have counted since they were last wiped
+ * @used: those that may hold a count
+ * @merged: those of @running that are the upper half of a pair
+ * @with_guests: those of @running that count in guests too
  * @frozen: the driver's handler has cleared the global enable
  * @lingering: those that stopped while @frozen, and are still enabled
  * @enable: the event select bits that start one
+ * @fixed_ctrl: the fields of FIXED_CTR_CTRL that we have set
  * @late_until: until when a stopped counter's NMI may still come
  * @values: what each stopped counter holds, to save writing it again
  * @configs: what each of @lingering counts
@@ -32,49 +43,174 @@
 struct x86_counters {
 	u32 running;
 	u32 used;
+	u32 merged;
+	u32 with_guests;
 	bool frozen;
 	unsigned long lingering;
 	u64 enable;
+	u64 fixed_ctrl;
 	u64 late_until;
-	u64 values[INTEL_PMC_MAX_GENERIC];
-	u64 configs[INTEL_PMC_MAX_GENERIC];
+	u64 values[X86_LEASE_COUNTERS];
+	u64 configs[X86_LEASE_COUNTERS];
 };
 
 static DEFINE_PER_CPU(struct x86_counters, x86_counters);
-/* The raw value from which a counter wraps after the least period. */
-static u64 latest_start __ro_after_init;
+static u64 raw_mask __ro_after_init;
 
 /* Every counter is armed with its top bit set, so that bit is clear after a wrap. */
 static bool counter_has_wrapped(u64 raw)
 {
-	return !(raw & BIT_ULL(x86_lender.width - 1));
+	return !(raw & BIT_ULL(x86_lease_info.width - 1));
+}
+
+static u64 fixed_field(unsigned int index, u64 bits)
+{
+	return intel_fixed_bits_by_idx(index - X86_LEASE_FIRST_FIXED, bits);
+}
+
+/* Return: the field that makes a fixed counter do what the event select @config would. */
+static u64 fixed_bits_for(u64 config)
+{
+	static const u8 by_modes[] = {
+		INTEL_FIXED_0_ENABLE_PMI,
+		INTEL_FIXED_0_ENABLE_PMI | INTEL_FIXED_0_USER,
+		INTEL_FIXED_0_ENABLE_PMI | INTEL_FIXED_0_KERNEL,
+		INTEL_FIXED_0_ENABLE_PMI | INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL,
+	};
+
+	return by_modes[FIELD_GET(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS, config)];
+}
+
+static void set_fixed_ctrl(struct x86_counters *cpu, u64 fields)
+{
+	cpu->fixed_ctrl = fields;
+	x86_lease_set_fixed_ctrl(fields);
+}
+
+/* Stops those counters in @mask that are fixed. */
+static void stop_fixed(struct x86_counters *cpu, u32 mask)
+{
+	static const u16 fields[BIT(X86_LEASE_NR_FIXED)] = {
+		0x000, 0x00f, 0x0f0, 0x0ff, 0xf00, 0xf0f, 0xff0, 0xfff,
+	};
+
+	if (mask >> X86_LEASE_FIRST_FIXED)
+		set_fixed_ctrl(cpu, cpu->fixed_ctrl & ~fields[mask >> X86_LEASE_FIRST_FIXED]);
+}
+
+static inline void load_counter(struct x86_counters *cpu, struct pfm_counter *counter, u64 mask)
+{
+	/*
+	 * A counter that was stopped just short of its wrap would come back with
+	 * less than the least period. Its interrupt comes a few events late
+	 * instead, and the core still finds the overflow in its value.
+	 */
+	counter->start = min_t(u64, counter->start, -X86_LEASE_MIN_PERIOD);
+	if (cpu->values[counter->index] != (counter->start & mask))
+		wrmsrl(x86_lease_info.addr[counter->index].value, counter->start & mask);
+}
+
+/* Starts the counters in @list from their values. None of them is lingering. */
+static inline void start_counters(struct x86_counters *cpu, struct pfm_counter *list)
+{
+	u64 enable = cpu->enable, mask = raw_mask, fixed = 0;
+	struct pfm_counter *counter;
+
+	pfm_for_each_counter(counter, list) {
+		unsigned int index = counter->index;
+
+		load_counter(cpu, counter, mask);
+		if (index < X86_LEASE_FIRST_FIXED)
+			wrmsrl(x86_lease_info.addr[index].select, counter->config | enable);
+		else
+			fixed |= fixed_field(index, fixed_bits_for(counter->config));
+	}
+	if (fixed)
+		set_fixed_ctrl(cpu, cpu->fixed_ctrl | fixed);
+}
+
+static noinline void stop_lingering(struct x86_counters *cpu, unsigned long mask)
+{
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, X86_LEASE_FIRST_FIXED)
+		wrmsrl(x86_lease_info.addr[index].select, cpu->configs[index]);
+	stop_fixed(cpu, mask);
+	cpu->lingering &= ~mask;
+}
+
+/* Return: whether every counter in @list was still enabled for its event, and is loaded. */
+static inline bool resume_lingering(struct x86_counters *cpu, struct pfm_counter *list, u32 mask)
+{
+	struct pfm_counter *counter;
+
+	if (mask & ~cpu->lingering)
+		return false;
+	pfm_for_each_counter(counter, list) {
+		if (cpu->configs[counter->index] != counter->config)
+			return false;
+		load_counter(cpu, counter, raw_mask);
+		cpu->values[counter->index] = counter->start & raw_mask;
+	}
+	cpu->lingering ^= mask;
+	return true;
+}
+
+/*
+ * AMD counts an event that can happen more than 15 times in a cycle on two counters.
+ * The upper one is given the Merge event, and holds the top 16 bits of 64. Those
+ * are set to ones, so that the pair wraps when the lower 48 bits do.
+ */
+static void start_upper_half(struct x86_counters *cpu, struct pfm_counter *counter)
+{
+	const struct x86_counter_addr *lower = &x86_lease_info.addr[counter->index];
+
+	cpu->merged |= BIT(counter->index + 1);
+	counter->start = min_t(u64, counter->start, -X86_LEASE_MIN_PERIOD);
+	cpu->values[counter->index] = counter->start & raw_mask;
+	wrmsrl(lower->value, counter->start & raw_mask);
+	wrmsrl(lower[1].value, U16_MAX);
+	wrmsrl(lower[1].select, AMD_MERGE_EVENT_ENABLE);
+}
+
+static void let_guests_in(struct x86_counters *cpu, struct pfm_counter *counter)
+{
+	cpu->with_guests |= BIT(counter->index);
+	if (x86_lease_info.amd)
+		wrmsrl(x86_lease_info.addr[counter->index].select,
+		       counter->config | ARCH_PERFMON_EVENTSEL_ENABLE);
+	else
+		x86_lease_count_guests(BIT(counter->index), true);
+}
+
+static noinline void start_unusual(struct x86_counters *cpu, struct pfm_counter *list, u32 mask)
+{
+	struct pfm_counter *counter;
+
+	stop_lingering(cpu, cpu->lingering & mask);
+	pfm_for_each_counter(counter, list)
+		if (counter->traits & PFM_COUNTER_PAIRED)
+			start_upper_half(cpu, counter);
+	cpu->running |= mask;
+	start_counters(cpu, list);
+	pfm_for_each_counter(counter, list)
+		if (counter->traits & PFM_COUNTER_GUEST)
+			let_guests_in(cpu, counter);
 }
 
 static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
-	struct pfm_counter *counter;
-	unsigned long lingering = cpu->lingering;
-	u64 enable = cpu->enable;
+
+	if (unlikely(list->traits))
+		return start_unusual(cpu, list, mask);
 
 	/* Mark them as running first, so that pfm_x86_poll() finds one that wraps at once. */
 	cpu->running |= mask;
-	cpu->lingering &= ~mask;
-	pfm_for_each_counter(counter, list) {
-		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
-
-		/*
-		 * A counter that was stopped just short of its wrap would come back
-		 * with less than the least period. Its interrupt comes a few events
-		 * late instead, and the core still finds the overflow in its value.
-		 */
-		counter->start = min(counter->start, latest_start);
-		if (cpu->values[counter->index] != counter->start)
-			wrmsrl(addr->value, counter->start);
-		if (!(lingering & BIT(counter->index)) ||
-		    cpu->configs[counter->index] != counter->config)
-			wrmsrl(addr->select, counter->config | enable);
-	}
+	if (!cpu->lingering)
+		start_counters(cpu, list);
+	else if (!resume_lingering(cpu, list, mask))
+		start_unusual(cpu, list, mask);
 }
 
 static void x86_read(struct pfm_counter *list, u64 now)
@@ -82,31 +218,58 @@ static void x86_read(struct pfm_counter *list, u64 now)
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		rdpmcl(x86_lender.addr[counter->index].rdpmc, counter->raw);
+		rdpmcl(x86_lease_info.addr[counter->index].rdpmc, counter->raw);
+}
+
+/* Undoes what start_unusual() did besides starting the counters, which have been stopped. */
+static noinline void stop_unusual(struct x86_counters *cpu, u32 mask)
+{
+	unsigned long merged = cpu->merged & mask;
+	unsigned int index;
+
+	stop_lingering(cpu, cpu->lingering & mask & ~merged);
+	cpu->lingering &= ~merged;
+	for_each_set_bit(index, &merged, X86_LEASE_FIRST_FIXED) {
+		wrmsrl(x86_lease_info.addr[index].select, 0);
+		cpu->values[index - 1] = UNKNOWN_VALUE;
+		cpu->values[index] = UNKNOWN_VALUE;
+	}
+	x86_lease_count_guests(cpu->with_guests & mask, false);
+	cpu->with_guests &= ~mask;
+	cpu->running &= ~merged;
+	barrier();
+	cpu->merged &= ~mask;
 }
 
 static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	struct pfm_counter *counter;
-	bool frozen = cpu->frozen;
 	u64 common_bits = U64_MAX;
 
-	if (frozen)
+	if (cpu->frozen) {
 		cpu->lingering |= mask;
-	pfm_for_each_counter(counter, list) {
-		const struct x86_counter_addr *addr = &x86_lender.addr[counter->index];
-
-		if (frozen)
+		pfm_for_each_counter(counter, list) {
 			cpu->configs[counter->index] = counter->config;
-		else
-			wrmsrl(addr->select, counter->config);
-		rdpmcl(addr->rdpmc, counter->raw);
-		cpu->values[counter->index] = counter->raw;
-		common_bits &= counter->raw;
+			rdpmcl(x86_lease_info.addr[counter->index].rdpmc, counter->raw);
+			cpu->values[counter->index] = counter->raw;
+		}
+	} else {
+		stop_fixed(cpu, mask);
+		pfm_for_each_counter(counter, list) {
+			unsigned int index = counter->index;
+
+			if (index < X86_LEASE_FIRST_FIXED)
+				wrmsrl(x86_lease_info.addr[index].select, counter->config);
+			rdpmcl(x86_lease_info.addr[index].rdpmc, counter->raw);
+			cpu->values[index] = counter->raw;
+			common_bits &= counter->raw;
+		}
+		if (unlikely(counter_has_wrapped(common_bits)) && !in_nmi())
+			cpu->late_until = sched_clock() + LATE_NMI_NS;
 	}
-	if (unlikely(counter_has_wrapped(common_bits)) && !in_nmi())
-		cpu->late_until = sched_clock() + LATE_NMI_NS;
+	if (unlikely(list->traits))
+		stop_unusual(cpu, mask);
 	cpu->used |= mask;
 	/* While they are marked as running, pfm_x86_poll() claims their NMI, so unmark last. */
 	barrier();
@@ -120,29 +283,26 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 void pfm_x86_overflow(u32 mask, struct pt_regs *regs)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
-	unsigned int index;
 
 	cpu->frozen = true;
 	pfm_interrupt(mask, regs);
 	cpu->frozen = false;
 
-	if (unlikely(cpu->lingering)) {
-		for_each_set_bit(index, &cpu->lingering, INTEL_PMC_MAX_GENERIC)
-			wrmsrl(x86_lender.addr[index].select, cpu->configs[index]);
-		cpu->lingering = 0;
-	}
+	if (unlikely(cpu->lingering))
+		stop_lingering(cpu, cpu->lingering);
 }
 
 /* Return: whether the NMI was ours, on a PMU that has no status register. */
 int pfm_x86_poll(struct pt_regs *regs)
 {
-	unsigned long running = this_cpu_read(x86_counters.running);
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	unsigned long running = cpu->running & ~cpu->merged;
 	unsigned int index;
 	u32 wrapped = 0;
 	u64 raw;
 
-	for_each_set_bit(index, &running, INTEL_PMC_MAX_GENERIC) {
-		rdpmcl(x86_lender.addr[index].rdpmc, raw);
+	for_each_set_bit(index, &running, X86_LEASE_COUNTERS) {
+		rdpmcl(x86_lease_info.addr[index].rdpmc, raw);
 		if (counter_has_wrapped(raw))
 			wrapped |= BIT(index);
 	}
@@ -161,16 +321,15 @@ static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
 	return sched_clock() < this_cpu_xchg(x86_counters.late_until, 0);
 }
 
-static void zero_counters(unsigned long mask)
+static void zero_counters(u32 mask)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
-	unsigned int index;
 
-	for_each_set_bit(index, &mask, INTEL_PMC_MAX_GENERIC) {
-		wrmsrl(x86_lender.addr[index].value, 0);
-		cpu->values[index] = 0;
-	}
 	cpu->used &= ~mask;
+	for (; mask; mask &= mask - 1) {
+		wrmsrl(x86_lease_info.addr[__ffs(mask)].value, 0);
+		cpu->values[__ffs(mask)] = 0;
+	}
 }
 
 static u32 idle_counters_with_counts(void)
@@ -194,19 +353,40 @@ void pfm_x86_wipe_idle(void)
 static bool x86_expose(bool on)
 {
 	zero_idle_counters();
-	return on && x86_loan_user_can_read();
+	return on && x86_lease_user_can_read();
+}
+
+static u32 x86_user_number(unsigned int index)
+{
+	return x86_lease_info.addr[index].rdpmc;
+}
+
+/* Return: whether a fault in user mode was an RDPMC that has been dealt with. */
+bool pfm_x86_skip_read(struct pt_regs *regs)
+{
+	static const u8 rdpmc[] = { 0x0f, 0x33 };
+	u8 bytes[MAX_INSN_SIZE];
+
+	if (!pfm_user_read_was_overtaken() ||
+	    insn_fetch_from_user(regs, bytes) < (int)sizeof(rdpmc) ||
+	    memcmp(bytes, rdpmc, sizeof(rdpmc)))
+		return false;
+	regs->ax = 0;
+	regs->dx = 0;
+	regs->ip += sizeof(rdpmc);
+	return true;
 }
 
 static void rewrite_enable_bits(void)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
-	unsigned long running = cpu->running;
-	u64 enable = x86_loan_enable_bits(), select;
+	unsigned long running = cpu->running & ~cpu->merged & ~cpu->with_guests;
+	u64 enable = x86_lease_enable_bits(), select;
 	unsigned int index;
 
-	for_each_set_bit(index, &running, INTEL_PMC_MAX_GENERIC) {
-		rdmsrl(x86_lender.addr[index].select, select);
-		wrmsrl(x86_lender.addr[index].select, (select & ~cpu->enable) | enable);
+	for_each_set_bit(index, &running, X86_LEASE_FIRST_FIXED) {
+		rdmsrl(x86_lease_info.addr[index].select, select);
+		wrmsrl(x86_lease_info.addr[index].select, (select & ~cpu->enable) | enable);
 	}
 	cpu->enable = enable;
 }
@@ -219,53 +399,58 @@ void pfm_x86_reload(void)
 	pfm_call_exclusive(rewrite_enable_bits);
 }
 
-static void x86_reset(u32 lent)
+static void x86_take(u32 mask)
 {
-	if (!lent)
-		return;
-	this_cpu_write(x86_counters.enable, x86_loan_enable_bits());
-	zero_counters(lent);
-	x86_loan_enable();
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+
+	x86_lease_take(mask);
+	cpu->enable = x86_lease_enable_bits();
+	/* They hold what perf's events left there. */
+	cpu->used |= mask;
+	for (; mask; mask &= mask - 1)
+		cpu->values[__ffs(mask)] = UNKNOWN_VALUE;
 }
 
-static u32 x86_borrow(unsigned int count)
-{
-	u32 taken = x86_loan_borrow(count);
-
-	x86_reset(taken);
-	return taken;
-}
-
-static void x86_repay(u32 mask)
+static void x86_give_back(u32 mask)
 {
 	zero_counters(mask);
-	x86_loan_repay(mask);
+	x86_lease_give_back(mask);
+}
+
+static void x86_reset(const struct pfm_pmu *pmu, u32 leased)
+{
+	if (!leased)
+		return;
+	perf_pmu_disable(pmu->perf);
+	x86_take(leased);
+	perf_pmu_enable(pmu->perf);
 }
 
 /* Fills in the part of @backend that is the same for both vendors. */
 void __init pfm_x86_counters_init(struct pfm_backend *backend)
 {
-	latest_start = BIT_ULL(x86_lender.width) - X86_LOAN_MIN_PERIOD;
-	backend->width = x86_lender.width;
-	backend->period_bits = x86_lender.period_bits;
-	backend->min_period = X86_LOAN_MIN_PERIOD;
-	backend->cpus = x86_lender.cpus;
+	raw_mask = GENMASK_ULL(x86_lease_info.width - 1, 0);
+	backend->width = x86_lease_info.width;
+	backend->period_bits = x86_lease_info.period_bits;
+	backend->min_period = X86_LEASE_MIN_PERIOD;
 	backend->counting.start = x86_start;
 	backend->counting.stop = x86_stop;
 	backend->counting.read = x86_read;
-	backend->lending = (struct pfm_lending_ops) {
-		.lender		= x86_lender.pmu,
-		.reserve	= x86_loan_reserve,
-		.release	= x86_loan_release,
-		.lendable	= x86_loan_lendable,
-		.borrow		= x86_borrow,
-		.repay		= x86_repay,
+	backend->leasing = (struct pfm_leasing_ops) {
+		.reserve	= x86_lease_reserve,
+		.release	= x86_lease_release,
+		.take		= x86_take,
+		.give_back	= x86_give_back,
 		.reset		= x86_reset,
+		.occupants	= x86_lease_occupants,
+		.can_move	= x86_lease_can_move,
+		.refused	= x86_lease_refused,
 	};
 	backend->user_access = (struct pfm_user_access_ops) {
-		.grant		= x86_loan_grant,
-		.revoke		= x86_loan_revoke,
+		.grant		= x86_lease_grant,
+		.revoke		= x86_lease_revoke,
 		.expose		= x86_expose,
+		.number		= x86_user_number,
 	};
 
 	register_nmi_handler(NMI_LOCAL, claim_late_nmi, 0, "perfmon");

@@ -2,20 +2,20 @@
 /*
  * perfmon's registers on Intel and AMD, numbered as libpfm3 expects.
  *
- * PMCn takes an event select value and PMDn counts it, on whichever counter has
- * been borrowed. Intel adds PMC16, in the layout of IA32_FIXED_CTR_CTRL, for
- * PMD16 to PMD18. The real register is rewritten by perf and serves the NMI
- * watchdog, so these count the equivalent events on general counters too.
+ * PMCn takes an event select value and PMDn counts it, on whichever counter suits,
+ * general or fixed. Intel adds PMC16, in the layout of IA32_FIXED_CTR_CTRL, for
+ * PMD16 to PMD18. Those are logical too: if the NMI watchdog has the fixed counter
+ * for cycles, PMD17 counts them on a general one.
  */
 
 #include <linux/processor.h>
 #include <linux/sprintf.h>
 #include <asm/msr-index.h>
-#include <asm/perf_loan.h>
+#include <asm/perf_lease.h>
 
 #include "counters.h"
 
-#define FIRST_FIXED	16
+#define FIRST_FIXED	16U
 #define MODES		(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
 #define FIXED_MODES	(INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL)
 
@@ -24,7 +24,7 @@ enum { FIXED_INSTRUCTIONS, FIXED_CYCLES, FIXED_REF_CYCLES, NR_FIXED };
 static const u16 fixed_events[NR_FIXED] = {
 	[FIXED_INSTRUCTIONS]	= 0x00c0,
 	[FIXED_CYCLES]		= 0x003c,
-	[FIXED_REF_CYCLES]	= 0x013c,
+	[FIXED_REF_CYCLES]	= X86_LEASE_REF_CYCLES,
 };
 
 static struct pfm_reg_desc pmcs[FIRST_FIXED + 1] __ro_after_init;
@@ -43,8 +43,8 @@ static u64 select_for_fixed(unsigned int n, u64 control)
 	return select;
 }
 
-static int x86_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
-		      struct pfm_counter *counter)
+static int x86_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 value,
+		      bool system_wide, struct pfm_counter *counter)
 {
 	u64 select = pmd->num < FIRST_FIXED ? value :
 		     select_for_fixed(pmd->num - FIRST_FIXED, value);
@@ -52,19 +52,16 @@ static int x86_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wid
 	counter->kernel = select & ARCH_PERFMON_EVENTSEL_OS;
 	if (!(select & ARCH_PERFMON_EVENTSEL_ENABLE) || !(select & MODES))
 		return 0;
-	if (pmd->num == FIRST_FIXED + FIXED_REF_CYCLES && !x86_lender.exact_ref_cycles)
-		return -EOPNOTSUPP;
 
 	counter->config = select & ~ARCH_PERFMON_EVENTSEL_ENABLE;
-	counter->allowed = x86_loan_counters_for(counter->config);
-	return counter->allowed ? 1 : -EOPNOTSUPP;
+	return x86_lease_place_event(pmu, counter) ? 1 : -EOPNOTSUPP;
 }
 
 static struct pfm_backend x86 __ro_after_init = {
-	.model		= model,
+	.pmus		= x86_lease_info.pmus,
 	.pmcs		= pmcs,
 	.pmds		= pmds,
-	.counting	= { .encode = x86_encode },
+	.counting	= { .encode = x86_encode, .is_common = x86_lease_is_architectural },
 };
 
 /*
@@ -73,19 +70,25 @@ static struct pfm_backend x86 __ro_after_init = {
  */
 static void __init add_general_registers(const char *pmc_name, const char *pmd_name)
 {
-	for (unsigned int n = 0; n < x86.nr_counters; n++) {
+	unsigned int count = 0;
+
+	/* As many as a set can use at once, so some may have no register of their name. */
+	for (unsigned int id = 0; id < x86.nr_pmus; id++)
+		count = max(count, (unsigned int)hweight32(x86.pmus[id].counters));
+
+	for (unsigned int n = 0; n < min(count, FIRST_FIXED); n++) {
 		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++], *pmd = &pmds[x86.nr_pmds++];
 
 		snprintf(pmc->name, sizeof(pmc->name), "%s%u", pmc_name, n);
 		pmc->num = n;
 		pmc->dfl_val = ARCH_PERFMON_EVENTSEL_INT;
-		pmc->rsvd_msk = ~(x86_lender.event_bits | MODES | ARCH_PERFMON_EVENTSEL_ENABLE);
-		pmc->addr = x86_lender.addr[n].select;
+		pmc->rsvd_msk = ~(x86_lease_info.event_bits | MODES | ARCH_PERFMON_EVENTSEL_ENABLE);
+		pmc->addr = x86_lease_info.addr[n].select;
 
 		snprintf(pmd->name, sizeof(pmd->name), "%s%u", pmd_name, n);
 		pmd->num = n;
 		pmd->pmc = n;
-		pmd->addr = x86_lender.addr[n].value;
+		pmd->addr = x86_lease_info.addr[n].value;
 	}
 }
 
@@ -113,19 +116,21 @@ static void __init add_fixed_registers(void)
 
 const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 {
-	*reason = x86_loan_probe();
+	*reason = x86_lease_probe();
 	if (*reason)
 		return NULL;
 
-	x86.nr_counters = min_t(unsigned int, hweight32(x86_lender.counters), FIRST_FIXED);
-	if (x86_lender.amd) {
+	x86.nr_pmus = x86_lease_info.nr_pmus;
+	for (unsigned int id = 0; id < x86.nr_pmus; id++)
+		x86_lease_info.pmus[id].model = model;
+	if (x86_lease_info.amd) {
 		x86.name = "amd";
 		snprintf(model, sizeof(model), "AMD family %xh%s", boot_cpu_data.x86,
-			 x86_lender.version >= 2 ? " PerfMonV2" : "");
+			 x86_lease_info.version >= 2 ? " PerfMonV2" : "");
 		add_general_registers("PERF_CTL", "PERF_CTR");
 	} else {
 		x86.name = "intel";
-		snprintf(model, sizeof(model), "Intel architectural v%u", x86_lender.version);
+		snprintf(model, sizeof(model), "Intel architectural v%u", x86_lease_info.version);
 		add_general_registers("PERFEVTSEL", "PMC");
 		add_fixed_registers();
 	}

@@ -12,11 +12,11 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "../target_links.h"
+#include "../target.h"
 #include "event_word.h"
 
-/* Instances on any CPU that want events. Changed under pfm_attach_lock. */
-static unsigned int cpu_listeners;
+/* Instances on any CPU that want events. */
+static atomic_t cpu_listeners;
 
 /* Has @task write its word again before it next runs in user mode. */
 void pfm_event_word_stale(struct task_struct *task)
@@ -28,18 +28,14 @@ void pfm_event_word_stale(struct task_struct *task)
 /* @count instances that want events have come to @target, or have left it if negative. */
 void pfm_listeners_add(struct pfm_target *target, int count)
 {
-	unsigned int *listeners = target->task ? &target->nr_listeners : &cpu_listeners;
+	atomic_t *listeners = target->task ? &target->nr_listeners : &cpu_listeners;
 	struct task_struct *process, *thread;
-	bool had_any = *listeners;
+	/* A full barrier, so either we see a thread's new word, or it sees this. */
+	int before = atomic_fetch_add(count, listeners);
 
-	lockdep_assert_held(&pfm_attach_lock);
-
-	WRITE_ONCE(*listeners, *listeners + count);
-	if (had_any && *listeners)
+	if (before && before + count)
 		return;
 
-	/* Either we see a thread's new word, or it sees this: pfm_event_word_set(). */
-	smp_mb();
 	if (target->task) {
 		pfm_event_word_stale(target->task);
 		return;
@@ -58,7 +54,7 @@ static bool thread_has_listeners(void)
 	guard(rcu)();
 
 	target = READ_ONCE(current->pfm_target);
-	return READ_ONCE(cpu_listeners) || (target && READ_ONCE(target->nr_listeners));
+	return atomic_read(&cpu_listeners) || (target && atomic_read(&target->nr_listeners));
 }
 
 /* If the word can no longer be written, as after munmap(), the thread ceases to have one. */

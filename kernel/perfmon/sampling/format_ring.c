@@ -16,10 +16,10 @@ static_assert(sizeof(struct pfm_ring_arg) <= PFM_MAX_FORMAT_ARG);
 /* Return: the PERF_SAMPLE_* fields that a sample of @ctx can have. */
 static u64 available_sample_fields(const struct pfm_context *ctx)
 {
-	const struct pfm_backend *pmu = ctx->root.regs->pmu;
+	const struct pfm_backend *hardware = ctx->root.regs->hardware;
 
 	return PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |
-	       (pmu ? pmu->samples.fields & PFM_BACKEND_FIELDS : 0);
+	       (hardware ? hardware->samples.fields & PFM_BACKEND_FIELDS : 0);
 }
 
 static int check_aux_arg(const struct pfm_context *ctx, const struct pfm_ring_arg *arg)

@@ -72,7 +72,7 @@ static void sampling_attached(struct pfm_instance *inst, struct pfm_target *targ
 		pfm_listeners_add(target, 1);
 }
 
-static void sampling_detached(struct pfm_instance *inst, struct pfm_target *target)
+static void sampling_detaching(struct pfm_instance *inst, struct pfm_target *target)
 {
 	if (inst->ctx->flags & PFM_FL_USER_EVENTS)
 		pfm_listeners_add(target, -1);
@@ -119,7 +119,7 @@ static const struct pfm_extension sampling_extension __initconst = {
 	.create		= sampling_create,
 	.destroy	= sampling_destroy,
 	.attached	= sampling_attached,
-	.detached	= sampling_detached,
+	.detaching	= sampling_detaching,
 	.mmap_offset	= 0,
 	.mmap		= sampling_mmap,
 	.readable	= sampling_readable,

@@ -12,6 +12,7 @@
 #include "../notify.h"
 #include "../state.h"
 #include "../target.h"
+#include "../turns.h"
 #include "format.h"
 #include "overflow.h"
 #include "sample_rate.h"
@@ -54,7 +55,7 @@ static inline void reset_pmd(struct pfm_context *ctx, struct pfm_pmd *pmd, bool 
 static void switch_set_if_turn_is_over(struct pfm_instance *inst, struct pfm_set *set)
 {
 	if (set->turn_is_over)
-		pfm_set_activate(inst, pfm_set_next(inst, set));
+		pfm_turns_next(inst);
 }
 
 /*

@@ -279,7 +279,7 @@ void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 s
 	unsigned int slot;
 
 	pfm_record_put(record, hweight64(slots));
-	pfm_record_put(record, record->inst->time_enabled + record->inst->time_masked);
+	pfm_record_put(record, pfm_set_time_enabled(record->inst, set) + record->inst->time_masked);
 	pfm_record_put(record, set->duration - set->missed);
 	pfm_for_each_slot(slot, slots) {
 		pfm_record_put(record, pfm_pmd_count(set->pmds[slot]));

@@ -7,19 +7,23 @@
 
 #include <kunit/test.h>
 
+#include "../cpu.h"
 #include "../create.h"
 #include "../multiplex.h"
 #include "../run.h"
 #include "../sampling/ring.h"
 #include "../software.h"
 #include "../state.h"
+#include "../turns.h"
 #include "../write.h"
 
 #define COUNTERS	2
 
 struct rig {
-	struct pfm_backend pmu;
+	struct pfm_pmu pmus[2];
+	struct pfm_backend backend;
 	struct pfm_registers regs;
+	struct pfm_cpu cpu;
 	struct pfm_target target;
 	struct pfm_instance *inst;
 	u64 now;
@@ -35,8 +39,8 @@ static struct rig *rig;
 static const struct pfm_reg_desc fake_regs[COUNTERS] = { { "0", 0, 0 }, { "1", 1, 1 } };
 
 /* A PMC holds the counters that its PMD may use. */
-static int fake_encode(const struct pfm_reg_desc *pmd, u64 value, bool system_wide,
-		       struct pfm_counter *counter)
+static int fake_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 value,
+		       bool system_wide, struct pfm_counter *counter)
 {
 	counter->allowed = value;
 	return !!value;
@@ -47,7 +51,7 @@ static void fake_start(struct pfm_counter *list, u32 mask, u64 now)
 	struct pfm_counter *counter;
 
 	pfm_for_each_counter(counter, list)
-		rig->raw[counter->index] = counter->start;
+		rig->raw[counter->index] = counter->start & rig->regs.raw_mask;
 	rig->enabled |= mask;
 }
 
@@ -102,12 +106,13 @@ static u64 value_of(u16 set, unsigned int slot)
 
 static void make_pmu(struct kunit *test, unsigned int width, unsigned int period_bits)
 {
-	rig->pmu = (struct pfm_backend) {
+	rig->backend = (struct pfm_backend) {
+		.pmus = rig->pmus, .nr_pmus = rig->backend.nr_pmus ?: 1,
 		.pmcs = fake_regs, .nr_pmcs = COUNTERS, .pmds = fake_regs, .nr_pmds = COUNTERS,
 		.width = width, .period_bits = period_bits, .min_period = 10,
-		.counting = { fake_encode, fake_start, fake_stop, fake_read },
+		.counting = { fake_encode, NULL, fake_start, fake_stop, fake_read },
 	};
-	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&rig->regs, &rig->pmu, &pfm_software));
+	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&rig->regs, &rig->backend, &pfm_software));
 }
 
 static void make_context(struct kunit *test, unsigned int width, unsigned int period_bits)
@@ -134,9 +139,11 @@ static void program(struct kunit *test, u32 allowed, struct pfarg_pmd_attr attr)
 static void attach_and_start(u32 pool)
 {
 	pfm_target_init(&rig->target, NULL, 0);
-	rig->target.free = pool;
+	rig->target.host = &rig->cpu;
+	rig->cpu.lease.pmu_bit = BIT(0);
+	rig->cpu.lease.free = pool;
 	CHANGE(rig->inst->target = &rig->target; pfm_state_set(rig->inst, PFM_STARTED);
-	       pfm_set_activate(rig->inst, rig->inst->active));
+	       pfm_turns_begin(rig->inst, 0));
 }
 
 static const struct shape {
@@ -209,7 +216,7 @@ static void it_runs_only_when_started_unmasked_and_on_a_cpu(struct kunit *test)
 		count(5);
 		expected += runs ? 5 : 0;
 		KUNIT_EXPECT_EQ(test, runs, pfm_is_running(rig->inst));
-		KUNIT_EXPECT_EQ(test, rig->enabled ^ ANY, rig->target.free);
+		KUNIT_EXPECT_EQ(test, rig->enabled ^ ANY, rig->cpu.lease.free);
 		KUNIT_EXPECT_EQ(test, expected, value_of(0, 0));
 		KUNIT_EXPECT_EQ(test, expected, rig->inst->time_enabled);
 	}
@@ -257,7 +264,7 @@ static void time_without_counters_is_missed(struct kunit *test)
 	attach_and_start(BIT(1));
 
 	count(30);
-	CHANGE(rig->target.free = ANY);
+	CHANGE(rig->cpu.lease.free = ANY);
 	count(12);
 	KUNIT_EXPECT_EQ(test, 12, value_of(0, 0));
 	KUNIT_EXPECT_EQ(test, 12, value_of(0, 1));
@@ -298,6 +305,80 @@ static void sets_take_turns_by_overflow_with_a_least_period(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, 7, rig->inst->active->id);
 	count(50);
 	KUNIT_EXPECT_EQ(test, 50, value_of(7, 0));
+}
+
+static void run_on_pmu(unsigned int id, u64 events)
+{
+	CHANGE(rig->cpu.lease.pmu_bit = BIT(id));
+	count(events);
+	CHANGE();
+}
+
+static void make_mixed_context(struct kunit *test, struct pfarg_set_desc *sets, unsigned int count)
+{
+	rig->backend.nr_pmus = 2;
+	make_context(test, 32, 31);
+	KUNIT_ASSERT_EQ(test, 0, pfm_write_sets(rig->inst->ctx, sets, count));
+	for (unsigned int i = 0; i < count; i++)
+		PROGRAM(ANY, .reg_set = sets[i].set_id);
+	attach_and_start(ANY);
+}
+
+static struct pfm_times times_of(u16 set)
+{
+	return pfm_set_times(rig->inst, pfm_set_find(rig->inst, set));
+}
+
+static void a_set_for_one_pmu_covers_only_the_time_there(struct kunit *test)
+{
+	struct pfarg_set_desc sets[] = {
+		{ .set_id = 0, .set_flags = PFM_SETFL_PMU(1) },
+		{ .set_id = 5, .set_flags = PFM_SETFL_PMU(0) },
+	};
+
+	make_mixed_context(test, sets, ARRAY_SIZE(sets));
+	for (unsigned int move = 0; move < 10; move++) {
+		run_on_pmu(0, 3);
+		run_on_pmu(1, 100);
+	}
+	KUNIT_EXPECT_EQ(test, 1000, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 1000, times_of(0).enabled);
+	KUNIT_EXPECT_EQ(test, 1000, times_of(0).active);
+	KUNIT_EXPECT_EQ(test, 30, value_of(5, 0));
+	KUNIT_EXPECT_EQ(test, 30, times_of(5).enabled);
+	KUNIT_EXPECT_EQ(test, 0, times_of(0).missed + times_of(5).missed);
+}
+
+static void time_on_a_pmu_that_has_no_set_is_missed(struct kunit *test)
+{
+	struct pfarg_set_desc set = { .set_flags = PFM_SETFL_PMU(1) };
+
+	make_mixed_context(test, &set, 1);
+	run_on_pmu(0, 3);
+	run_on_pmu(1, 100);
+	KUNIT_EXPECT_EQ(test, 100, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 103, times_of(0).enabled);
+	KUNIT_EXPECT_EQ(test, 3, times_of(0).missed);
+}
+
+static void a_turn_goes_on_after_a_visit_to_another_pmu(struct kunit *test)
+{
+	const u32 timed = PFM_SETFL_TIME_SWITCH | PFM_SETFL_PMU(0);
+	struct pfarg_set_desc sets[] = {
+		{ .set_id = 0, .set_flags = timed, .set_timeout = NSEC_PER_SEC },
+		{ .set_id = 1, .set_flags = PFM_SETFL_PMU(1) },
+		{ .set_id = 2, .set_flags = timed, .set_timeout = NSEC_PER_SEC },
+	};
+
+	make_mixed_context(test, sets, ARRAY_SIZE(sets));
+	for (unsigned int move = 0; move < 16; move++) {
+		run_on_pmu(0, NSEC_PER_SEC / 4);
+		run_on_pmu(1, 1);
+	}
+	KUNIT_EXPECT_EQ(test, 2ULL * NSEC_PER_SEC, value_of(0, 0));
+	KUNIT_EXPECT_EQ(test, 2ULL * NSEC_PER_SEC, value_of(2, 0));
+	KUNIT_EXPECT_EQ(test, 4ULL * NSEC_PER_SEC, times_of(2).enabled);
+	KUNIT_EXPECT_EQ(test, 16, value_of(1, 0));
 }
 
 static void a_clock_that_steps_back_costs_nothing(struct kunit *test)
@@ -341,7 +422,7 @@ static void a_ring_is_refused_fields_that_the_backend_lacks(struct kunit *test)
 {
 	make_pmu(test, 32, 31);
 	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR)));
-	rig->pmu.samples = (struct pfm_sample_ops) { PERF_SAMPLE_ADDR, fake_fill };
+	rig->backend.samples = (struct pfm_sample_ops) { PERF_SAMPLE_ADDR, fake_fill };
 	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)));
 }
 
@@ -373,7 +454,7 @@ static void a_backend_adds_data_to_samples(struct kunit *test)
 	const u64 *rest;
 
 	make_pmu(test, 32, 31);
-	rig->pmu.samples = (struct pfm_sample_ops) { fields, fake_fill };
+	rig->backend.samples = (struct pfm_sample_ops) { fields, fake_fill };
 	rig->raw_size = size->given;
 	ctx = create_ring(fields | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
@@ -419,6 +500,9 @@ static struct kunit_case run_cases[] = {
 	KUNIT_CASE(time_without_counters_is_missed),
 	KUNIT_CASE(a_choosy_event_gets_its_counter),
 	KUNIT_CASE(sets_take_turns_by_overflow_with_a_least_period),
+	KUNIT_CASE(a_set_for_one_pmu_covers_only_the_time_there),
+	KUNIT_CASE(time_on_a_pmu_that_has_no_set_is_missed),
+	KUNIT_CASE(a_turn_goes_on_after_a_visit_to_another_pmu),
 	KUNIT_CASE(a_clock_that_steps_back_costs_nothing),
 	KUNIT_CASE(a_ring_is_refused_fields_that_the_backend_lacks),
 	KUNIT_CASE_PARAM(a_backend_adds_data_to_samples, raw_size_gen_params),

@@ -8,8 +8,8 @@
  * cannot be called.
  *
  * The client, which is our handle on perf's driver, comes and goes under the
- * context's lock. It must not under pfm_attach_lock, as perf takes the CPU
- * hotplug lock to make an event.
+ * context's lock. perf takes the CPU hotplug lock to make an event, which the
+ * lock order allows there.
  */
 
 #include <linux/init.h>

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Leasing counters to perfmon.
+ *
+ * The event scheduler passes over the counters in a CPU's leased_mask, and perfmon
+ * programs them through their own MSRs. The global registers and the interrupt
+ * stay with this driver, whose global enable covers every counter whether or not
+ * it has an event.
+ */
+
+#include <linux/perf_event.h>
+#include <asm/mmu_context.h>
+#include <asm/perf_lease.h>
+
+#include "perf_event.h"
+
+/* The constraint that was hardest to meet when the scheduler last failed. */
+static DEFINE_PER_CPU(struct event_constraint, refused);
+
+/* Puts @event in @events for the counters that it has from perf's number @idx on. */
+static u32 note_occupant(struct perf_event **events, struct perf_event *event, int idx)
+{
+	u32 mask = x86_lease_from_perf((is_counter_pair(&event->hw) ? 3ULL : 1ULL) << idx);
+
+	if (mask) {
+		events[__ffs(mask)] = event;
+		events[__fls(mask)] = event;
+	}
+	return mask;
+}
+
+u32 x86_lease_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
+			struct perf_event **events)
+{
+	struct cpu_hw_events *cpuc = per_cpu_ptr(&cpu_hw_events, cpu);
+	u32 mask = 0;
+	u64 active;
+
+	bitmap_to_arr64(&active, cpuc->active_mask, X86_PMC_IDX_MAX);
+	/* The list has throttled events too, and the counters to which events are to move. */
+	for (int i = 0; here && i < cpuc->n_events; i++) {
+		mask |= note_occupant(events, cpuc->event_list[i], cpuc->assign[i]);
+		active &= ~BIT_ULL(cpuc->assign[i]);
+	}
+	/* An event that is to move stays where it is until the PMU is enabled. */
+	for (; active; active &= active - 1) {
+		struct perf_event *event = READ_ONCE(cpuc->events[__ffs64(active)]);
+
+		if (event)
+			mask |= note_occupant(events, event, __ffs64(active));
+	}
+	return mask & pmu->counters;
+}
+
+bool x86_lease_can_move(u32 mask, bool cpu_only)
+{
+	struct event_constraint *constraints[X86_PMC_IDX_MAX];
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	int n = 0, wmin = X86_PMC_IDX_MAX, wmax = 0;
+
+	for (int i = 0; i < cpuc->n_events; i++) {
+		struct perf_event *leader = cpuc->event_list[i]->group_leader;
+
+		if (!leader->attr.pinned || (cpu_only && leader->attach_state & PERF_ATTACH_TASK))
+			continue;
+		constraints[n] = cpuc->event_constraint[i];
+		wmin = min(wmin, constraints[n]->weight);
+		wmax = max(wmax, constraints[n++]->weight);
+	}
+	return !n || !__perf_assign_events(constraints, n, wmin, wmax, X86_PMC_IDX_MAX,
+					   x86_lease_to_perf(mask), NULL);
+}
+
+/* The scheduler has found no room for @n new events that have these @constraints. */
+void x86_lease_note_refusal(struct event_constraint **constraints, int n)
+{
+	struct event_constraint *hardest = this_cpu_ptr(&refused);
+
+	for (int i = 0; i < n; i++)
+		if (!i || constraints[i]->weight < hardest->weight)
+			*hardest = *constraints[i];
+}
+
+void x86_lease_refused(struct pfm_counter *counter)
+{
+	const struct event_constraint *hardest = this_cpu_ptr(&refused);
+
+	counter->allowed = x86_lease_from_perf(hardest->idxmsk64);
+	counter->traits = hardest->flags & PERF_X86_EVENT_PAIR ? PFM_COUNTER_PAIRED : 0;
+}
+
+/* Keeps guests out of the counters in @mask, or lets them in. AMD has a bit for that instead. */
+void x86_lease_count_guests(u32 mask, bool on)
+{
+	if (on)
+		this_cpu_and(cpu_hw_events.intel_ctrl_host_mask, ~x86_lease_to_perf(mask));
+	else
+		this_cpu_or(cpu_hw_events.intel_ctrl_host_mask, x86_lease_to_perf(mask));
+}
+
+/* Leases the vacant counters in @mask. Enabling the PMU then sets the global enable. */
+void x86_lease_take(u32 mask)
+{
+	this_cpu_or(cpu_hw_events.leased_mask, x86_lease_to_perf(mask));
+	x86_lease_count_guests(mask, false);
+	/* The driver sets the interrupt up only when it adds an event of its own. */
+	perf_events_lapic_init();
+}
+
+/* Takes back the stopped counters in @mask. */
+void x86_lease_give_back(u32 mask)
+{
+	/* AMD's handler warns of an overflow that has no owner; Intel's does not. */
+	if (x86_lease_info.amd && x86_pmu.version >= 2)
+		wrmsrl(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, mask);
+	x86_lease_count_guests(mask, true);
+	this_cpu_and(cpu_hw_events.leased_mask, ~x86_lease_to_perf(mask));
+}
+
+/* Starts and stops leased fixed counters: @fields is their part of FIXED_CTR_CTRL. */
+void x86_lease_set_fixed_ctrl(u64 fields)
+{
+	this_cpu_write(cpu_hw_events.leased_fixed_ctrl, fields);
+	fields |= this_cpu_read(cpu_hw_events.fixed_ctrl_val);
+	/*
+	 * An NMI may change the driver's part meanwhile. In this order, our record
+	 * then differs from what the driver wants, and it writes the register again.
+	 */
+	wrmsrl(MSR_ARCH_PERFMON_FIXED_CTR_CTRL, fields);
+	this_cpu_write(cpu_hw_events.active_fixed_ctrl_val, fields);
+}
+
+/* Return: the event select bits that start a counter, and keep guests out. */
+u64 x86_lease_enable_bits(void)
+{
+	u64 host_only = AMD64_EVENTSEL_HOSTONLY & ~this_cpu_read(cpu_hw_events.perf_ctr_virt_mask);
+
+	return ARCH_PERFMON_EVENTSEL_ENABLE | (x86_lease_info.amd ? host_only : 0);
+}
+
+/* Lets the threads of @mm use RDPMC, as mapping an event does, and under the same lock. */
+int x86_lease_grant(struct mm_struct *mm)
+{
+	mmap_assert_write_locked(mm);
+
+	if (!READ_ONCE(x86_pmu.attr_rdpmc))
+		return -EACCES;
+	if (atomic_inc_return(&mm->context.perf_rdpmc_allowed) == 1)
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+	return 0;
+}
+
+void x86_lease_revoke(struct mm_struct *mm)
+{
+	if (atomic_dec_and_test(&mm->context.perf_rdpmc_allowed))
+		on_each_cpu_mask(mm_cpumask(mm), cr4_update_pce, NULL, true);
+}
+
+/*
+ * Return: whether RDPMC works in user mode now. When it is being turned off, the
+ * static key changes before CR4 does, so look at both.
+ */
+bool x86_lease_user_can_read(void)
+{
+	return !static_branch_unlikely(&rdpmc_never_available_key) &&
+	       cr4_read_shadow() & X86_CR4_PCE;
+}
