@@ -46,6 +46,8 @@ void report_bytes(const char *name, double bytes);
 
 /* with_perf.c */
 void bench_perf(void);
+void fill_counters(void);
+void empty_counters(void);
 double cycles_per_ns(void);
 
 /* with_perfmon.c */

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <linux/user_events.h>
 #include <perfmon/user_read.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -54,7 +56,7 @@ static struct perf_event_attr instructions(void)
 	};
 }
 
-static void open_group(pid_t pid, uint64_t period, uint64_t config1)
+static void open_group(pid_t pid, uint64_t period, uint64_t config1, bool pinned)
 {
 	for (int i = 0; i < COUNTERS; i++) {
 		struct perf_event_attr attr = instructions();
@@ -62,6 +64,7 @@ static void open_group(pid_t pid, uint64_t period, uint64_t config1)
 		attr.read_format = PERF_FORMAT_GROUP;
 		attr.config1 = config1;
 		attr.disabled = !i;
+		attr.pinned = pinned && !i;
 		attr.sample_period = i ? 0 : period;
 		group[i] = open_event(&attr, pid, i ? group[0] : -1);
 	}
@@ -102,11 +105,59 @@ static void read_group(void)
 
 static void counting(void)
 {
-	open_group(0, 0, 0);
+	open_group(0, 0, 0, false);
 	report("start_stop", PERF, measure("start_stop", PERF, stop_start));
 	report("read", PERF, measure("read", PERF, read_group));
 	report("switch", PERF, measure_switch("switch", PERF));
 	close_group();
+}
+
+static int fillers[PFM_MAX_REGS];
+static int nr_fillers;
+
+/* Puts a flexible event of this CPU on every counter that can count instructions. */
+void fill_counters(void)
+{
+	struct perf_event_attr attr = instructions();
+	uint64_t values[3];
+
+	attr.size = sizeof(attr);
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	for (;;) {
+		int fd = must(syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1, 0));
+
+		must(read(fd, values, sizeof(values)));
+		if (values[1] != values[2]) {
+			close(fd);
+			return;
+		}
+		fillers[nr_fillers++] = fd;
+	}
+}
+
+/* Fails unless the switch that was measured took their counters. */
+void empty_counters(void)
+{
+	int displaced = 0;
+
+	while (nr_fillers) {
+		uint64_t values[3];
+
+		must(read(fillers[--nr_fillers], values, sizeof(values)));
+		displaced += values[1] != values[2];
+		close(fillers[nr_fillers]);
+	}
+	if (displaced < COUNTERS)
+		errx(1, "only %d flexible events were displaced", displaced);
+}
+
+static void displacing(void)
+{
+	fill_counters();
+	open_group(0, 0, 0, true);
+	report("displacing_switch", PERF, measure_switch("displacing_switch", PERF));
+	close_group();
+	empty_counters();
 }
 
 /* The protocol of <linux/perf_event.h>, without the times that it also offers. */
@@ -139,7 +190,7 @@ static void read_pages(void)
 
 static void user_read(void)
 {
-	open_group(0, 0, WANT_USER_READ);
+	open_group(0, 0, WANT_USER_READ, false);
 	for (int i = 0; i < COUNTERS; i++)
 		pages[i] = map(group[i], 0);
 	report("user_read", PERF, measure("user_read", PERF, read_pages));
@@ -176,7 +227,7 @@ static void at_ptrace_stop(void)
 {
 	pid_t tracee = stopped_tracee();
 
-	open_group(tracee, PERIOD, 0);
+	open_group(tracee, PERIOD, 0, false);
 	run_to_stop(tracee);
 	report("ptrace_stop", PERF, measure("ptrace_stop", PERF, read_and_rearm));
 	/* It has no cheaper kind of read to set against a snapshot. */
@@ -251,6 +302,7 @@ static void from_user_mode(void)
 void bench_perf(void)
 {
 	counting();
+	displacing();
 	user_read();
 	sampling();
 	at_ptrace_stop();

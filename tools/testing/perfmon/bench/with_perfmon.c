@@ -112,6 +112,18 @@ static void counting(unsigned int crowd)
 	close(fd);
 }
 
+static void displacing(void)
+{
+	fill_counters();
+	fd = started_context();
+	report("displacing_switch", PERFMON, measure_switch("displacing_switch", PERFMON));
+	read_pmds();
+	if (pmds[0].reg_flags)
+		errx(1, "the context did not get perf's counters");
+	close(fd);
+	empty_counters();
+}
+
 static void read_page(void)
 {
 	if (perfmon_reader_read(&reader, 0, 0, COUNTERS, perfmon_values))
@@ -239,4 +251,6 @@ void bench_perfmon(void)
 	events();
 	for (unsigned int crowd = 10; crowd <= LARGEST_CROWD; crowd *= 10)
 		in_crowd(crowd);
+	/* Last, as perf's events leave its own hooks on in every switch for a while. */
+	displacing();
 }

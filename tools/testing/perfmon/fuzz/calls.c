@@ -8,11 +8,13 @@
  * The work is cut into rounds. All that the workers of a round ask for follows
  * from the seed and the round's number, so a round can be replayed alone. How
  * they interleave is the scheduler's choice. A round that makes no progress
- * counts as a hang, and one that leaves counters borrowed as a leak.
+ * counts as a hang, and one after which perf cannot have all the counters that it
+ * could at the start as a leak.
  */
 
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <linux/perfmon_arm.h>
 #include <poll.h>
@@ -22,6 +24,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -57,13 +60,16 @@ struct mapping {
 static struct totals *totals;
 static __thread unsigned short state[3];
 /* A thread's descriptors are its process's; so siblings and children race on them. */
-static int contexts[SLOTS], perf_events[2];
+static int contexts[SLOTS], perf_events[8];
 static __thread struct mapping mappings[2];
 static __thread pid_t tracee;
 static __thread unsigned int depth;
 static __thread uint32_t event_word;
 static uint64_t good_codes[4];
+/* perf's number for the PMU of each of CPUs 0 and 1. */
+static uint64_t perf_types[2];
 static bool has_trace;
+static char most_counters[16];
 
 static uint64_t below(uint64_t limit)
 {
@@ -161,14 +167,33 @@ static void create(void)
 	replace(slot(), fd);
 }
 
+static int set_id(void)
+{
+	return ONE_OF(0, 0, 0, 0, 0, 1, 1, 2);
+}
+
+static uint64_t event(void)
+{
+#ifdef __x86_64__
+	/* Reference cycles, events for certain counters or one type of core, and AMD's pair. */
+	if (!below(4))
+		return 0x510000 | ONE_OF(0x300, 0x1c0, 0x21d0, 0x2c4, 0xf9c4, 0xc4, 0xff03);
+#else
+	/* SW_INCR, an event that one type of core lacks, and one that is each type's own. */
+	if (!below(4))
+		return 0x80000000 | ONE_OF(0, 0x1d, 0xc0);
+#endif
+	return good_codes[below(ARRAY_SIZE(good_codes))];
+}
+
 static void write_pmcs(void)
 {
 	struct pfarg_pmr pmcs[3];
 
 	for (size_t i = 0; i < ARRAY_SIZE(pmcs); i++)
 		pmcs[i] = (struct pfarg_pmr) {
-			ONE_OF(0, 0, 1, 1, 2, 3, 16, 256, below(PFM_MAX_REGS)), below(5) / 4,
-			mostly(0), mostly(good_codes[below(ARRAY_SIZE(good_codes))]),
+			ONE_OF(0, 0, 1, 1, 2, below(8), below(8), 16, 256, below(PFM_MAX_REGS)),
+			set_id(), mostly(below(8) ? 0 : PFM_REGFL_GUEST), mostly(event()),
 		};
 	call(PFM_SYS_WRITE, *slot(), mostly(0), PFM_RW_PMC, (long)pmcs,
 	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
@@ -192,7 +217,7 @@ static void write_trace_pmc(void)
 static void write_one_pmd(void)
 {
 	struct pfarg_pmd_attr attr = {
-		reg_num(), below(5) / 4, mostly(below(4)), pmd_value(), pmd_value(), pmd_value(),
+		reg_num(), set_id(), mostly(below(4)), pmd_value(), pmd_value(), pmd_value(),
 		below(2) ? 0xfff : any_bits(), .reg_ovfl_swcnt = below(3),
 		.reg_smpl_pmds = { mostly(below(2)), [4] = below(16) },
 		.reg_reset_pmds = { mostly(0), [4] = below(2) * below(16) },
@@ -218,10 +243,15 @@ static void read_some(void)
 {
 	static const size_t sizes[] = { 16, 16, 16, 208, 56, 64 };
 	int type = ONE_OF(PFM_RW_PMD, 1 + below(5));
-	struct pfarg_pmd_attr records[2] = { { reg_num(), below(5) / 4 } };
+	struct pfarg_pmd_attr records[2] = { { reg_num(), set_id() } };
 
 	call(PFM_SYS_READ, mostly(*slot()), below(2), type, rarely() ? 16 : (long)records,
 	     rarely() ? below(sizeof(records)) : sizes[type]);
+	if (!below(16)) {
+		struct pfarg_fit fit = { set_id(), mostly(0) };
+
+		call(PFM_SYS_READ, *slot(), 0, PFM_RW_FIT, (long)&fit, sizeof(fit));
+	}
 	if (!below(8)) {
 		int32_t tids[4] = { ONE_OF(getpid(), tracee, getppid(), 1, -1) };
 
@@ -245,7 +275,8 @@ static void set_state(void)
 static void use_sets(void)
 {
 	struct pfarg_set_desc desc = {
-		mostly(below(2)), 0, below(3), ONE_OF(1, 2000000, any_bits()),
+		mostly(below(3)), 0, below(3) | (below(2) ? 0 : PFM_SETFL_PMU(mostly(below(2)))),
+		ONE_OF(1, 2000000, any_bits()),
 	};
 	struct pfarg_set_info info = { below(3) };
 
@@ -332,17 +363,79 @@ static void take_from_another_worker(void)
 		replace(slot(), fd);
 }
 
+/* Opens cycles or instructions on the PMU of CPU @like, for the caller if @cpu is -1. */
+static int open_perf(struct perf_event_attr attr, int like, int cpu, int group)
+{
+	attr.size = sizeof(attr);
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config |= perf_types[like] << PERF_PMU_TYPE_SHIFT;
+	attr.exclude_kernel = 1;
+	return syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, group, 0);
+}
+
+/* perf's events compete for the counters, with every rank that there is. */
 static void use_perf(void)
 {
+	int *place = &perf_events[below(ARRAY_SIZE(perf_events))], cpu = below(3) - 1;
+	int group = below(4) ? -1 : perf_events[below(ARRAY_SIZE(perf_events))];
 	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
-		.pinned = below(2), .exclude_kernel = 1, .sample_period = below(2) * 1000000,
+		.config = ONE_OF(PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_CPU_CYCLES,
+				 PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_REF_CPU_CYCLES),
+		.pinned = group < 0 && !below(3), .inherit = !below(4),
+		.sample_period = below(2) * 10000000,
+		/* On arm64 this asks for a chained pair of counters. */
+		.config1 = !below(4),
 	};
-	int cpu = below(3) - 1;
 
-	replace(&perf_events[below(ARRAY_SIZE(perf_events))],
-		syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, 0));
+	if (below(2))
+		ioctl(*place, below(2) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	else
+		replace(place, below(4) ? open_perf(attr, cpu < 0 ? below(2) : cpu, cpu, group) : -1);
+}
+
+/* Return: how many pinned events perf can count at once on CPUs 0 and 1. */
+static int perf_capacity(void)
+{
+	int fds[PFM_MAX_REGS], total = 0;
+	uint64_t value;
+
+	for (int cpu = 0; cpu < 2; cpu++) {
+		int count = 0;
+
+		/* A pinned event that has no counter reads as the end of the file. */
+		do {
+			fds[count] = open_perf((struct perf_event_attr) { .pinned = 1 }, cpu, cpu, -1);
+		} while (read(fds[count++], &value, sizeof(value)) > 0);
+		total += count - 1;
+		while (count--)
+			close(fds[count]);
+	}
+	return total;
+}
+
+/* Where there is one type of core, perf needs none named. */
+static void find_perf_types(void)
+{
+	glob_t pmus;
+
+	if (glob(SYSFS "pmus/*", 0, NULL, &pmus))
+		return;
+	for (size_t i = 0; pmus.gl_pathc > 1 && i < pmus.gl_pathc; i++) {
+		const char *name = strrchr(pmus.gl_pathv[i], '/');
+		char cpus[256], type[256];
+
+		snprintf(cpus, sizeof(cpus), "%s/cpus", pmus.gl_pathv[i]);
+		snprintf(type, sizeof(type), "/sys/bus/event_source/devices%s/type", name);
+		perf_types[read_number(cpus) % 2] = read_number(type);
+	}
+	globfree(&pmus);
+}
+
+static void limit_counters(void)
+{
+	static const char *const limits[] = { "0", "2", "4" };
+
+	write_text(SYSFS "max_counters", below(4) ? most_counters : limits[below(3)]);
 }
 
 static void be_busy(void)
@@ -351,7 +444,7 @@ static void be_busy(void)
 
 	CPU_ZERO(&cpus);
 	CPU_SET(below(2), &cpus);
-	if (rarely())
+	if (!below(8))
 		sched_setaffinity(0, sizeof(cpus), &cpus);
 	else if (rarely())
 		prctl(PR_SET_NAME, "fuzz");
@@ -416,8 +509,8 @@ static const struct action {
 	{ create, 150 }, { write_pmcs, 700 }, { write_one_pmd, 1500 }, { subscribe, 10 },
 	{ read_some, 2500 }, { attach, 700 }, { set_state, 2000 }, { use_sets, 500 },
 	{ emit, 1000 }, { use_file, 200 }, { map, 50 }, { scribble, 200 }, { close_one, 20 },
-	{ take_from_another_worker, 15 }, { use_perf, 15 }, { be_busy, 200 }, { use_tracee, 100 },
-	{ write_trace_pmc, 400 },
+	{ take_from_another_worker, 15 }, { use_perf, 150 }, { be_busy, 200 }, { use_tracee, 100 },
+	{ write_trace_pmc, 400 }, { limit_counters, 5 },
 };
 
 static void take_steps(unsigned int count)
@@ -450,6 +543,7 @@ static void run_worker(void *arg)
 	if (index % 2)
 		become_nobody();
 	memset(contexts, -1, sizeof(contexts));
+	memset(perf_events, -1, sizeof(perf_events));
 	signal(SIGIO, on_signal);
 
 	for (unsigned int done = 0; done < ROUND_STEPS; done += CHILD_STEPS) {
@@ -494,8 +588,8 @@ static void run_round(uint64_t seed, uint64_t round)
 
 int main(int argc, char **argv)
 {
-	long free_counters = read_number(SYSFS "pmu_desc/counters_free");
 	uint64_t seed, calls, round;
+	int capacity;
 
 	if (!strcmp(argv[0], "exit"))
 		return 0;
@@ -511,6 +605,9 @@ int main(int argc, char **argv)
 		good_codes[i] = event_code(i == 3 ? INSTRUCTIONS : CYCLES,
 					   i == 2 ? USER | KERNEL : USER);
 	has_trace = !access(SYSFS "trace", F_OK);
+	snprintf(most_counters, sizeof(most_counters), "%ld", read_number(SYSFS "max_counters"));
+	find_perf_types();
+	capacity = perf_capacity();
 	totals = shared_memory(sizeof(*totals));
 	signal(SIGALRM, on_alarm);
 	alarm(HANG_SECONDS);
@@ -519,8 +616,8 @@ int main(int argc, char **argv)
 	for (; totals->calls < calls; round++) {
 		printf("round %llu\n", (unsigned long long)round);
 		run_round(seed, round);
-		if (read_number(SYSFS "pmu_desc/counters_free") != free_counters)
-			errx(1, "counters are still borrowed");
+		if (perf_capacity() != capacity)
+			errx(1, "perf cannot have all its counters back");
 	}
 	printf("%llu calls, of which %llu succeeded\n", (unsigned long long)totals->calls,
 	       (unsigned long long)totals->successes);

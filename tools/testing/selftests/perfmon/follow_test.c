@@ -465,12 +465,12 @@ static void become_limited(void)
 	pthread_barrier_init(&everyone, NULL, CROWD + 1);
 }
 
-/* Four counters from @first on; fewer only if the PMU has no more to lend. */
+/* Four counters from @first on; fewer only if the PMU has no more. */
 static int four_counters(int fd, int first)
 {
 	static int hardware;
 
-	hardware = hardware ?: read_number(SYSFS "max_counters");
+	hardware = hardware ?: read_number(SYSFS "pmu_desc/counters_free");
 	for (int i = 0; i < 4; i++) {
 		if (first == CLOCK)
 			must(write_pmd(fd, 0, first + i, 0));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A machine on which some CPUs lack the PMU that perfmon serves. */
+/* A machine on which some CPUs have no PMU. */
 
 #include <sys/mman.h>
 
@@ -15,7 +15,7 @@ static int other_cpu(void)
 	return last + 1;
 }
 
-FIXTURE_NEEDING(hybrid, have_pmu() && other_cpu() < nr_cpus(), "every CPU has the same PMU")
+FIXTURE_NEEDING(hybrid, have_pmu() && other_cpu() < nr_cpus(), "every CPU has a PMU")
 
 static int cycles_and_clock(void)
 {
@@ -26,7 +26,7 @@ static int cycles_and_clock(void)
 	return fd;
 }
 
-TEST_F(hybrid, time_on_another_type_of_core_is_missed)
+TEST_F(hybrid, time_on_a_cpu_without_a_pmu_is_missed)
 {
 	struct pfarg_pmd_timed before, away, after, clock;
 	int fd;
@@ -80,14 +80,19 @@ TEST_F(hybrid, such_a_cpu_takes_only_software_counters)
 	EXPECT_EQ(0, pfm_attach(clock_context(PFM_FL_SYSTEM_WIDE), 0, other_cpu()));
 }
 
-/* The thread could be moved between looking at the page and reading the counter. */
-TEST_F(hybrid, counters_cannot_be_read_in_user_mode)
+TEST_F(hybrid, a_reader_is_sent_to_the_system_call_there)
 {
-	int fd = cycles_and_clock();
+	const struct pfm_user_page *page;
+	int fd;
 
-	EXPECT_EQ(MAP_FAILED,
-		  mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, PFM_USER_PAGE_OFFSET));
-	EXPECT_EQ(EOPNOTSUPP, errno);
+	pin(0, 0);
+	fd = cycles_and_clock();
+	write_text("/proc/sys/kernel/perf_user_access", "1");
+	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, PFM_USER_PAGE_OFFSET);
+	ASSERT_NE(MAP_FAILED, page);
+	EXPECT_EQ(1, page->live_set);
+	pin(0, other_cpu());
+	EXPECT_EQ(0, page->live_set);
 }
 
 TEST_HARNESS_MAIN

@@ -2,10 +2,9 @@
 /* The Intel and AMD backend: its registers, and its life beside perf and the NMI watchdog. */
 
 #include <linux/const.h>
-#include <sys/ioctl.h>
 #include <sys/klog.h>
-#include <sys/syscall.h>
 
+#include "beside_perf.h"
 #include "fixtures.h"
 #include "ring_reader.h"
 
@@ -23,6 +22,9 @@
 /* PMC16 has four bits for each of those. */
 #define FIXED_KERNEL(pmd)	(1ULL << 4 * ((pmd) - PMC_FIXED))
 #define FIXED_USER(pmd)		(FIXED_KERNEL(pmd) << 1)
+
+#define REF_CYCLES		0x0300
+#define BRANCHES		0x00c4
 
 #define MSR_LEGACY_PMC0		0xc1
 #define SYSLOG_ACTION_READ_ALL	3
@@ -242,28 +244,138 @@ TEST_F(intel, each_fixed_register_obeys_its_own_four_bits)
 		EXPECT_EQ(-EACCES, write_pmc(fd, 0, PMC_FIXED, FIXED_KERNEL(PMD_CYCLES)));
 }
 
-TEST_F(intel, reference_cycles_agree_with_the_fixed_counter_or_are_refused)
+/* They tick with the time stamp counter while the thread runs, whatever it does. */
+TEST_F(intel, reference_cycles_agree_with_perfs)
 {
-	int fd = counting_context(0, 0, INSTRUCTIONS);
-	int err = write_pmc(fd, 0, PMC_FIXED, FIXED_USER(PMD_REF_CYCLES));
-	uint64_t fixed;
-	int perf;
+	struct perf_event_attr attr = { .config = PERF_COUNT_HW_REF_CPU_CYCLES };
+	uint64_t ticks_per_ms, ns;
+	int perf = perf_open(attr, -1);
 
-	/* One of the parts that have the equivalent event. */
-	if (!strcmp(read_text("/sys/devices/cpu/caps/pmu_name"), "gracemont"))
-		ASSERT_EQ(0, err);
-	if (err) {
-		EXPECT_EQ(-EOPNOTSUPP, err);
-		EXPECT_EQ(0x888, read_pmc(fd, PMC_FIXED));
-		return;
+	spin_for(200 * MSEC);
+	ticks_per_ms = perf_read(perf).count / (perf_read(perf).running / MSEC);
+	close(perf);
+
+	for (int num = 0; num <= PMD_REF_CYCLES; num += PMD_REF_CYCLES) {
+		int fd = counting_context(0, 0, INSTRUCTIONS);
+
+		must(num ? write_pmc(fd, 0, PMC_FIXED, FIXED_USER(num)) :
+			   write_pmc(fd, 0, num, COUNTING | REF_CYCLES));
+		must(write_pmd(fd, 0, num, 0));
+		start_on_self(fd);
+		spin_for(200 * MSEC);
+		stop(fd);
+		ns = read_timed(fd, 0, 0, num).reg_time_counted;
+		/* The share of user mode varies. A general counter would tick far more slowly. */
+		EXPECT_BETWEEN(ticks_per_ms / 3, read_pmd(fd, num) / (ns / MSEC), ticks_per_ms * 3);
+		close(fd);
 	}
+}
 
-	must(write_pmd(fd, 0, PMD_REF_CYCLES, 0));
-	must(pfm_attach(fd, 0, gettid()));
-	perf = must(open_perf((struct perf_event_attr) { .config = PERF_COUNT_HW_REF_CPU_CYCLES }));
-	count_loop(fd, 20 * MILLION);
-	fixed = read_perf(perf);
-	EXPECT_BETWEEN(fixed - fixed / 100, read_pmd(fd, PMD_REF_CYCLES), fixed);
+TEST_F(intel, fixed_counters_leave_every_general_one_to_perf)
+{
+	int counters = read_number(SYSFS "pmu_desc/counters"), perf[MAX_EVENTS];
+	int fd = counting_context(0, 1, INSTRUCTIONS);
+
+	must(write_pmc(fd, 0, 1, COUNTING | REF_CYCLES));
+	must(write_pmd(fd, 0, 1, 0));
+	start_on_self(fd);
+	for (int i = 0; i < counters; i++)
+		perf[i] = open_perf_branches(true, 0);
+	stop(fd);
+	must(write_pmd(fd, 0, 0, 0));
+	count_loop(fd, MILLION);
+	EXPECT_LOOP(MILLION, read_pmd(fd, 0));
+	EXPECT_EQ(0, read_timed(fd, 0, 0, 1).reg_flags);
+	for (int i = 0; i < counters; i++)
+		EXPECT_GE(read_perf(perf[i]), MILLION / 2);
+}
+
+/* Skylake counts this, which is instructions, on its counter 1 and on no other. */
+#define ONLY_ON_1	0x01c0
+
+FIXTURE_NEEDING(skylake, !strcmp(read_text("/sys/devices/cpu/caps/pmu_name"), "skylake"),
+		"not a Skylake")
+
+static int branches_context(int count)
+{
+	int fd = counting_context(0, count, INSTRUCTIONS);
+
+	for (int num = 0; num < count; num++)
+		must(write_pmc(fd, 0, num, COUNTING | BRANCHES));
+	return fd;
+}
+
+TEST_F(skylake, a_choosy_event_gets_its_counter_from_any_register)
+{
+	for (int choosy = 0; choosy < 4; choosy++) {
+		int fd = branches_context(4);
+
+		must(write_pmc(fd, 0, choosy, COUNTING | ONLY_ON_1));
+		must(pfm_attach(fd, 0, gettid()));
+		EXPECT_EQ(-EBUSY, write_pmc(fd, 0, !choosy, COUNTING | ONLY_ON_1));
+		count_loop(fd, MILLION);
+		for (int num = 0; num < 4; num++)
+			EXPECT_LOOP(num == choosy ? MILLION : MILLION / 2, read_pmd(fd, num));
+		close(fd);
+	}
+}
+
+TEST_F(skylake, a_running_context_moves_over_for_perfs_choosy_event)
+{
+	for (int pinned = 0; pinned <= 1; pinned++) {
+		struct perf_event_attr attr = {
+			.type = PERF_TYPE_RAW, .config = ONLY_ON_1, .pinned = pinned,
+		};
+		int fd = branches_context(3), perf;
+
+		start_on_self(fd);
+		loop(MILLION);
+		perf = perf_open(attr, -1);
+		loop(MILLION);
+		stop(fd);
+		EXPECT_LOOP(MILLION, perf_read(perf).count);
+		for (int num = 0; num < 3; num++) {
+			EXPECT_LOOP(MILLION, read_pmd(fd, num));
+			EXPECT_EQ(0, read_timed(fd, 0, 0, num).reg_flags);
+		}
+		close(perf);
+		close(fd);
+	}
+}
+
+TEST_F(skylake, perfs_events_move_over_for_a_choosy_context)
+{
+	for (int pinned = 0; pinned <= 1; pinned++) {
+		int fd = counting_context(0, 1, INSTRUCTIONS), perf[3];
+
+		must(write_pmc(fd, 0, 0, COUNTING | ONLY_ON_1));
+		must(pfm_attach(fd, 0, gettid()));
+		for (int i = 0; i < 3; i++)
+			perf[i] = open_perf_branches(pinned, 0);
+		count_loop(fd, MILLION);
+		EXPECT_LOOP(MILLION, read_pmd(fd, 0));
+		for (int i = 0; i < 3; i++) {
+			EXPECT_LOOP(MILLION / 2, read_perf(perf[i]));
+			close(perf[i]);
+		}
+		close(fd);
+	}
+}
+
+TEST_F(skylake, another_context_moves_over_for_a_choosy_one)
+{
+	int plain = branches_context(3), choosy = counting_context(PFM_FL_SYSTEM_WIDE, 1, CYCLES);
+
+	pin(0, 0);
+	must(write_pmc(choosy, 0, 0, COUNTING | ONLY_ON_1));
+	must(pfm_attach(choosy, 0, 0));
+	start_on_self(plain);
+	count_loop(choosy, MILLION);
+	stop(plain);
+	EXPECT_GE(read_pmd(choosy, 0), MILLION);
+	EXPECT_EQ(0, read_timed(choosy, 0, 0, 0).reg_flags);
+	for (int num = 0; num < 3; num++)
+		EXPECT_LOOP(MILLION / 2, read_pmd(plain, num));
 }
 
 TEST_F(intel, an_architectural_event_that_is_missing_is_refused)
@@ -275,17 +387,78 @@ TEST_F(intel, an_architectural_event_that_is_missing_is_refused)
 }
 
 /* From Zen on, floating-point operations are right only on two merged counters. */
-TEST_F(amd, an_event_that_needs_a_pair_of_counters_is_refused)
-{
-	long family = strtol(read_text(SYSFS "pmu_desc/model") + strlen("AMD family "), NULL, 16);
-	int fd = counting_context(0, 0, INSTRUCTIONS);
+#define FLOPS	0xff03
 
-	EXPECT_EQ(family >= 0x17 ? -EOPNOTSUPP : 0, write_pmc(fd, 0, 0, 0xff03 | COUNTING));
+/* Each turn is one addition of four floats. */
+static void add_floats(uint64_t turns)
+{
+#ifdef __SSE__
+	while (turns--)
+		asm volatile("addps %%xmm0, %%xmm0" : : : "xmm0");
+#elif defined(__i386__)
+	/* Without SSE the compiler keeps nothing in that register. */
+	while (turns--)
+		asm volatile("addps %xmm0, %xmm0");
+#endif
+}
+
+static uint64_t flops_by_perf(uint64_t turns)
+{
+	int perf = perf_open((struct perf_event_attr) { .type = PERF_TYPE_RAW, .config = FLOPS }, -1);
+	uint64_t count;
+
+	add_floats(turns);
+	count = perf_read(perf).count;
+	close(perf);
+	return count;
+}
+
+TEST_F(amd, pairs_of_counters_count_beside_single_ones)
+{
+	int free = read_number(SYSFS "pmu_desc/counters_free"), pairs = free / 2;
+	int fd = counting_context(0, free - pairs, INSTRUCTIONS);
+
+	EXPECT_COUNT(4 * MILLION, flops_by_perf(MILLION));
+	/* They come last, when the single events already have counters. */
+	for (int num = free % 2; num < free - pairs; num++)
+		must(write_pmc(fd, 0, num, COUNTING | FLOPS));
+	start_on_self(fd);
+	EXPECT_EQ(-EBUSY, write_pmc(fd, 0, free - pairs, event_code(INSTRUCTIONS, USER)));
+	for (int round = 0; round < 10; round++) {
+		add_floats(MILLION / 10);
+		leave_cpu();
+	}
+	stop(fd);
+	for (int num = free % 2; num < free - pairs; num++)
+		EXPECT_COUNT(4 * MILLION, read_pmd(fd, num));
+	EXPECT_EQ(0, read_timed(fd, 0, 0, 0).reg_flags);
 	EXPECT_EQ(-EINVAL, write_pmc(fd, 0, PMC_FIXED, 0));
 }
 
-/* They come from the bottom, which is where perf puts its own events. */
-TEST_F(x86, perf_events_move_off_the_counters_that_are_borrowed)
+TEST_F(amd, a_pair_of_counters_samples)
+{
+	const uint64_t period = 400000;
+	struct ring ring = ring_open(0, (struct pfm_ring_arg) { .data_size = getpagesize() });
+	struct pfarg_pmd_attr pmd = { .reg_value = -period, .reg_short_reset = -period };
+	int single = counting_context(0, read_number(SYSFS "pmu_desc/counters_free"), INSTRUCTIONS);
+
+	must(write_pmc(ring.fd, 0, 0, COUNTING | FLOPS));
+	must(pfm_write(ring.fd, 0, PFM_RW_PMD_ATTR, &pmd, sizeof(pmd)));
+	start_on_self(ring.fd);
+	add_floats(20 * period / 4 + period / 8);
+	must(detach(ring.fd));
+	EXPECT_COUNT(20, ring_count(&ring, PERF_RECORD_SAMPLE));
+	EXPECT_COUNT(20 * period + period / 2, read_timed(ring.fd, 0, 0, 0).reg_count);
+	EXPECT_FALSE(logged_unknown_nmi());
+
+	/* Both halves are ordinary counters again. */
+	must(pfm_attach(single, 0, gettid()));
+	count_loop(single, MILLION);
+	for (int num = 0; num < read_number(SYSFS "pmu_desc/counters_free"); num++)
+		EXPECT_LOOP(MILLION, read_pmd(single, num));
+}
+
+TEST_F(x86, perf_events_count_on_while_a_context_comes_and_goes)
 {
 	int perf[] = { open_perf_branches(false, 0), open_perf_branches(false, 0) };
 	int fd = counting_context(0, 1, INSTRUCTIONS);
@@ -367,9 +540,9 @@ TEST_F(x86, rdpmc_finds_nothing_of_another_process)
 	before = counters_in_use();
 	child = spawn_stopped(count_then_stop, NULL);
 	run_to_stop(child);
-	EXPECT_LE(counters_in_use(), before) TH_LOG("while the counters are lent");
+	EXPECT_LE(counters_in_use(), before) TH_LOG("while the counters are leased");
 	kill_and_reap(child);
-	EXPECT_LE(counters_in_use(), before) TH_LOG("after they are repaid");
+	EXPECT_LE(counters_in_use(), before) TH_LOG("after its exit");
 }
 
 TEST_F(x86, allowing_rdpmc_leaves_running_counters_alone)
@@ -387,37 +560,19 @@ TEST_F(x86, allowing_rdpmc_leaves_running_counters_alone)
 }
 #endif
 
-/* The watchdog is on, and the administrator lets perfmon have every counter. */
-FIXTURE(watchdog) {
-	char limit[16];
-	int counters;
-};
-
-FIXTURE_SETUP(watchdog)
-{
-	if (!have_x86() || !read_number("/proc/sys/kernel/nmi_watchdog"))
-		SKIP(return, "no x86 PMU, or no NMI watchdog");
-	self->counters = read_number(SYSFS "pmu_desc/counters");
-	snprintf(self->limit, sizeof(self->limit), "%ld", read_number(SYSFS "max_counters"));
-	must(write_text(SYSFS "max_counters", read_text(SYSFS "pmu_desc/counters")));
-	pin(0, 0);
-}
-
-FIXTURE_TEARDOWN_PARENT(watchdog)
-{
-	if (self->counters)
-		must(write_text(SYSFS "max_counters", self->limit));
-}
+FIXTURE_NEEDING(watchdog, have_x86() && read_number("/proc/sys/kernel/nmi_watchdog"),
+		"no x86 PMU, or no NMI watchdog")
 
 TEST_F_TIMEOUT(watchdog, keeps_its_counter_and_fires_while_all_others_are_taken, 300)
 {
-	/* Intel's watchdog has a fixed counter, so there a pinned event stands in. */
-	int perf = backend_is("intel") ? open_perf_branches(true, 0) : -1;
-	int all = counting_context(0, self->counters, INSTRUCTIONS);
-	int fd = counting_context(0, self->counters - 1, INSTRUCTIONS);
+	/* Intel's watchdog has the fixed counter for cycles, and AMD's a general one. */
+	int counters = read_number(SYSFS "pmu_desc/counters") - backend_is("amd");
+	int all = counting_context(0, counters + 1, CYCLES);
+	int fd = counting_context(0, counters, INSTRUCTIONS);
 	uint64_t length = 0, pmis, deadline;
 
-	EXPECT_EQ(self->counters - 1, read_number(SYSFS "pmu_desc/counters_free"));
+	pin(0, 0);
+	EXPECT_EQ(counters, read_number(SYSFS "pmu_desc/counters_free"));
 	EXPECT_EQ(-EBUSY, pfm_attach(all, 0, gettid()));
 	ASSERT_EQ(0, pfm_attach(fd, 0, gettid()));
 
@@ -427,10 +582,8 @@ TEST_F_TIMEOUT(watchdog, keeps_its_counter_and_fires_while_all_others_are_taken,
 		ASSERT_LT(now_ns(), deadline);
 		count_loop(fd, 100 * MILLION);
 	}
-	for (int num = 0; num < self->counters - 1; num++)
+	for (int num = 0; num < counters; num++)
 		EXPECT_BETWEEN(length, read_pmd(fd, num), length + length / 100000 + slack(length));
-	if (perf >= 0)
-		EXPECT_GE(read_perf(perf), length / 2);
 }
 
 /* Returns how many samples perf took, at @period branches, while @fd counted a loop. */
@@ -455,6 +608,7 @@ TEST_F_TIMEOUT(watchdog, perf_and_perfmon_sample_together_and_no_nmi_is_unknown,
 {
 	const uint64_t samples = 300, period = 200000;
 
+	pin(0, 0);
 	/* perf's NMI drifts past ours, by two instructions a time in the second round. */
 	for (uint64_t drift = 0; drift < 2; drift++) {
 		struct ring ring = ring_open(0, (struct pfm_ring_arg) {
@@ -496,12 +650,13 @@ TEST_F(x86, a_counter_is_never_armed_for_less_than_the_least_period)
 	EXPECT_BETWEEN(read_number(SYSFS "pmu_desc/min_period"), latest, 1000);
 }
 
-TEST_F(intel, the_codes_that_stand_for_fixed_counters_are_refused)
+/* Intel's tables have these for core cycles and slots. A general counter would count nothing. */
+TEST_F(intel, other_codes_that_stand_for_fixed_counters_are_refused)
 {
 	int fd = must(pfm_create(0, NULL, NULL, NULL, 0));
 
-	for (uint64_t code = 0x100; code <= 0x400; code += 0x100)
-		EXPECT_EQ(-EOPNOTSUPP, write_pmc(fd, 0, 0, COUNTING | code));
+	EXPECT_EQ(-EOPNOTSUPP, write_pmc(fd, 0, 0, COUNTING | 0x200));
+	EXPECT_EQ(-EOPNOTSUPP, write_pmc(fd, 0, 0, COUNTING | 0x400));
 }
 
 TEST_HARNESS_MAIN

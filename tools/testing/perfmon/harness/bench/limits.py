@@ -37,6 +37,7 @@ COMPARED = {
     "read": ("read by system call", 0.45),
     "user_read": ("read in user mode", 0.80),
     "switch": ("added to a switch out and in", 0.15),
+    "displacing_switch": ("the same, displacing perf's events", 1.0),
     "sample": ("one sample", 0.65),
     "ptrace_stop": ("read and re-arm at a ptrace stop", 1.0),
     "ptrace_snapshot": ("the same, reading by snapshot", 1.0),

@@ -23,6 +23,8 @@ GUESTS = {"arm64": guests.A57, "x86_64": dataclasses.replace(guests.INTEL, icoun
 COMMAND = """
 mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
+# A rotation of flexible events must not fall into the one run that is logged.
+for file in /sys/bus/event_source/devices/*/perf_event_mux_interval_ms; do echo 10000 >$file; done
 ./bench --icount
 """
 # The benchmark is linked far from every other program, because QEMU's breakpoints stop any
@@ -98,7 +100,7 @@ def _check_agreement(costs: dict[str, dict[str, Cost]]) -> None:
     for name in limits.COMPARED:
         for side, cost in costs[name].items():
             bare = costs["bare_switch"]["perfmon"].amount
-            timed = cost.amount + {"switch": bare,
+            timed = cost.amount + {"switch": bare, "displacing_switch": bare,
                                    "marker": bare + costs["silent_switch"][side].amount}.get(name, 0)
             logged = sum(cost.profile.values())
             if abs(logged - timed) > CALLING_CODE + timed / 100:

@@ -67,6 +67,7 @@ def jobs() -> list[Job]:
     return [
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
         _selftests("deep-idle", WITH_GICV2, DEEP_IDLE, "idle_test"),
+        kselftest.job(guests.BIG_LITTLE, ["mixed_test"]),
         Job("no-interrupt", _without_interrupt),
         kselftest.job(guests.DEBUG, ["distro_test"], label="-distro"),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),

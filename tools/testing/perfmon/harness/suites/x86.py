@@ -31,6 +31,8 @@ DESCRIPTION = "/sys/kernel/perfmon/pmu_desc"
 def _selftests(guest: Guest, programs: Sequence[str] = (), compat: bool = False,
                watchdog: bool = False) -> Job:
     ours = f"x86_test -F {'amd' if 'Intel' in guest.cpu else 'intel'}"
+    if guest is not guests.SKYLAKE:
+        ours += " -F skylake"
     if guest.smp > 1:
         ours += "".join(f" -T {name}" for name in SWEEPS)
     if watchdog:
@@ -78,8 +80,9 @@ def jobs() -> list[Job]:
         *(kselftest.job(replace(guest, icount=True),
                         [" -t ".join([program, *tests]) for program, tests in STEADY.items()],
                         label="-icount") for guest in (INTEL, AMD)),
-        # Skylake has events that need certain counters, and Gracemont has reference cycles.
-        _selftests(_intel("skylake", 94)),
+        # Skylake has events that need certain counters, and Gracemont has reference cycles on all.
+        _selftests(guests.SKYLAKE, ["lease_test"]),
+        kselftest.job(guests.ALDER_LAKE, ["mixed_test"]),
         _selftests(guests.GRACEMONT),
         _refused(_intel("nehalem", 26), "Nehalem"),
         _refused(replace(_intel("haswell-smt", 60), smp=2,

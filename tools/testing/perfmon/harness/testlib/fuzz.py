@@ -20,7 +20,15 @@ from ..shell import Failure, run, say
 
 FUZZ = cache.TESTING / "fuzz"
 LIBRARY = userland.LIBRARY
-GUESTS = {"arm64": guests.TRACE_DEBUG_SMP, "x86_64": guests.X86_DEBUG_SMP}
+# Each has two types of core. The arm64 one has trace units too, and its overflows are NMIs.
+GUESTS = {
+    "arm64": dataclasses.replace(
+        guests.BIG_LITTLE_DEBUG, cpu=f"{guests.BIG_LITTLE.cpu},{guests.UNITS}",
+        kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1"),
+    "x86_64": guests.ALDER_LAKE_DEBUG,
+}
+# AMD's pairs are on no machine of those, so this guest gets a part of the calls besides.
+PAIRS = dataclasses.replace(guests.X86_DEBUG_SMP, name="zen4-debug", cpu=guests.ZEN4.cpu)
 PARSERS = {
     "recording": sorted((REPO / "tools/perfmon/data").glob("[!w]*.c")) +
                  [REPO / "tools/perfmon/data/walk.c", LIBRARY / "record.c"],
@@ -104,4 +112,6 @@ def main() -> int:
     for guest in [one] if one else GUESTS.values():
         say(f"Fuzzing the calls on {guest.arch.name} with SEED={seed}")
         say(fuzz_calls(guest, seed, calls, first_round, echo=True))
+        if guest.arch is PAIRS.arch:
+            say(fuzz_calls(PAIRS, seed, calls // 5, first_round, echo=True))
     return 0
