@@ -134,8 +134,9 @@ struct pfm_counting_ops {
  *	RCU, and may miss an event that is being moved.
  * @can_move: optional: return whether this CPU's pinned perf events would all find
  *	counters outside @mask. With @cpu_only, those of tasks do not matter.
- * @refused: optional: describe, by @allowed and @traits, the choosiest of the
- *	events that perf has just failed to schedule on this CPU
+ * @refused: optional: describe, by @allowed and @traits, number @n of the events
+ *	that perf has just failed to schedule on this CPU. Returns false past the
+ *	last. Without it, each is taken to need any one general counter.
  *
  * The last three are for PMUs that perf drives too.
  */
@@ -149,7 +150,7 @@ struct pfm_leasing_ops {
 	u32 (*occupants)(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
 			 struct perf_event **events);
 	bool (*can_move)(u32 mask, bool cpu_only);
-	void (*refused)(struct pfm_counter *counter);
+	bool (*refused)(unsigned int n, struct pfm_counter *counter);
 };
 
 /**

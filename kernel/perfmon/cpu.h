@@ -16,7 +16,7 @@
  * @pmu: the CPU's PMU, or NULL if perfmon serves none there
  * @pmu_bit: the bit of that PMU's ID, or 0
  * @contended: a flexible perf event is waiting for them
- * @gave_back: some have gone back since then, which that event has not been offered
+ * @gave_back: some have gone back to perf, which has yet to put that event on them
  * @wanting: a running instance is waiting for more
  * @retry: something has changed that may let such an instance have them
  * @too_few: what @free was when that instance was last refused

@@ -9,7 +9,8 @@
  * that its sets were matched to. A claim binds nothing else, and the instance may
  * well run on other counters.
  *
- * Nothing here interrupts another CPU.
+ * Looking at other CPUs interrupts none. Reserving the backend may, once, as perf's
+ * first event does.
  */
 
 #include <linux/sched.h>
@@ -17,17 +18,28 @@
 #include "fit.h"
 #include "lease.h"
 
-/* Return: the counters that @demand would take, with those in @preferred first; or 0. */
-static u32 match_counters(const struct pfm_demand *demand, u32 counters, u32 preferred, u32 claimed)
+/*
+ * Finds room for @demand on @pmu, beside perf events on the counters in @perf and
+ * other instances' @claimed ones. What is on a general counter is taken to be able
+ * to move to another, as it mostly can. The counters in @preferred go first.
+ *
+ * Return: the further counters that are then in use, or 0 if it does not fit.
+ */
+static u32 match_counters(const struct pfm_pmu *pmu, const struct pfm_demand *demand, u32 perf,
+			  u32 claimed, u32 preferred)
 {
-	const u32 offers[] = { counters & ~claimed & preferred, counters & ~claimed };
+	u32 general = pmu->counters & ~pmu->fixed, others = perf | claimed, taken;
+	u32 offers[] = { pmu->counters & ~others & preferred, pmu->counters & ~others };
 	struct pfm_match match;
 
 	pfm_match_init(&match);
-	if (!pfm_match_demand(&match, demand, offers, ARRAY_SIZE(offers)) ||
-	    hweight32(match.used | claimed) > READ_ONCE(pfm_lease_limit))
+	if (!demand->whole)
+		pfm_match_strangers(&match, others & general, general);
+	if (!pfm_match_demand(&match, demand, offers, ARRAY_SIZE(offers)))
 		return 0;
-	return match.used;
+
+	taken = match.used & ~others;
+	return hweight32(taken | claimed) <= READ_ONCE(pfm_lease_limit) ? taken : 0;
 }
 
 /*
@@ -55,7 +67,7 @@ static u32 claims_of_others(struct pfm_target *target, unsigned int id,
 static u32 match_beside_kernel(const struct pfm_pmu *pmu, const struct cpumask *cpus,
 			       const struct pfm_demand *demand, u32 preferred, u32 claimed)
 {
-	u32 alone = match_counters(demand, pmu->counters, preferred, claimed), taken;
+	u32 alone = match_counters(pmu, demand, 0, claimed, preferred), taken;
 	struct pfm_perf_use use;
 	unsigned int cpu;
 
@@ -64,7 +76,7 @@ static u32 match_beside_kernel(const struct pfm_pmu *pmu, const struct cpumask *
 
 	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
 		pfm_perf_peek(pmu, cpu, &use);
-		taken = match_counters(demand, pmu->counters & ~use.kernel, preferred, claimed);
+		taken = match_counters(pmu, demand, use.kernel, claimed, preferred);
 		if (taken)
 			return taken;
 	}
@@ -148,10 +160,12 @@ int pfm_claim_for_instance(struct pfm_instance *inst, struct pfm_target *target)
 int pfm_claim_for_set(struct pfm_set *set, const struct pfm_demand *demand, u8 pmus)
 {
 	struct pfm_instance *inst = set->inst;
-	u32 claims[PFM_MAX_PMUS];
+	u32 claims[PFM_MAX_PMUS] = {};
 	int err;
 
-	memcpy(claims, inst->claims, sizeof(claims));
+	/* To keep a write cheap, the claims of several sets are not worked out again. */
+	if (inst->nr_sets > 1)
+		memcpy(claims, inst->claims, sizeof(claims));
 	err = claim_counters(set, demand, pmus, inst->target, claims);
 	if (!err)
 		store_claims(inst, claims);
@@ -175,32 +189,33 @@ unsigned int pfm_counters_claimed(const struct pfm_instance *inst)
 }
 
 /*
- * Return: the counters that pinned CPU events leave on @cpu, which has PMU @id.
+ * Return: the counters that pinned CPU events have on @cpu, which has PMU @id.
  * The claims of its contexts, other than @ctx, are stored in @claimed.
  */
-static u32 counters_left_on_cpu(unsigned int id, unsigned int cpu, const struct pfm_context *ctx,
-				u32 *claimed)
+static u32 pinned_on_cpu(unsigned int id, unsigned int cpu, const struct pfm_context *ctx,
+			 u32 *claimed)
 {
 	const struct pfm_pmu *pmu = pfm_pmu(&pfm_registers, id);
 	struct pfm_perf_use use;
 
 	pfm_perf_peek(pmu, cpu, &use);
 	*claimed = claims_of_others(&per_cpu(pfm_cpu, cpu).target, id, ctx, false);
-	return pmu->counters & ~use.pinned_cpu;
+	return use.pinned_cpu;
 }
 
 /* Return: the general counters that a thread could get now on every CPU of PMU @id. */
 unsigned int pfm_counters_free(unsigned int id)
 {
 	const struct pfm_pmu *pmu = pfm_pmu(&pfm_registers, id);
+	u32 general = pmu->counters & ~pmu->fixed;
 	int limit = READ_ONCE(pfm_lease_limit);
-	int least = min_t(int, limit, hweight32(pmu->counters & ~pmu->fixed));
+	int least = min_t(int, limit, hweight32(general));
 	unsigned int cpu;
 
 	for_each_cpu_and(cpu, pmu->cpus, cpu_online_mask) {
-		u32 claimed, left = counters_left_on_cpu(id, cpu, NULL, &claimed) & ~pmu->fixed;
+		u32 claimed, left = general & ~pinned_on_cpu(id, cpu, NULL, &claimed);
 
-		least = min3(least, (int)hweight32(left) - (int)hweight32(claimed & ~pmu->fixed),
+		least = min3(least, (int)hweight32(left) - (int)hweight32(claimed & general),
 			     limit - (int)hweight32(claimed));
 	}
 	return max(least, 0);
@@ -209,12 +224,13 @@ unsigned int pfm_counters_free(unsigned int id)
 static bool fits_on_every_cpu(const struct pfm_context *ctx, unsigned int id,
 			      const struct pfm_demand *demand)
 {
+	const struct pfm_pmu *pmu = pfm_pmu(&pfm_registers, id);
 	unsigned int cpu;
 
-	for_each_cpu_and(cpu, pfm_pmu(&pfm_registers, id)->cpus, cpu_online_mask) {
-		u32 claimed, left = counters_left_on_cpu(id, cpu, ctx, &claimed);
+	for_each_cpu_and(cpu, pmu->cpus, cpu_online_mask) {
+		u32 claimed, pinned = pinned_on_cpu(id, cpu, ctx, &claimed);
 
-		if (!match_counters(demand, left, 0, claimed))
+		if (!match_counters(pmu, demand, pinned, claimed, 0))
 			return false;
 	}
 	return true;

@@ -112,8 +112,8 @@ void pfm_lease_end_contention(struct pfm_cpu *cpu)
 }
 
 /*
- * This CPU has come online. It may still have a lease, as monitored threads could
- * run on it while it was going down.
+ * This CPU has come online. It may still have a lease: nothing ends that as it goes
+ * down, since monitored threads can run on it until the last moment.
  */
 void pfm_lease_begin(struct pfm_cpu *cpu)
 {

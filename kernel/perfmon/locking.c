@@ -33,6 +33,9 @@
  *             pfm_target.lock
  *               pfm_target.links_lock
  *
+ * The mutexes for the hooks' key and for reserving the backend are taken only by
+ * the first context and the first attach, and so by no fork or exit.
+ *
  * No user memory is touched under pfm_context.lock or pfm_cpus_lock.
  */
 

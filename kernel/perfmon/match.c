@@ -146,6 +146,24 @@ bool pfm_match_demand(struct pfm_match *match, const struct pfm_demand *demand, 
 	return true;
 }
 
+bool pfm_demand_fits(const struct pfm_demand *demand, u32 counters)
+{
+	struct pfm_match match __uninitialized;
+
+	pfm_match_init(&match);
+	return pfm_match_demand(&match, demand, &counters, 1);
+}
+
+/* Adds an event on each of the unused @counters, of which we know only that it suits @allowed. */
+void pfm_match_strangers(struct pfm_match *match, u32 counters, u32 allowed)
+{
+	match->used |= counters;
+	for (; counters; counters &= counters - 1) {
+		match->allowed[match->nr] = allowed;
+		put_on_counter(match, match->nr++, __ffs(counters));
+	}
+}
+
 /* Adds the events in @list on the @counters that they have now, none of which is used. */
 void pfm_match_running(struct pfm_match *match, const struct pfm_counter *list, u32 counters)
 {

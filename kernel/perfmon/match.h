@@ -70,6 +70,8 @@ static inline u32 pfm_match_counters(const struct pfm_match *match, unsigned int
 
 bool pfm_match_demand(struct pfm_match *match, const struct pfm_demand *demand, const u32 *offers,
 		      unsigned int nr_offers);
+bool pfm_demand_fits(const struct pfm_demand *demand, u32 counters);
+void pfm_match_strangers(struct pfm_match *match, u32 counters, u32 allowed);
 void pfm_match_running(struct pfm_match *match, const struct pfm_counter *list, u32 counters);
 
 #endif /* _PERFMON_MATCH_H */

@@ -25,19 +25,42 @@ static unsigned int rank_of_pinned_event(struct perf_event *leader)
 	       (privileged ? PFM_RANK_PRIVILEGED : 0);
 }
 
+static void describe_group(struct perf_event *leader, const struct pfm_pmu *pmu,
+			   struct pfm_demand *group)
+{
+	const struct pfm_leasing_ops *ops = &pfm_registers.hardware->leasing;
+	struct pfm_counter counter = { .allowed = pmu->counters & ~pmu->fixed };
+	struct perf_event *sibling;
+
+	pfm_demand_init(group, NULL);
+	if (ops->refused) {
+		while (group->nr < PFM_MAX_COUNTERS && ops->refused(group->nr, &counter))
+			pfm_demand_add(group, &counter);
+		return;
+	}
+
+	/* More events than general counters can be a group only if some suit a fixed one. */
+	if (leader->pmu == pmu->perf)
+		pfm_demand_add(group, &counter);
+	for_each_sibling_event(sibling, leader)
+		if (sibling->pmu == pmu->perf && sibling->state > PERF_EVENT_STATE_OFF &&
+		    group->nr < hweight32(counter.allowed))
+			pfm_demand_add(group, &counter);
+}
+
 /* Tries what costs our instances the least first. Return: whether a counter went back. */
 static bool make_room_for_group(struct pfm_cpu *cpu, struct perf_event *leader)
 {
-	const struct pfm_leasing_ops *ops = &pfm_registers.hardware->leasing;
-	const struct pfm_pmu *pmu = cpu->lease.pmu;
-	struct pfm_counter event = { .allowed = pmu->counters & ~pmu->fixed };
+	struct pfm_demand group __uninitialized;
 
 	if (pfm_lease_give_back(cpu, U32_MAX))
 		return true;
-	if (ops->refused)
-		ops->refused(&event);
-	return pfm_share_step_aside(cpu, &event) ||
-	       (leader->attr.pinned && pfm_share_recall(cpu, rank_of_pinned_event(leader)));
+
+	describe_group(leader, cpu->lease.pmu, &group);
+	if (!group.nr)
+		return false;
+	return pfm_share_step_aside(cpu, &group) ||
+	       (leader->attr.pinned && pfm_share_recall(cpu, &group, rank_of_pinned_event(leader)));
 }
 
 bool __perfmon_recall(struct perf_event *leader)

@@ -136,7 +136,8 @@ static noinline bool choose_counters(struct pfm_instance *inst, struct pfm_set *
 		pfm_set_choose_counters(set, lease->free);
 	if (!set->taken ||
 	    (inst->nr_sets > 1 && inst->claims[__ffs(lease->pmu_bit)] & ~lease->held)) {
-		lease->asked_at = lease->asked_at ?: now;
+		if (!lease->asked_at && !in_nmi())
+			lease->asked_at = now;
 		pfm_cpu_retry_lease(cpu);
 	}
 	return set->taken;

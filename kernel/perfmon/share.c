@@ -161,14 +161,12 @@ static bool part_is_unchanged(const struct plan *plan, const struct part *part)
 }
 
 /*
- * Gives the lease the counters in @wanted, and each instance its own as of @now.
- * If @spare_none, all other free counters go back to perf.
+ * Makes the lease the counters in @wanted, and gives each instance its own as of @now.
  *
  * Return: false if taking an instance off the hardware ended its set's turn, so
  * that the plan no longer holds for all.
  */
-static bool carry_out_plan(struct pfm_cpu *cpu, struct plan *plan, u32 wanted, bool spare_none,
-			   u64 now)
+static bool carry_out_plan(struct pfm_cpu *cpu, struct plan *plan, u32 wanted, u64 now)
 {
 	struct pfm_lease *lease = &cpu->lease;
 	struct part *part;
@@ -181,8 +179,7 @@ static bool carry_out_plan(struct pfm_cpu *cpu, struct plan *plan, u32 wanted, b
 		holds &= part->inst->active == part->set;
 	}
 
-	if (spare_none)
-		pfm_lease_give_back(cpu, ~wanted);
+	pfm_lease_give_back(cpu, ~wanted);
 	pfm_lease_extend(cpu, wanted & ~lease->held, &plan->perf);
 
 	/* Those that are not placed go last, or they could take counters meant for others. */
@@ -216,11 +213,13 @@ static u32 counters_for_later_turns(const struct plan *plan, const struct pfm_le
 	return later & pfm_lease_vacant(lease, &plan->perf);
 }
 
+/* Return: false if more may be possible now, so that this should be done again. */
 static bool share_out(struct pfm_cpu *cpu, u64 now)
 {
 	unsigned int limit = READ_ONCE(pfm_lease_limit);
 	struct pfm_lease *lease = &cpu->lease;
 	struct plan *plan = begin_plan(cpu);
+	const struct pfm_perf_use *perf = &plan->perf;
 	struct part *part;
 	u32 wanted, all;
 
@@ -228,16 +227,18 @@ static bool share_out(struct pfm_cpu *cpu, u64 now)
 	for_each_part(part, plan)
 		place_instance(plan, part, lease);
 
+	/* The lease keeps the free counters that it has, unless perf or the limit is short. */
 	wanted = plan->match.used;
-	if (!lease->contended && !(wanted & plan->perf.all)) {
-		all = wanted | lease->held | counters_for_later_turns(plan, lease);
+	if (!(wanted & perf->all)) {
+		all = wanted | lease->held;
+		if (!lease->contended)
+			all |= counters_for_later_turns(plan, lease);
 		if (hweight32(all) <= limit)
-			return carry_out_plan(cpu, plan, all, false, now);
+			return carry_out_plan(cpu, plan, all, now);
 	}
-	/* If perf is waiting already, the caller sees to that when it is safe to. */
-	return carry_out_plan(cpu, plan, wanted,
-			      wanted & plan->perf.all || hweight32(wanted | lease->held) > limit,
-			      now);
+	/* A pinned group that loses one counter may leave all its others vacant. */
+	return carry_out_plan(cpu, plan, wanted, now) &&
+	       !(wanted & (perf->pinned_task | perf->pinned_cpu));
 }
 
 static bool instances_may_get_more(struct pfm_cpu *cpu)
@@ -257,7 +258,9 @@ static bool instances_may_get_more(struct pfm_cpu *cpu)
  */
 bool pfm_share_put_off(struct pfm_cpu *cpu)
 {
-	cpu->lease.asked_at = 0;
+	/* An NMI can come between another request and its settling, and must not spoil that. */
+	if (!in_nmi())
+		cpu->lease.asked_at = 0;
 	return instances_may_get_more(cpu) || (cpu->lease.contended && cpu->lease.free);
 }
 
@@ -291,25 +294,25 @@ void pfm_share_settle(struct pfm_cpu *cpu, bool keep_free)
 }
 
 /**
- * pfm_share_step_aside - move running instances off a counter that a perf event needs
+ * pfm_share_step_aside - move running instances off counters that perf events need
  * @cpu: this CPU, whose lease has no free counter
- * @event: the counters that suit the event
+ * @group: what those events ask for
  *
- * They move to vacant counters that do not suit it, so they lose nothing.
+ * They move to vacant counters that do not suit the events, so they lose nothing.
  *
  * Return: whether a counter went back to perf.
  */
-bool pfm_share_step_aside(struct pfm_cpu *cpu, const struct pfm_counter *event)
+bool pfm_share_step_aside(struct pfm_cpu *cpu, const struct pfm_demand *group)
 {
 	struct pfm_lease *lease = &cpu->lease;
 	struct plan *plan = begin_plan(cpu);
-	struct pfm_demand demand __uninitialized;
+	u32 vacant, theirs = 0;
 	struct part *part;
-	u32 vacant, its;
 
 	pfm_perf_survey(lease->pmu, &plan->perf);
 	vacant = pfm_lease_vacant(lease, &plan->perf);
-	if (!vacant)
+	/* If the vacant counters would do as they are, the events failed for another reason. */
+	if (hweight32(vacant) < group->nr || pfm_demand_fits(group, vacant))
 		return false;
 
 	for_each_part(part, plan) {
@@ -318,39 +321,37 @@ bool pfm_share_step_aside(struct pfm_cpu *cpu, const struct pfm_counter *event)
 		if (part->placed)
 			pfm_match_running(&plan->match, part->set->hardware, part->inst->counters);
 	}
-	pfm_demand_init(&demand, NULL);
-	pfm_demand_add(&demand, event);
-	if (!pfm_match_demand(&plan->match, &demand, &vacant, 1))
+	if (!pfm_match_demand(&plan->match, group, &vacant, 1))
 		return false;
 
-	/* If it suits a vacant counter, it failed for some other reason. */
-	its = pfm_match_counters(&plan->match, plan->match.nr - 1);
-	if (!(its & lease->held))
-		return false;
-	carry_out_plan(cpu, plan, plan->match.used & ~its, true, pfm_now());
+	for (unsigned int i = 1; i <= group->nr; i++)
+		theirs |= pfm_match_counters(&plan->match, plan->match.nr - i);
+	carry_out_plan(cpu, plan, plan->match.used & ~theirs, pfm_now());
 	return true;
 }
 
 /**
- * pfm_share_recall - take an instance's counters for a pinned perf event
+ * pfm_share_recall - take an instance's counters for a pinned group of perf events
  * @cpu: this CPU
- * @rank: the event's
+ * @group: what its events ask for
+ * @rank: its rank
  *
- * Return: whether any instance that had counters ranks lower. The lowest has
- * then lost them all, and asks for others once perf is done.
+ * Return: whether any instance that had counters ranks lower, and that may help.
+ * The lowest has then lost them all, and asks for others once perf is done.
  */
-bool pfm_share_recall(struct pfm_cpu *cpu, unsigned int rank)
+bool pfm_share_recall(struct pfm_cpu *cpu, const struct pfm_demand *group, unsigned int rank)
 {
 	struct pfm_instance *inst, *loser = NULL;
+	u32 within_reach = cpu->lease.pmu->counters;
 	u64 now = pfm_now();
 
 	pfm_for_each_local_instance(inst, cpu) {
-		if (inst->counters && rank_of(inst) < rank) {
+		if (rank_of(inst) >= rank)
+			within_reach &= ~inst->counters;
+		else if (inst->counters && (!loser || rank_of(inst) < rank_of(loser)))
 			loser = inst;
-			rank = rank_of(inst);
-		}
 	}
-	if (!loser)
+	if (!loser || !pfm_demand_fits(group, within_reach))
 		return false;
 
 	pfm_instance_hold(loser, now);

@@ -4,6 +4,7 @@
 #define _PERFMON_SHARE_H
 
 #include "cpu.h"
+#include "match.h"
 
 /*
  * What makes up the rank of an instance or a pinned perf event. One can take
@@ -19,7 +20,7 @@ enum {
 /* All are for this CPU, between pfm_cpu_enter() and pfm_cpu_leave(). */
 bool pfm_share_put_off(struct pfm_cpu *cpu);
 void pfm_share_settle(struct pfm_cpu *cpu, bool keep_free);
-bool pfm_share_step_aside(struct pfm_cpu *cpu, const struct pfm_counter *event);
-bool pfm_share_recall(struct pfm_cpu *cpu, unsigned int rank);
+bool pfm_share_step_aside(struct pfm_cpu *cpu, const struct pfm_demand *group);
+bool pfm_share_recall(struct pfm_cpu *cpu, const struct pfm_demand *group, unsigned int rank);
 
 #endif /* _PERFMON_SHARE_H */

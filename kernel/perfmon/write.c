@@ -159,9 +159,9 @@ static int check_room_after(const struct pfm_registers *regs, const struct pmc_c
 	u8 pmus = pfm_set_own_pmus(change->set);
 	struct pfm_demand demand;
 	unsigned int slot;
+	int err;
 
-	/* A write that adds no event must work even if the counters have since run short. */
-	if (!(change->pmds & change->counting & pfm_hardware_slots(regs)))
+	if (!(change->pmds & pfm_hardware_slots(regs)))
 		return 0;
 
 	pfm_demand_init(&demand, regs->hardware);
@@ -173,7 +173,9 @@ static int check_room_after(const struct pfm_registers *regs, const struct pmc_c
 		pfm_demand_add(&demand, changes ? &change->counters[n] : &pmd->counter);
 		pmus &= changes ? change->pmus[n] : pmd->pmus;
 	}
-	return pfm_check_room_for_change(change->set, &demand, pmus);
+	err = pfm_check_room_for_change(change->set, &demand, pmus);
+	/* A write that only turns an event off must work even if the counters have run short. */
+	return change->pmds & change->counting ? err : 0;
 }
 
 static int apply_pmc_change(struct pfm_instance *root, void *arg)

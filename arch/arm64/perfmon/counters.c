@@ -62,6 +62,19 @@ static void keep_guests_out(struct pfm_counter *list, u32 mask)
 	kvm_set_pmu_events(mask, &host_only);
 }
 
+/*
+ * Under VHE, KVM edits the filters when it loads a vCPU. If one is loaded now, ours
+ * have just been written over that. kvm_vcpu_pmu_resync_el0() would see to it only
+ * in an interrupt, but we also move counters when KVM opens an event for its guest.
+ */
+static void refilter_for_guest(void)
+{
+	struct kvm_vcpu *vcpu = kvm_edits_types() ? kvm_get_running_vcpu() : NULL;
+
+	if (vcpu)
+		kvm_make_request(KVM_REQ_RESYNC_PMU_EL0, vcpu);
+}
+
 static void forget_cached_types(unsigned long mask)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
@@ -107,7 +120,7 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	keep_guests_out(list, mask);
 	isb();
 	write_pmcntenset(mask);
-	kvm_vcpu_pmu_resync_el0();
+	refilter_for_guest();
 }
 
 static inline void pmuv3_read(struct pfm_counter *list, u64 now)

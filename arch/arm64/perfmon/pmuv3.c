@@ -7,6 +7,7 @@
  */
 
 #include <linux/bitfield.h>
+#include <linux/topology.h>
 #include <asm/virt.h>
 
 #include "counters.h"
@@ -106,6 +107,10 @@ static bool __init lacks_interrupt(struct arm_pmu *armpmu)
 static void __init add_pmu(struct arm_pmu *armpmu)
 {
 	u32 counters = armpmu->cntr_mask[0] & (EVENT_COUNTERS | CYCLE_COUNTER);
+
+	/* The cycle counter may run while only a sibling thread is awake; the event does not. */
+	if (cpumask_weight(topology_sibling_cpumask(cpumask_first(&armpmu->supported_cpus))) > 1)
+		counters &= ~CYCLE_COUNTER;
 
 	for (unsigned int id = 0; id < pmuv3.nr_pmus; id++)
 		if (pmus[id].perf == &armpmu->pmu)

@@ -16,6 +16,7 @@
 #include "interrupt.h"
 #include "lease.h"
 #include "lease_limit.h"
+#include "locking.h"
 #include "model.h"
 #include "pmu.h"
 #include "read.h"
@@ -467,14 +468,25 @@ static void a_cpu_counts_without_psr_up(struct kunit *test)
 static void a_context_has_the_whole_pmu(struct kunit *test)
 {
 	struct pfm_context *thread = count_cycles(test, 0, 4, 0);
-	struct pfm_context *cpu = create(test, PFM_FL_SYSTEM_WIDE);
+	struct pfm_context *cpu = create(test, PFM_FL_SYSTEM_WIDE), *other = create(test, 0);
 
 	run(CYCLES, MODEL_USER, PERIOD);
+	program(test, other, 5, PMC(RETIRED, IN_USER), 0);
+	KUNIT_EXPECT_EQ(test, launch(other), -EBUSY);
+
+	/* The CPU's context comes first, once the thread has left the CPU. */
 	program(test, cpu, 5, PMC(RETIRED, IN_USER), 0);
-	KUNIT_EXPECT_EQ(test, launch(cpu), -EBUSY);
-	detach(thread);
-	KUNIT_EXPECT_EQ(test, itanium_model.pmd[4], 0);
 	KUNIT_EXPECT_EQ(test, launch(cpu), 0);
+	msleep(20);
+	run(RETIRED, MODEL_USER, 30);
+	KUNIT_EXPECT_EQ(test, read_pmd(test, cpu, 5), 30);
+	KUNIT_EXPECT_EQ(test, thread->root.counters, 0);
+
+	detach(cpu);
+	run(CYCLES, MODEL_USER, 7);
+	pfm_instance_refresh(&thread->root);
+	KUNIT_EXPECT_EQ(test, thread->root.active->pmds[0]->value, PERIOD + 7);
+	KUNIT_EXPECT_GT(test, thread->root.active->missed, 0);
 }
 
 static void reserved_bits_stay_the_kernels(struct kunit *test)

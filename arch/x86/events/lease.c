@@ -14,8 +14,19 @@
 
 #include "perf_event.h"
 
-/* The constraint that was hardest to meet when the scheduler last failed. */
-static DEFINE_PER_CPU(struct event_constraint, refused);
+/**
+ * struct refusal - the events for which the scheduler last found no room
+ * @nr: how many, leaving out those that suit no counter which can be leased
+ * @paired: those that take two counters
+ * @allowed: the counters that suit each
+ */
+struct refusal {
+	unsigned int nr;
+	u32 paired;
+	u32 allowed[X86_LEASE_COUNTERS];
+};
+
+static DEFINE_PER_CPU(struct refusal, last_refusal);
 
 /* Puts @event in @events for the counters that it has from perf's number @idx on. */
 static u32 note_occupant(struct perf_event **events, struct perf_event *event, int idx)
@@ -74,19 +85,29 @@ bool x86_lease_can_move(u32 mask, bool cpu_only)
 /* The scheduler has found no room for @n new events that have these @constraints. */
 void x86_lease_note_refusal(struct event_constraint **constraints, int n)
 {
-	struct event_constraint *hardest = this_cpu_ptr(&refused);
+	struct refusal *refusal = this_cpu_ptr(&last_refusal);
 
-	for (int i = 0; i < n; i++)
-		if (!i || constraints[i]->weight < hardest->weight)
-			*hardest = *constraints[i];
+	refusal->nr = 0;
+	refusal->paired = 0;
+	for (int i = 0; i < n && refusal->nr < X86_LEASE_COUNTERS; i++) {
+		u32 allowed = x86_lease_from_perf(constraints[i]->idxmsk64);
+
+		if (constraints[i]->flags & PERF_X86_EVENT_PAIR)
+			refusal->paired |= BIT(refusal->nr);
+		if (allowed)
+			refusal->allowed[refusal->nr++] = allowed;
+	}
 }
 
-void x86_lease_refused(struct pfm_counter *counter)
+bool x86_lease_refused(unsigned int n, struct pfm_counter *counter)
 {
-	const struct event_constraint *hardest = this_cpu_ptr(&refused);
+	const struct refusal *refusal = this_cpu_ptr(&last_refusal);
 
-	counter->allowed = x86_lease_from_perf(hardest->idxmsk64);
-	counter->traits = hardest->flags & PERF_X86_EVENT_PAIR ? PFM_COUNTER_PAIRED : 0;
+	if (n >= refusal->nr)
+		return false;
+	counter->allowed = refusal->allowed[n];
+	counter->traits = refusal->paired & BIT(n) ? PFM_COUNTER_PAIRED : 0;
+	return true;
 }
 
 /* Keeps guests out of the counters in @mask, or lets them in. AMD has a bit for that instead. */

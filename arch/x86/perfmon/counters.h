@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Driving the general-purpose counters that perf's driver has lent. */
+/* Driving the counters that are leased from perf's driver. */
 #ifndef _X86_PERFMON_COUNTERS_H
 #define _X86_PERFMON_COUNTERS_H
 

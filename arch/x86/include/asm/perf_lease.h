@@ -83,7 +83,7 @@ void x86_lease_release(void);
 u32 x86_lease_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
 			struct perf_event **events);
 bool x86_lease_can_move(u32 mask, bool cpu_only);
-void x86_lease_refused(struct pfm_counter *counter);
+bool x86_lease_refused(unsigned int n, struct pfm_counter *counter);
 void x86_lease_take(u32 mask);
 void x86_lease_give_back(u32 mask);
 void x86_lease_set_fixed_ctrl(u64 fields);

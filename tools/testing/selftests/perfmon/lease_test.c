@@ -171,6 +171,7 @@ TEST_F(pmu, nor_does_roots_cost_a_users_pinned_events)
 TEST_F(pmu, nor_a_group_that_needs_its_counters)
 {
 	int size = read_number(SYSFS "pmu_desc/counters_free"), leader = -1, last = -1;
+	struct perf_reading reading;
 
 	start_sleeper(users_context(0, capacity()));
 	for (int i = 0; i < size; i++) {
@@ -179,7 +180,8 @@ TEST_F(pmu, nor_a_group_that_needs_its_counters)
 	}
 	must(ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
 	EXPECT_TRUE(perf_is_counting(last));
-	EXPECT_EQ(perf_read(last).enabled, perf_read(last).running);
+	reading = perf_read(last);
+	EXPECT_EQ(reading.enabled, reading.running);
 }
 
 TEST_F(pmu, nor_does_a_stopped_context_on_the_same_thread)
@@ -299,7 +301,8 @@ TEST_F(pmu, flexible_events_that_come_later_wait_for_the_stop)
 	start_on_self(fd);
 	events = open_events(2, FLEXIBLE, SELF);
 	spin_for(10 * MSEC);
-	EXPECT_EQ(0, perf_read(events.fds[0]).running);
+	/* After a context switch, perf has them on for a moment before the context is. */
+	EXPECT_GE(time_lost(events), 2 * 8 * MSEC);
 	stop(fd);
 	EXPECT_EQ(2, count_counting(events));
 	EXPECT_EQ(0, read_timed(fd, 0, 0, 0).reg_flags);
@@ -510,6 +513,34 @@ TEST_F(pmu, a_cpus_context_comes_before_a_threads_pinned_events)
 	EXPECT_EQ(1, count_counting(cpus));
 	EXPECT_EQ(most - 3, count_counting(own));
 	EXPECT_EQ(0, read_timed(fd, 0, 0, 0).reg_flags);
+}
+
+TEST_F(pmu, a_thread_gets_the_counters_that_a_pinned_group_is_driven_from)
+{
+	int most = capacity(), thread = users_context(0, 2);
+	int cpu = counting_context(PFM_FL_SYSTEM_WIDE, 3, CYCLES);
+	int leader = perf_open((struct perf_event_attr) { .pinned = 1 }, SELF);
+
+	for (int i = 1; i < most - 2 && most >= 5; i++)
+		perf_open_in(leader, (struct perf_event_attr) {}, SELF);
+	start_on_self(thread);
+	must(pfm_attach(cpu, 0, 0));
+	must(start(cpu));
+	EXPECT_EQ(0, read_timed(cpu, 0, 0, 0).reg_flags);
+	EXPECT_EQ(most >= 5, context_is_counting(thread));
+}
+
+TEST_F(pmu, events_that_are_turned_off_leave_room_for_another_context)
+{
+	int most = capacity(), first = counting_context(0, most, CYCLES);
+	int second = counting_context(0, 1, CYCLES);
+
+	start_on_self(first);
+	EXPECT_EQ(-EBUSY, pfm_attach(second, 0, gettid()));
+	must(write_pmc(first, 0, 1, event_code(CYCLES, 0)));
+	start_on_self(second);
+	EXPECT_TRUE(context_is_counting(first));
+	EXPECT_TRUE(context_is_counting(second));
 }
 
 TEST_F(pmu, a_starved_cpu_context_gets_the_counters_that_another_leaves)

@@ -253,7 +253,7 @@ static uint64_t sample_while_moving(struct __test_metadata *_metadata, struct ri
 		if (sets > 1)
 			EXPECT_EQ(record.cpu, record.id);
 		samples[record.cpu]++;
-		rest -= record.period;
+		rest -= record.sample.period;
 	}
 	return rest;
 }

@@ -290,6 +290,21 @@ TEST_F(intel, fixed_counters_leave_every_general_one_to_perf)
 		EXPECT_GE(read_perf(perf[i]), MILLION / 2);
 }
 
+TEST_F(intel, a_context_is_not_recalled_for_a_counter_that_it_does_not_have)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW, .config = REF_CYCLES, .pinned = 1 };
+	int roots = counting_context(0, 1, INSTRUCTIONS), users;
+
+	must(write_pmc(roots, 0, 0, COUNTING | REF_CYCLES));
+	must(seteuid(NOBODY));
+	users = counting_context(0, 1, INSTRUCTIONS);
+	must(seteuid(0));
+	start_on_self(roots);
+	start_on_self(users);
+	perf_open(attr, -1);
+	EXPECT_EQ(0, read_timed(users, 0, 0, 0).reg_flags);
+}
+
 /* Skylake counts this, which is instructions, on its counter 1 and on no other. */
 #define ONLY_ON_1	0x01c0
 
