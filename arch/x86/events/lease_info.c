@@ -228,6 +228,7 @@ const char * __init x86_lease_probe(void)
 		return reason;
 
 	info->version = x86_pmu.version;
+	info->merge_select = x86_pmu.perf_ctr_pair_en;
 	info->width = x86_pmu.cntval_bits;
 	/* This is 31 on a PMU that takes only 32 bits of a write, and extends their sign. */
 	info->period_bits = fls64(x86_pmu.max_period);

@@ -170,7 +170,7 @@ static void start_upper_half(struct x86_counters *cpu, struct pfm_counter *count
 	cpu->values[counter->index] = counter->start & raw_mask;
 	wrmsrl(lower->value, counter->start & raw_mask);
 	wrmsrl(lower[1].value, U16_MAX);
-	wrmsrl(lower[1].select, AMD_MERGE_EVENT_ENABLE);
+	wrmsrl(lower[1].select, x86_lease_info.merge_select);
 }
 
 static void let_guests_in(struct x86_counters *cpu, struct pfm_counter *counter)

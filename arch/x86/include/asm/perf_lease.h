@@ -45,6 +45,7 @@ struct x86_counter_addr {
  * @width: bits in a counter
  * @period_bits: log2 of the longest period that a write can set
  * @event_bits: the bits of an event select that name an event on any PMU
+ * @merge_select: the event select of the upper counter of a pair
  * @addr: by counter
  */
 struct x86_lease_info {
@@ -55,6 +56,7 @@ struct x86_lease_info {
 	unsigned int width;
 	unsigned int period_bits;
 	u64 event_bits;
+	u64 merge_select;
 	struct x86_counter_addr addr[X86_LEASE_COUNTERS];
 };
 
