@@ -311,8 +311,8 @@ void plan_settle(struct plan *plan)
 	pick_sampled(plan);
 	if (plan->event_counts)
 		add_counters(plan);
-	drop_duplicates(list);
 	check_region_counts(plan);
+	drop_duplicates(list);
 	if (perfmon_events_assign(list, 1, &err))
 		die_error(&err);
 	/* Only now is it known that the events fit every PMU. */

@@ -19,6 +19,8 @@
 #define MAX_ARGUMENTS	6
 
 static bool kernel_is_old;
+/* The flags of the PMC that was written last. */
+static __u32 pmc_flags;
 
 /* The library's calls come here first, so a test can play a kernel without PFM_RW_FIT. */
 long syscall(long number, ...)
@@ -33,6 +35,8 @@ long syscall(long number, ...)
 		arg[i] = va_arg(args, long);
 	va_end(args);
 	base = base ?: perfmon_sysfs_number("syscall");
+	if (number == base + PFM_SYS_WRITE && (int)arg[2] == PFM_RW_PMC)
+		pmc_flags = ((struct pfarg_pmr *)arg[3])->reg_flags;
 	if (kernel_is_old && number == base + PFM_SYS_READ && (int)arg[2] == PFM_RW_FIT) {
 		errno = EINVAL;
 		return -1;
@@ -157,6 +161,24 @@ TEST(events_with_and_without_a_pmu_do_not_mix)
 	ASSERT_EQ(0, perfmon_events_parse(&events, "instructions:u", NULL));
 	EXPECT_EQ(-EINVAL, perfmon_events_assign(&events, PERFMON_MAX_SETS, &err));
 	EXPECT_NE(NULL, strstr(err.remedy, "perfmon_events_parse_per_pmu"));
+}
+
+TEST(guests_are_asked_for_only_with_gh)
+{
+	static const char * const lists[] = {
+		"cycles:u", "cycles:uH", "cycles:uGH", "{cycles:u}:HG",
+	};
+
+	for (int i = 0; i < 4; i++) {
+		int fd = perfmon_context_create(0, NULL, NULL);
+		struct perfmon_events events = {};
+
+		ASSERT_EQ(0, perfmon_events_parse_per_pmu(&events, lists[i], NULL));
+		ASSERT_EQ(0, perfmon_events_assign(&events, 1, NULL));
+		pmc_flags = ~0;
+		ASSERT_EQ(0, perfmon_context_program(fd, &events, NULL));
+		EXPECT_EQ(i < 2 ? 0 : PFM_REGFL_GUEST, pmc_flags);
+	}
 }
 
 TEST(an_older_kernel_is_planned_for_by_its_free_counters)

@@ -232,7 +232,7 @@ def _sampling(arch: Arch) -> list[Case]:
 
 
 @case(STEADY, "; ".join(f"taskset {mask} pfm record -q -F 1000 {events} cores loop 30000000 30000000 1; "
-                        f"{record.JSON} -e {name}"
+                        f"{record.JSON} -e {name}; rm perf.data"
                         for mask, events, name in ((1, "", "cycles"), (2, "", "cycles"), (1, "-e r11", "r11"))))
 def a_frequency_is_met_on_both_wherever_pfm_starts(ran: Ran) -> None:
     """Each part takes 30 ms."""
