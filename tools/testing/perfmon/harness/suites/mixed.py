@@ -84,6 +84,12 @@ def the_default_events_are_totals_and_take_no_turns(ran: Ran) -> None:
     assert not re.search("/instructions|estimated|incomplete|not counted|turns|pfm stat:", ran.err)
 
 
+# The model lacks two of the default events, so copies take their place, and one more.
+@case(ARM, f"{STAT} -e cycles:u,{copies('instructions:u', '4')} cores loop 20000000 20000000 2")
+def the_little_core_has_its_cycle_counter_too(ran: Ran) -> None:
+    assert len(exact(ran)) == 5 and all(0 < count - 40_000_000 < STARTUP for count in exact(ran)[1:])
+
+
 @case(EXACT, f"{STAT} --no-merge -e instructions:u cores loop 1000000 0 0")
 def a_type_that_was_never_visited_counts_zero(ran: Ran) -> None:
     first, second = by_cpu(ran)

@@ -218,8 +218,8 @@ def the_administrators_limit_is_planned_for_and_named(ran: Ran) -> None:
     assert "2 sets on 2 free counters" in ran.err
 
 
-@case(ARM, f"sleep 50 & pfm stat -o first -e {copies('cycles', FREE)} -p $! -- "
-      "pfm stat -e cycles -p $! -- true")
+@case(ARM, f"sleep 50 & pfm stat -o first -e {copies('instructions', FREE)} -p $! -- "
+      "pfm stat -e instructions -p $! -- true")
 def two_monitors_that_do_not_fit(ran: Ran) -> None:
     assert ran.status == 1 and re.search("counters busy: .* do not fit on thread", ran.err)
 
@@ -481,8 +481,8 @@ def software_events_need_no_pmu(ran: Ran) -> None:
 
 # The other commands, and the library.
 
-@case(EXACT, "for e in $(pfm list --raw-dump); do "
-      "pfm stat -o /dev/null -e $e true && echo $e; done")
+@case(EXACT, "pfm list --raw-dump | xargs -n 20 | while read e; do "
+      "pfm stat -o /dev/null -e $(echo $e | tr ' ' ,) true && echo $e; done")
 def what_is_listed_can_be_counted(ran: Ran) -> None:
     assert not ran.err and {"task-clock", "cycles", "instructions"} <= set(ran.out.split())
 
