@@ -103,7 +103,7 @@ def an_event_can_name_its_pmu(ran: Ran) -> None:
     assert list(found) == ["second/Instructions/u", "second/cycles/u", "second/cpu-cycles/u", "task-clock"]
     assert 0 < found["second/Instructions/u"] - 2_000_000 < 4 * VISIT and not ran.err
     # Its metric is of this type's cycles.
-    assert abs(float(rows(ran)[0]["metric-value"]) - 1) < 0.01
+    assert rows(ran)[0]["metric-value"] == f"{found['second/Instructions/u'] / found['second/cycles/u']:.6f}"
 
 
 @case(EXACT, f"{STAT} --per-thread --no-merge -e instructions:u,task-clock cores loop 1000000 3000000 5 2")
@@ -118,7 +118,8 @@ def each_thread_has_its_parts(ran: Ran) -> None:
     assert all(0 < count - 1_000_000 < 20 * VISIT for count in large[1:])
 
 
-@case(EXACT, "mkfifo go; taskset 1 sh -c 'read x <>go; exec cores loop 1000000 3000000 5' & sleep 0.3; "
+@case(EXACT, "mkfifo go ready; taskset 1 sh -c 'echo >ready; read x <go; exec cores loop 1000000 3000000 5' & "
+      "read x <ready; "
       f"{STAT} --per-pmu -e instructions:u -p $! -- sh -c 'echo >go; exec sleep 50'")
 def a_running_process_is_counted_on_both(ran: Ran) -> None:
     first, second = by_cpu(ran)
