@@ -73,6 +73,11 @@ struct pfm_counter {
 #define pfm_for_each_counter(counter, list) \
 	for ((counter) = (list); (counter); (counter) = (counter)->next)
 
+/* The same, but it saves a test. The list that an operation gets is never empty. */
+#define pfm_for_each_in_nonempty(counter, list)				\
+	for (bool __more = ((counter) = (list), true); __more;		\
+	     __more = ((counter) = (counter)->next))
+
 /**
  * struct pfm_pmu - the counters of one type of core
  * @name: its folder in sysfs, which is perf's name for it where there is one

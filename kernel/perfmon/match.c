@@ -19,6 +19,14 @@
 
 #include "match.h"
 
+/* Return: the number of a new event, which has no counter yet. */
+static unsigned int add_event(struct pfm_match *match, u32 allowed)
+{
+	match->suitable |= allowed;
+	match->allowed[match->nr] = allowed;
+	return match->nr++;
+}
+
 static void put_on_counter(struct pfm_match *match, unsigned int event, unsigned int counter)
 {
 	match->index[event] = counter;
@@ -61,7 +69,7 @@ static bool place_single(struct pfm_match *match, unsigned int event, const u32 
 			 unsigned int nr_offers)
 {
 	for (unsigned int i = 0; i < nr_offers; i++) {
-		u32 unused = offers[i] & ~match->used;
+		u32 unused = offers[i] & match->suitable & ~match->used;
 
 		if (unused && move_others_over(match, event, unused))
 			return true;
@@ -130,9 +138,8 @@ bool pfm_match_demand(struct pfm_match *match, const struct pfm_demand *demand, 
 		return false;
 
 	for (unsigned int i = 0; i < demand->nr; i++) {
-		unsigned int event = match->nr++;
+		unsigned int event = add_event(match, demand->allowed[i]);
 
-		match->allowed[event] = demand->allowed[i];
 		if (demand->paired & BIT(i) ? !place_pair(match, event, offers, nr_offers) :
 					      !place_single(match, event, offers, nr_offers))
 			return false;
@@ -158,10 +165,8 @@ bool pfm_demand_fits(const struct pfm_demand *demand, u32 counters)
 void pfm_match_strangers(struct pfm_match *match, u32 counters, u32 allowed)
 {
 	match->used |= counters;
-	for (; counters; counters &= counters - 1) {
-		match->allowed[match->nr] = allowed;
-		put_on_counter(match, match->nr++, __ffs(counters));
-	}
+	for (; counters; counters &= counters - 1)
+		put_on_counter(match, add_event(match, allowed), __ffs(counters));
 }
 
 /* Adds the events in @list on the @counters that they have now, none of which is used. */
@@ -172,9 +177,8 @@ void pfm_match_running(struct pfm_match *match, const struct pfm_counter *list, 
 	match->used |= counters;
 	match->firm |= counters;
 	pfm_for_each_counter(counter, list) {
-		unsigned int event = match->nr++;
+		unsigned int event = add_event(match, counter->allowed);
 
-		match->allowed[event] = counter->allowed;
 		put_on_counter(match, event, counter->index);
 		if (counter->traits & PFM_COUNTER_PAIRED)
 			match->paired |= BIT(event);

@@ -26,6 +26,7 @@ struct pfm_demand {
  * @used: their counters
  * @firm: those of @used whose events cannot be moved to others
  * @paired: the events that have the counter above their own as well
+ * @suitable: the counters that suit any of the events
  * @index: the counter of each event
  * @owner: the event on each counter that is @used and not @firm
  * @allowed: the counters that suit each event
@@ -35,6 +36,7 @@ struct pfm_match {
 	u32 used;
 	u32 firm;
 	u32 paired;
+	u32 suitable;
 	u8 index[PFM_MAX_COUNTERS];
 	u8 owner[PFM_MAX_COUNTERS];
 	u32 allowed[PFM_MAX_COUNTERS];
@@ -60,6 +62,7 @@ static inline void pfm_match_init(struct pfm_match *match)
 	match->used = 0;
 	match->firm = 0;
 	match->paired = 0;
+	match->suitable = 0;
 }
 
 /* Return: the one or two counters that event number @event has. */

@@ -56,9 +56,11 @@ static inline bool read_exact_pmds(struct pfm_instance *root, struct pfm_set *se
 	u64 slots = set->counting & set->readable & ~set->gaps;
 	u64 raw_mask = root->regs->raw_mask;
 	u64 duration = set->duration;
+	struct pfarg_pmr *end = pmr + count;
 	u16 id = set->id;
 
-	for (struct pfarg_pmr *end = pmr + count; pmr < end; pmr++) {
+	/* No call takes an empty vector. */
+	do {
 		int slot = pfm_slot(table, pmr->reg_num);
 		u32 flags = pmr->reg_flags & ~PFM_REGFL_STATUS;
 		const struct pfm_pmd *pmd;
@@ -75,7 +77,7 @@ static inline bool read_exact_pmds(struct pfm_instance *root, struct pfm_set *se
 			flags |= PFM_REGFL_NOT_COUNTED;
 		pmr->reg_value = value;
 		pmr->reg_flags = flags;
-	}
+	} while (++pmr < end);
 	return true;
 }
 

@@ -39,7 +39,7 @@ static inline void add_counts_to_pmds(struct pfm_set *set, struct pfm_counter *l
 {
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, list) {
+	pfm_for_each_in_nonempty(counter, list) {
 		struct pfm_pmd *pmd = pfm_pmd_of(counter);
 		u64 delta = (counter->raw - counter->start) & raw_mask;
 
@@ -148,19 +148,22 @@ static inline void start_hardware_counters(struct pfm_instance *inst, struct pfm
 {
 	struct pfm_lease *lease = &inst->target->host->lease;
 	const struct pfm_registers *regs = inst->regs;
-	struct pfm_counter *counter;
+	struct pfm_counter *counter, *list;
 	u64 arm_bits;
+	u32 taken;
 
 	if (unlikely(set->offered != lease->free || !set->taken) &&
 	    !choose_counters(inst, set, now))
 		return;
 
 	arm_bits = regs->arm_bits;
-	inst->counters = set->taken;
-	lease->free ^= set->taken;
-	pfm_for_each_counter(counter, set->hardware)
+	list = set->hardware;
+	taken = set->taken;
+	inst->counters = taken;
+	lease->free ^= taken;
+	pfm_for_each_in_nonempty(counter, list)
 		counter->start = pfm_pmd_of(counter)->value | arm_bits;
-	regs->hardware->counting.start(set->hardware, set->taken, now);
+	regs->hardware->counting.start(list, taken, now);
 	pfm_tell_watchers(inst, counters_on);
 }
 

@@ -234,9 +234,7 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 	u64 software = named & ~pfm_hardware_slots(root->regs);
 	unsigned int slot;
 
-	pfm_for_each_slot(slot, pmd->bit | (software & ~set->counting))
-		set->pmds[slot]->since = pfm_set_times(root, set);
-
+	pmd->since = pfm_set_times(root, set);
 	pmd->value = change->value;
 	pmd->last_reset = change->value;
 	pmd->offset = -change->value;
@@ -249,7 +247,9 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 	set->gaps &= ~pmd->bit;
 	set->notify = change->notify ? set->notify | pmd->bit : set->notify & ~pmd->bit;
 	pmd->overflows = change->overflows;
-	if (software & ~set->counting) {
+	if (unlikely(software & ~set->counting)) {
+		pfm_for_each_slot(slot, software & ~set->counting)
+			set->pmds[slot]->since = pmd->since;
 		set->counting |= software;
 		pfm_set_list_counters(root->regs, set);
 	}

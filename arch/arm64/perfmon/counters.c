@@ -55,7 +55,7 @@ static void keep_guests_out(struct pfm_counter *list, u32 mask)
 	if (!IS_ENABLED(CONFIG_KVM) || !kvm_arm_support_pmu_v3())
 		return;
 
-	pfm_for_each_counter(counter, list)
+	pfm_for_each_in_nonempty(counter, list)
 		if (counter->traits & PFM_COUNTER_GUEST ||
 		    (kvm_edits_types() && counter->config & ARMV8_PMU_EXCLUDE_EL0))
 			mask &= ~BIT(counter->index);
@@ -103,7 +103,7 @@ static void pmuv3_start(struct pfm_counter *list, u32 mask, u64 now)
 	/* Mark them as running first, as perf's NMI may zero idle counters at any time. */
 	cpu->running |= mask;
 	barrier();
-	pfm_for_each_counter(counter, list) {
+	pfm_for_each_in_nonempty(counter, list) {
 		unsigned int index = counter->index;
 
 		if (!is_event_counter(index)) {
@@ -127,7 +127,7 @@ static inline void pmuv3_read(struct pfm_counter *list, u64 now)
 {
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, list)
+	pfm_for_each_in_nonempty(counter, list)
 		counter->raw = is_event_counter(counter->index) ? read_pmevcntrn(counter->index) :
 								  read_pmccntr();
 }
@@ -267,7 +267,9 @@ static void pmuv3_give_back(u32 mask)
 	write_pmintenclr(mask);
 	isb();
 	write_pmovsclr(mask);
-	zero_counters(mask);
+	/* Otherwise the driver zeroes them, with all its unused ones, before it gives access. */
+	if (read_sysreg(pmuserenr_el0))
+		zero_counters(mask);
 	hw_events->leased_mask &= ~(unsigned long)mask;
 	hw_events->used_mask[0] &= ~(unsigned long)mask;
 }

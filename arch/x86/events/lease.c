@@ -138,19 +138,6 @@ void x86_lease_give_back(u32 mask)
 	this_cpu_and(cpu_hw_events.leased_mask, ~x86_lease_to_perf(mask));
 }
 
-/* Starts and stops leased fixed counters: @fields is their part of FIXED_CTR_CTRL. */
-void x86_lease_set_fixed_ctrl(u64 fields)
-{
-	this_cpu_write(cpu_hw_events.leased_fixed_ctrl, fields);
-	fields |= this_cpu_read(cpu_hw_events.fixed_ctrl_val);
-	/*
-	 * An NMI may change the driver's part meanwhile. In this order, our record
-	 * then differs from what the driver wants, and it writes the register again.
-	 */
-	wrmsrl(MSR_ARCH_PERFMON_FIXED_CTR_CTRL, fields);
-	this_cpu_write(cpu_hw_events.active_fixed_ctrl_val, fields);
-}
-
 /* Return: the event select bits that start a counter, and keep guests out. */
 u64 x86_lease_enable_bits(void)
 {

@@ -153,19 +153,19 @@ static const char * __init why_no_lease(void)
 	return x86_lease_info.amd ? NULL : "the PMU is neither Intel's nor AMD's";
 }
 
-static void __init describe_addresses(struct x86_counter_addr *addr, unsigned long counters)
+static void __init describe_addresses(struct x86_lease_info *info, unsigned long counters)
 {
 	unsigned int index;
 
 	for_each_set_bit(index, &counters, X86_LEASE_FIRST_FIXED) {
-		addr[index].select = x86_pmu_config_addr(index);
-		addr[index].value = x86_pmu_event_addr(index);
-		addr[index].rdpmc = x86_pmu_rdpmc_index(index);
+		info->select_msr[index] = x86_pmu_config_addr(index);
+		info->value_msr[index] = x86_pmu_event_addr(index);
+		info->rdpmc[index] = x86_pmu_rdpmc_index(index);
 	}
 	index = X86_LEASE_FIRST_FIXED;
 	for_each_set_bit_from(index, &counters, X86_LEASE_COUNTERS) {
-		addr[index].value = x86_pmu_fixed_ctr_addr(index - X86_LEASE_FIRST_FIXED);
-		addr[index].rdpmc = INTEL_PMC_FIXED_RDPMC_BASE | (index - X86_LEASE_FIRST_FIXED);
+		info->value_msr[index] = x86_pmu_fixed_ctr_addr(index - X86_LEASE_FIRST_FIXED);
+		info->rdpmc[index] = INTEL_PMC_FIXED_RDPMC_BASE | (index - X86_LEASE_FIRST_FIXED);
 	}
 }
 
@@ -194,7 +194,7 @@ static void __init add_pmu(struct x86_lease_info *info, struct pmu *perf)
 		.fixed		= fixed,
 	};
 	info->event_bits |= info->amd ? AMD64_RAW_EVENT_MASK : hybrid(perf, config_mask);
-	describe_addresses(info->addr, counters | fixed);
+	describe_addresses(info, counters | fixed);
 }
 
 /**

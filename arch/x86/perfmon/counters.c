@@ -19,12 +19,15 @@
 #include <asm/nmi.h>
 #include <asm/perf_lease.h>
 
+#include "../events/perf_event.h"
 #include "counters.h"
 
 /* How late an overflow's NMI can be. perf's AMD driver allows the same. */
 #define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 /* No counter is loaded with this, as it is wider than they are. */
 #define UNKNOWN_VALUE	U64_MAX
+/* The value from which a counter wraps after the least period. */
+#define LATEST_START	((u64)-X86_LEASE_MIN_PERIOD)
 
 /**
  * struct x86_counters - the leased counters of one CPU
@@ -35,7 +38,6 @@
  * @frozen: the driver's handler has cleared the global enable
  * @lingering: those that stopped while @frozen, and are still enabled
  * @enable: the event select bits that start one
- * @fixed_ctrl: the fields of FIXED_CTR_CTRL that we have set
  * @late_until: until when a stopped counter's NMI may still come
  * @values: what each stopped counter holds, to save writing it again
  * @configs: what each of @lingering counts
@@ -48,7 +50,6 @@ struct x86_counters {
 	bool frozen;
 	unsigned long lingering;
 	u64 enable;
-	u64 fixed_ctrl;
 	u64 late_until;
 	u64 values[X86_LEASE_COUNTERS];
 	u64 configs[X86_LEASE_COUNTERS];
@@ -56,11 +57,12 @@ struct x86_counters {
 
 static DEFINE_PER_CPU(struct x86_counters, x86_counters);
 static u64 raw_mask __ro_after_init;
+static u64 top_bit __ro_after_init;
 
 /* Every counter is armed with its top bit set, so that bit is clear after a wrap. */
 static bool counter_has_wrapped(u64 raw)
 {
-	return !(raw & BIT_ULL(x86_lease_info.width - 1));
+	return !(raw & top_bit);
 }
 
 static u64 fixed_field(unsigned int index, u64 bits)
@@ -81,33 +83,44 @@ static u64 fixed_bits_for(u64 config)
 	return by_modes[FIELD_GET(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS, config)];
 }
 
-static void set_fixed_ctrl(struct x86_counters *cpu, u64 fields)
+/* Changes our fields of FIXED_CTR_CTRL, which the driver keeps when it writes its own. */
+static inline void change_fixed_ctrl(u64 clear, u64 set)
 {
-	cpu->fixed_ctrl = fields;
-	x86_lease_set_fixed_ctrl(fields);
+	u64 fields = (this_cpu_read(cpu_hw_events.leased_fixed_ctrl) & ~clear) | set;
+
+	this_cpu_write(cpu_hw_events.leased_fixed_ctrl, fields);
+	fields |= this_cpu_read(cpu_hw_events.fixed_ctrl_val);
+	/*
+	 * An NMI may change the driver's fields meanwhile. In this order, the record
+	 * then differs from what the driver wants, and it writes the register again.
+	 */
+	wrmsrl(MSR_ARCH_PERFMON_FIXED_CTR_CTRL, fields);
+	this_cpu_write(cpu_hw_events.active_fixed_ctrl_val, fields);
 }
 
 /* Stops those counters in @mask that are fixed. */
-static void stop_fixed(struct x86_counters *cpu, u32 mask)
+static inline void stop_fixed(u32 mask)
 {
-	static const u16 fields[BIT(X86_LEASE_NR_FIXED)] = {
+	static const u64 fields[BIT(X86_LEASE_NR_FIXED)] = {
 		0x000, 0x00f, 0x0f0, 0x0ff, 0xf00, 0xf0f, 0xff0, 0xfff,
 	};
 
 	if (mask >> X86_LEASE_FIRST_FIXED)
-		set_fixed_ctrl(cpu, cpu->fixed_ctrl & ~fields[mask >> X86_LEASE_FIRST_FIXED]);
+		change_fixed_ctrl(fields[mask >> X86_LEASE_FIRST_FIXED], 0);
 }
 
-static inline void load_counter(struct x86_counters *cpu, struct pfm_counter *counter, u64 mask)
+static inline void load_counter(struct x86_counters *cpu, struct pfm_counter *counter,
+				unsigned long index, u64 mask)
 {
 	/*
 	 * A counter that was stopped just short of its wrap would come back with
 	 * less than the least period. Its interrupt comes a few events late
 	 * instead, and the core still finds the overflow in its value.
 	 */
-	counter->start = min_t(u64, counter->start, -X86_LEASE_MIN_PERIOD);
-	if (cpu->values[counter->index] != (counter->start & mask))
-		wrmsrl(x86_lease_info.addr[counter->index].value, counter->start & mask);
+	if (unlikely(counter->start > LATEST_START))
+		counter->start = LATEST_START;
+	if (cpu->values[index] != (counter->start & mask))
+		wrmsrl(x86_lease_info.value_msr[index], counter->start & mask);
 }
 
 /* Starts the counters in @list from their values. None of them is lingering. */
@@ -116,17 +129,17 @@ static inline void start_counters(struct x86_counters *cpu, struct pfm_counter *
 	u64 enable = cpu->enable, mask = raw_mask, fixed = 0;
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, list) {
-		unsigned int index = counter->index;
+	pfm_for_each_in_nonempty(counter, list) {
+		unsigned long index = counter->index;
 
-		load_counter(cpu, counter, mask);
-		if (index < X86_LEASE_FIRST_FIXED)
-			wrmsrl(x86_lease_info.addr[index].select, counter->config | enable);
+		load_counter(cpu, counter, index, mask);
+		if (likely(index < X86_LEASE_FIRST_FIXED))
+			wrmsrl(x86_lease_info.select_msr[index], counter->config | enable);
 		else
 			fixed |= fixed_field(index, fixed_bits_for(counter->config));
 	}
 	if (fixed)
-		set_fixed_ctrl(cpu, cpu->fixed_ctrl | fixed);
+		change_fixed_ctrl(0, fixed);
 }
 
 static noinline void stop_lingering(struct x86_counters *cpu, unsigned long mask)
@@ -134,8 +147,8 @@ static noinline void stop_lingering(struct x86_counters *cpu, unsigned long mask
 	unsigned int index;
 
 	for_each_set_bit(index, &mask, X86_LEASE_FIRST_FIXED)
-		wrmsrl(x86_lease_info.addr[index].select, cpu->configs[index]);
-	stop_fixed(cpu, mask);
+		wrmsrl(x86_lease_info.select_msr[index], cpu->configs[index]);
+	stop_fixed(mask);
 	cpu->lingering &= ~mask;
 }
 
@@ -146,11 +159,10 @@ static inline bool resume_lingering(struct x86_counters *cpu, struct pfm_counter
 
 	if (mask & ~cpu->lingering)
 		return false;
-	pfm_for_each_counter(counter, list) {
+	pfm_for_each_in_nonempty(counter, list) {
 		if (cpu->configs[counter->index] != counter->config)
 			return false;
-		load_counter(cpu, counter, raw_mask);
-		cpu->values[counter->index] = counter->start & raw_mask;
+		load_counter(cpu, counter, counter->index, raw_mask);
 	}
 	cpu->lingering ^= mask;
 	return true;
@@ -163,21 +175,20 @@ static inline bool resume_lingering(struct x86_counters *cpu, struct pfm_counter
  */
 static void start_upper_half(struct x86_counters *cpu, struct pfm_counter *counter)
 {
-	const struct x86_counter_addr *lower = &x86_lease_info.addr[counter->index];
+	unsigned int lower = counter->index, upper = lower + 1;
 
-	cpu->merged |= BIT(counter->index + 1);
-	counter->start = min_t(u64, counter->start, -X86_LEASE_MIN_PERIOD);
-	cpu->values[counter->index] = counter->start & raw_mask;
-	wrmsrl(lower->value, counter->start & raw_mask);
-	wrmsrl(lower[1].value, U16_MAX);
-	wrmsrl(lower[1].select, x86_lease_info.merge_select);
+	cpu->merged |= BIT(upper);
+	load_counter(cpu, counter, lower, raw_mask);
+	cpu->values[lower] = counter->start & raw_mask;
+	wrmsrl(x86_lease_info.value_msr[upper], U16_MAX);
+	wrmsrl(x86_lease_info.select_msr[upper], x86_lease_info.merge_select);
 }
 
 static void let_guests_in(struct x86_counters *cpu, struct pfm_counter *counter)
 {
 	cpu->with_guests |= BIT(counter->index);
 	if (x86_lease_info.amd)
-		wrmsrl(x86_lease_info.addr[counter->index].select,
+		wrmsrl(x86_lease_info.select_msr[counter->index],
 		       counter->config | ARCH_PERFMON_EVENTSEL_ENABLE);
 	else
 		x86_lease_count_guests(BIT(counter->index), true);
@@ -188,12 +199,12 @@ static noinline void start_unusual(struct x86_counters *cpu, struct pfm_counter 
 	struct pfm_counter *counter;
 
 	stop_lingering(cpu, cpu->lingering & mask);
-	pfm_for_each_counter(counter, list)
+	pfm_for_each_in_nonempty(counter, list)
 		if (counter->traits & PFM_COUNTER_PAIRED)
 			start_upper_half(cpu, counter);
 	cpu->running |= mask;
 	start_counters(cpu, list);
-	pfm_for_each_counter(counter, list)
+	pfm_for_each_in_nonempty(counter, list)
 		if (counter->traits & PFM_COUNTER_GUEST)
 			let_guests_in(cpu, counter);
 }
@@ -217,8 +228,8 @@ static void x86_read(struct pfm_counter *list, u64 now)
 {
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, list)
-		rdpmcl(x86_lease_info.addr[counter->index].rdpmc, counter->raw);
+	pfm_for_each_in_nonempty(counter, list)
+		rdpmcl(x86_lease_info.rdpmc[counter->index], counter->raw);
 }
 
 /* Undoes what start_unusual() did besides starting the counters, which have been stopped. */
@@ -230,7 +241,7 @@ static noinline void stop_unusual(struct x86_counters *cpu, u32 mask)
 	stop_lingering(cpu, cpu->lingering & mask & ~merged);
 	cpu->lingering &= ~merged;
 	for_each_set_bit(index, &merged, X86_LEASE_FIRST_FIXED) {
-		wrmsrl(x86_lease_info.addr[index].select, 0);
+		wrmsrl(x86_lease_info.select_msr[index], 0);
 		cpu->values[index - 1] = UNKNOWN_VALUE;
 		cpu->values[index] = UNKNOWN_VALUE;
 	}
@@ -245,27 +256,29 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 	struct pfm_counter *counter;
-	u64 common_bits = U64_MAX;
+	u64 common_bits = top_bit;
 
 	if (cpu->frozen) {
 		cpu->lingering |= mask;
-		pfm_for_each_counter(counter, list) {
-			cpu->configs[counter->index] = counter->config;
-			rdpmcl(x86_lease_info.addr[counter->index].rdpmc, counter->raw);
-			cpu->values[counter->index] = counter->raw;
+		pfm_for_each_in_nonempty(counter, list) {
+			unsigned long index = counter->index;
+
+			cpu->configs[index] = counter->config;
+			rdpmcl(x86_lease_info.rdpmc[index], counter->raw);
+			cpu->values[index] = counter->raw;
 		}
 	} else {
-		stop_fixed(cpu, mask);
-		pfm_for_each_counter(counter, list) {
-			unsigned int index = counter->index;
+		stop_fixed(mask);
+		pfm_for_each_in_nonempty(counter, list) {
+			unsigned long index = counter->index;
 
-			if (index < X86_LEASE_FIRST_FIXED)
-				wrmsrl(x86_lease_info.addr[index].select, counter->config);
-			rdpmcl(x86_lease_info.addr[index].rdpmc, counter->raw);
+			if (likely(index < X86_LEASE_FIRST_FIXED))
+				wrmsrl(x86_lease_info.select_msr[index], counter->config);
+			rdpmcl(x86_lease_info.rdpmc[index], counter->raw);
 			cpu->values[index] = counter->raw;
 			common_bits &= counter->raw;
 		}
-		if (unlikely(counter_has_wrapped(common_bits)) && !in_nmi())
+		if (unlikely(!common_bits) && !in_nmi())
 			cpu->late_until = sched_clock() + LATE_NMI_NS;
 	}
 	if (unlikely(list->traits))
@@ -302,7 +315,7 @@ int pfm_x86_poll(struct pt_regs *regs)
 	u64 raw;
 
 	for_each_set_bit(index, &running, X86_LEASE_COUNTERS) {
-		rdpmcl(x86_lease_info.addr[index].rdpmc, raw);
+		rdpmcl(x86_lease_info.rdpmc[index], raw);
 		if (counter_has_wrapped(raw))
 			wrapped |= BIT(index);
 	}
@@ -327,7 +340,7 @@ static void zero_counters(u32 mask)
 
 	cpu->used &= ~mask;
 	for (; mask; mask &= mask - 1) {
-		wrmsrl(x86_lease_info.addr[__ffs(mask)].value, 0);
+		wrmsrl(x86_lease_info.value_msr[__ffs(mask)], 0);
 		cpu->values[__ffs(mask)] = 0;
 	}
 }
@@ -358,7 +371,7 @@ static bool x86_expose(bool on)
 
 static u32 x86_user_number(unsigned int index)
 {
-	return x86_lease_info.addr[index].rdpmc;
+	return x86_lease_info.rdpmc[index];
 }
 
 /* Return: whether a fault in user mode was an RDPMC that has been dealt with. */
@@ -385,8 +398,8 @@ static void rewrite_enable_bits(void)
 	unsigned int index;
 
 	for_each_set_bit(index, &running, X86_LEASE_FIRST_FIXED) {
-		rdmsrl(x86_lease_info.addr[index].select, select);
-		wrmsrl(x86_lease_info.addr[index].select, (select & ~cpu->enable) | enable);
+		rdmsrl(x86_lease_info.select_msr[index], select);
+		wrmsrl(x86_lease_info.select_msr[index], (select & ~cpu->enable) | enable);
 	}
 	cpu->enable = enable;
 }
@@ -430,6 +443,7 @@ static void x86_reset(const struct pfm_pmu *pmu, u32 leased)
 void __init pfm_x86_counters_init(struct pfm_backend *backend)
 {
 	raw_mask = GENMASK_ULL(x86_lease_info.width - 1, 0);
+	top_bit = BIT_ULL(x86_lease_info.width - 1);
 	backend->width = x86_lease_info.width;
 	backend->period_bits = x86_lease_info.period_bits;
 	backend->min_period = X86_LEASE_MIN_PERIOD;

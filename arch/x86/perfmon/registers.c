@@ -83,12 +83,12 @@ static void __init add_general_registers(const char *pmc_name, const char *pmd_n
 		pmc->num = n;
 		pmc->dfl_val = ARCH_PERFMON_EVENTSEL_INT;
 		pmc->rsvd_msk = ~(x86_lease_info.event_bits | MODES | ARCH_PERFMON_EVENTSEL_ENABLE);
-		pmc->addr = x86_lease_info.addr[n].select;
+		pmc->addr = x86_lease_info.select_msr[n];
 
 		snprintf(pmd->name, sizeof(pmd->name), "%s%u", pmd_name, n);
 		pmd->num = n;
 		pmd->pmc = n;
-		pmd->addr = x86_lease_info.addr[n].value;
+		pmd->addr = x86_lease_info.value_msr[n];
 	}
 }
 

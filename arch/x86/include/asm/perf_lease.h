@@ -25,18 +25,6 @@
 #define X86_LEASE_REF_CYCLES	0x0300
 
 /**
- * struct x86_counter_addr - how a counter is reached
- * @select: its event select MSR, unless it is fixed
- * @value: the MSR through which it is written
- * @rdpmc: its number for RDPMC
- */
-struct x86_counter_addr {
-	u32 select;
-	u32 value;
-	u32 rdpmc;
-};
-
-/**
  * struct x86_lease_info - what perf's driver has found out about the hardware
  * @pmus: one for each type of core
  * @nr_pmus: length of @pmus
@@ -46,7 +34,9 @@ struct x86_counter_addr {
  * @period_bits: log2 of the longest period that a write can set
  * @event_bits: the bits of an event select that name an event on any PMU
  * @merge_select: the event select of the upper counter of a pair
- * @addr: by counter
+ * @select_msr: the event select of each general counter
+ * @value_msr: the MSR through which each counter is written
+ * @rdpmc: the number of each for RDPMC
  */
 struct x86_lease_info {
 	struct pfm_pmu pmus[PFM_MAX_PMUS];
@@ -57,7 +47,9 @@ struct x86_lease_info {
 	unsigned int period_bits;
 	u64 event_bits;
 	u64 merge_select;
-	struct x86_counter_addr addr[X86_LEASE_COUNTERS];
+	u32 select_msr[X86_LEASE_FIRST_FIXED];
+	u32 value_msr[X86_LEASE_COUNTERS];
+	u32 rdpmc[X86_LEASE_COUNTERS];
 };
 
 extern struct x86_lease_info x86_lease_info;
@@ -88,7 +80,6 @@ bool x86_lease_can_move(u32 mask, bool cpu_only);
 bool x86_lease_refused(unsigned int n, struct pfm_counter *counter);
 void x86_lease_take(u32 mask);
 void x86_lease_give_back(u32 mask);
-void x86_lease_set_fixed_ctrl(u64 fields);
 void x86_lease_count_guests(u32 mask, bool on);
 u64 x86_lease_enable_bits(void);
 int x86_lease_grant(struct mm_struct *mm);

@@ -302,12 +302,12 @@ static void from_user_mode(void)
 void bench_perf(void)
 {
 	counting();
-	displacing();
 	user_read();
 	sampling();
 	at_ptrace_stop();
 	tracepoint();
 	from_user_mode();
+	displacing();
 }
 
 /* A cycle counter left running would change what a switch costs. */

@@ -260,8 +260,8 @@ static uint64_t sample_while_moving(struct __test_metadata *_metadata, struct ri
 
 TEST_F(mixed, samples_come_from_both_types_in_proportion)
 {
-	/* It has no factor in common with the stretches, and is too long to be throttled. */
-	const uint64_t period = 20011, expected = MOVES / 2 * STRETCH / period;
+	/* It keeps no step with the stretches, and is too long to be throttled. */
+	const uint64_t period = 20947, expected = MOVES / 2 * STRETCH / period;
 
 	for (int sets = 1; sets <= 2; sets++) {
 		struct ring ring = roomy_ring(0, 0);
