@@ -160,6 +160,16 @@ def an_estimate_is_made_within_its_type(ran: Ran) -> None:
     assert f"2 sets on 4 free counters of {LITTLE}" in ran.err and BIG not in ran.err
 
 
+@case(STEADY, f"{STAT} --per-thread -e task-clock,{copies('instructions:u', '5')} "
+      "cores loop 80000000 20000000 1")
+def a_threads_estimate_is_made_within_each_type(ran: Ran) -> None:
+    clock, *shared = rows(ran)
+    assert clock["status"] == "exact" and clock["time-enabled"] == clock["raw-value"] and len(shared) == 5
+    for row in shared:
+        assert row["status"] == "estimated" and abs(float(row["counter-value"]) / 1e8 - 1) < 0.05
+        assert row["time-enabled"] == clock["raw-value"]
+
+
 # The time on the little core ends within the first set's turn.
 @case(STEADY, f"{STAT} -e {copies('instructions:u', '5')} cores loop 2 20000000 1")
 def a_type_with_no_turn_leaves_the_total_incomplete(ran: Ran) -> None:

@@ -87,6 +87,12 @@ def calls_nothing_wrong_without_counters(ran: Ran) -> None:
     assert not subjects(section, "WRONG") and "alive 6" in ran.out
 
 
+# Debian's QEMU looks for overflows only now and then.
+def finds_interrupts_that_come_periods_late(ran: Ran) -> None:
+    [section] = sections(ran).values()
+    assert ran.status == 1 and subjects(section, "WRONG") == {"sampling"}
+
+
 def checks_nothing(reason: str) -> Judge:
     def judge(ran: Ran) -> None:
         assert ran.status == 3 and "\n0 right, 0 wrong, " in ran.out and reason in ran.out
@@ -129,6 +135,7 @@ def jobs() -> list[Job]:
         guests.INTEL_SKID: [_sound(on_intel, skid=guests.SKID)],
         guests.AMD_SKID: [_sound(ON_X86, skid=guests.SKID)],
         guests.INTEL_MISCOUNT: [_faulty(guests.MISCOUNT)],
+        guests.A57_STOCK: [_named(finds_interrupts_that_come_periods_late, CHECK)],
         ARM_NO_PMU: [Case("says that there is no PMU", CHECK, checks_nothing("there is no PMU: "))],
     }
     return [Job(guest.name, functools.partial(_run, guest, chosen), on_request=guest in further)
