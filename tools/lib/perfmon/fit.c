@@ -93,9 +93,9 @@ int perfmon_trial_fail(const struct trial *trial, const char *what, unsigned int
 				    "Ask for fewer at once.", what, pmu, trial->general,
 				    trial->fixed);
 	return perfmon_fail(err, EBUSY,
-			    "too few counters: %s, and not enough of the %u general and %u fixed that %s has can count these events\n"
-			    "Ask for fewer at once. Some events can use only certain counters, or need two.%s%s",
+			    "too few counters: %s, and not enough of the %u general and %u fixed that %s has can count these events%s\n"
+			    "Ask for fewer at once. Some events can use only certain counters, or need two.%s",
 			    what, trial->general, trial->fixed, pmu,
-			    watchdog_is_on() ? "\nThe NMI watchdog holds a counter too." : "",
+			    watchdog_is_on() ? " beside the NMI watchdog" : "",
 			    cap >= 0 && cap < all ? "\nmax_counters limits them too." : "");
 }
