@@ -220,12 +220,17 @@ uint64_t slack(uint64_t expected)
 	return noise < expected ? noise : expected;
 }
 
+uint64_t skid(void)
+{
+	return strtoull(getenv("PERFMON_TEST_SKID") ?: "0", NULL, 10);
+}
+
 uint64_t lateness(void)
 {
 	const char *backend = read_text(SYSFS "pmu_desc/backend");
 	bool x86 = !strcmp(backend, "intel") || !strcmp(backend, "amd");
 
-	return x86 ? read_number(SYSFS "pmu_desc/min_period") : 0;
+	return skid() + (x86 ? read_number(SYSFS "pmu_desc/min_period") : 0);
 }
 
 pid_t spawn(void (*fn)(void *arg), void *arg)

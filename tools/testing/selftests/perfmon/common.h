@@ -121,7 +121,9 @@ uint64_t now_ns(void);
  * set, as it is under emulation; silicon has skid, and counts some interrupts.
  */
 uint64_t slack(uint64_t expected);
-/* How late an overflow can be besides. x86 is never armed for less than its least period. */
+/* The instructions from a wrap to its interrupt, if PERFMON_TEST_SKID says so; or 0. */
+uint64_t skid(void);
+/* How late an overflow can be: that, and on x86 the least period that it is armed for. */
 uint64_t lateness(void);
 
 #define EXPECT_BETWEEN(low, value, high) do {					\

@@ -21,6 +21,7 @@ def jobs() -> list[Job]:
     return [
         kselftest.job(guests.A57, EVERYTHING),
         kselftest.job(guests.A57_SMP, NEUTRAL),
+        kselftest.job(guests.A57_SKID, NEUTRAL),
         kselftest.job(guests.ARM_MAX, NEUTRAL, compat=True),
         kselftest.job(guests.X86_NO_PMU, NEUTRAL),
         kselftest.job(guests.DEBUG, INSTRUMENTED),

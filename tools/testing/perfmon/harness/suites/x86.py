@@ -17,8 +17,8 @@ from . import core, sampling
 # These need time to keep step with instructions, as it does only under icount.
 STEADY = {"sets_test": ["estimates_of_steady_work_are_within_two_percent"],
           "period_test": ["period_of_one_is_slowed_down_and_not_refused", "skid_throttles_nothing"]}
-NEUTRAL = [" -T ".join([program, *STEADY.get(program, [])])
-           for program in (*core.NEUTRAL, *sampling.NEUTRAL)]
+SAMPLING = [" -T ".join([program, *STEADY.get(program, [])]) for program in sampling.NEUTRAL]
+NEUTRAL = [*core.NEUTRAL, *SAMPLING]
 # The watchdog's shortest period is a billion cycles, so few guests wait for it.
 FIRES = "keeps_its_counter_and_fires_while_all_others_are_taken"
 # Guests with two CPUs leave these tests out. They attach hundreds of times, and emulated CPUs
@@ -80,7 +80,9 @@ def jobs() -> list[Job]:
         *(kselftest.job(replace(guest, icount=True),
                         [" -t ".join([program, *tests]) for program, tests in STEADY.items()],
                         label="-icount") for guest in (INTEL, AMD)),
-        # Skylake has events that need certain counters, and Gracemont has reference cycles on all.
+        _selftests(guests.INTEL_SKID, SAMPLING),
+        _selftests(guests.AMD_SKID, SAMPLING).requested(),
+        # Skylake has events that need certain counters. Gracemont's all count reference cycles.
         _selftests(guests.SKYLAKE, ["lease_test"]),
         kselftest.job(guests.ALDER_LAKE, ["mixed_test"]),
         _selftests(guests.GRACEMONT),

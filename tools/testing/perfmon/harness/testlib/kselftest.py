@@ -61,7 +61,8 @@ def preamble(guest: Guest) -> str:
     """Shell code that sets $unsuited to the options that leave out what the guest cannot run."""
     has = offers(guest)
     unsuited = " ".join(f"-F {name} -V {name}" for name, needs in NEEDS.items() if not needs <= has)
-    return f"unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1"
+    skid = "".join(re.findall(r"pmu-skid=(\d+)", guest.cpu)) or 0
+    return f"unsuited='{unsuited}'; export PERFMON_TEST_EXACT=1 PERFMON_TEST_SKID={skid}"
 
 
 def commands_of(programs: Sequence[str]) -> list[str]:
