@@ -102,7 +102,7 @@ def registers_shown(output: str) -> bool:
     return all(re.search(line, output, re.M) for line in (
         r"^model +: Intel architectural v2$",
         r"^pmc7 +\| 0x0+100000 \| 0xffffffff00380000 \| 0x18d +\| PERFEVTSEL7$",
-        r"^pmd18 .*\| 0x30b +\| FIXED_CTR2$", r"^10 PMC registers, 15 PMD registers$"))
+        r"^pmd18 .*\| 0x30b +\| FIXED_CTR2$", r"^13 PMC registers, 18 PMD registers$"))
 
 
 SPINNER = "while :; do :; done"
