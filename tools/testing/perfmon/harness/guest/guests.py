@@ -39,6 +39,10 @@ BIG_LITTLE_EXACT = replace(BIG_LITTLE, name="big-little-exact", icount=True)
 POWER_DOWN = device_tree.Described(
     "power-down", DEBUG_ARM64, "cortex-a57,pmu-power-down=on,pmu-user-swinc=on", smp=2,
     icount=False, tree=device_tree.POWER_DOWN, qemu_arguments=("-M", "gic-version=2"))
+# These can run KVM guests. The kernel is at EL2 on the first, and at EL1 on the second.
+KVM_VHE = Guest("kvm-vhe", DEBUG_ARM64, "cortex-a76", smp=2,
+                qemu_arguments=("-M", "virtualization=on"))
+KVM_NVHE = replace(KVM_VHE, name="kvm-nvhe", cpu="cortex-a57")
 # The TRACE guests have our models of SPE and ETE. TRACE_SMP runs its kernel at EL2.
 UNITS = "spe=on,ete=on"
 TRACE = Guest("trace", PLAIN_ARM64, f"cortex-a57,{UNITS}", kernel_arguments="kpti=off")

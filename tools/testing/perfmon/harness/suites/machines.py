@@ -14,15 +14,6 @@ from .stat import JSON, exact
 # QEMU cannot mix cores, so the PMU gets an interrupt for CPU 0 only.
 PMU_ON_ONE_CPU = "&{/pmu} { interrupts = <0 100 4>; interrupt-affinity = <&{/cpus/cpu@0}>; };"
 NO_INTERRUPT = "&{/pmu} { /delete-property/ interrupts; };"
-DEEP_IDLE = """
-&{/cpus} { idle-states { entry-method = "psci"; deep: deep {
-    compatible = "arm,idle-state"; arm,psci-suspend-param = <0>;
-    entry-latency-us = <10>; exit-latency-us = <10>; min-residency-us = <100>; }; }; };
-&{/cpus/cpu@0} { cpu-idle-states = <&deep>; };
-&{/cpus/cpu@1} { cpu-idle-states = <&deep>; };
-"""
-# Linux turns a GICv3's CPU interface off for deep idle, and QEMU then never wakes that CPU.
-WITH_GICV2 = dataclasses.replace(guests.DEBUG_SMP, qemu_arguments=("-M", "gic-version=2"))
 
 FOREIGN = dataclasses.replace(guests.A57, name="foreign-pmu", cpu="cortex-a57,pmu=off",
                               kernel_arguments="perfmon_foreign_pmu")
@@ -66,8 +57,8 @@ def _selftests(name: str, guest: Guest, tree: str, *programs: str) -> Job:
 def jobs() -> list[Job]:
     return [
         _selftests("pmu-on-one-cpu", guests.A57_SMP, PMU_ON_ONE_CPU, "hybrid_test"),
-        _selftests("deep-idle", WITH_GICV2, DEEP_IDLE, "idle_test"),
         kselftest.job(guests.BIG_LITTLE, ["mixed_test"]),
+        Job("deep-idle", kselftest.job(guests.POWER_DOWN, ["idle_test"]).run),
         Job("no-interrupt", _without_interrupt),
         kselftest.job(guests.DEBUG, ["distro_test"], label="-distro"),
         Job(FOREIGN.name, lambda: cases.run(FOREIGN, ON_FOREIGN, {})),
