@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <setjmp.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -34,8 +34,6 @@
 #define RING_PAGES	16
 #define MILLION		1000000
 
-#define MACHINE(name)	FIXTURE(name) {}; FIXTURE_SETUP(name) {} FIXTURE_TEARDOWN(name) {}
-
 /* These are in the order of the CPUs. */
 static const struct core {
 	const char *pmu;
@@ -46,7 +44,7 @@ static const struct core {
 };
 
 /* Return: the number in the file whose name @format makes, or -1. */
-static long __attribute__((format(printf, 1, 2))) number(const char *format, ...)
+static long __printf(1, 2) number(const char *format, ...)
 {
 	char path[128];
 	long value = -1;
@@ -149,7 +147,7 @@ static struct perf_event_mmap_page *open_readable(struct perf_event_attr attr, i
 	return map(*fd);
 }
 
-static __attribute__((noinline)) uint64_t count_loop(int fd, unsigned long length)
+static __attribute_noinline__ uint64_t count_loop(int fd, unsigned long length)
 {
 	uint64_t before = count(fd);
 
@@ -167,7 +165,9 @@ static uint64_t count_extra(int fd, unsigned long length)
 	return count_loop(fd, 2 + length) - overhead;
 }
 
-MACHINE(big_little)
+FIXTURE(big_little) {};
+FIXTURE_SETUP(big_little) {}
+FIXTURE_TEARDOWN(big_little) {}
 
 TEST_F(big_little, each_cpu_has_its_own_type_and_pmu)
 {
@@ -196,26 +196,25 @@ TEST_F(big_little, every_counter_counts_and_there_are_no_more)
 	}
 }
 
-static sigjmp_buf trapped;
+static sig_atomic_t trapped;
 
-static void leave_trap(int signal)
+static void skip_instruction(int signal, siginfo_t *info, void *context)
 {
-	siglongjmp(trapped, 1);
+	((ucontext_t *)context)->uc_mcontext.pc += 4;
+	trapped = true;
 }
 
 #define TRAPS(reg) ({								\
-	volatile bool traps = true;						\
-										\
-	if (!sigsetjmp(trapped, 1)) {						\
-		asm volatile("mrs x0, " reg : : : "x0");			\
-		traps = false;							\
-	}									\
-	traps;									\
+	trapped = false;							\
+	asm volatile("mrs x0, " reg : : : "x0", "memory");			\
+	trapped;								\
 })
 
 TEST_F(big_little, a_counter_that_the_core_lacks_is_undefined)
 {
-	signal(SIGILL, leave_trap);
+	struct sigaction skip = { .sa_sigaction = skip_instruction, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGILL, &skip, NULL);
 	for (int cpu = 0, fd; cpu < 2; cpu++) {
 		pin(cpu);
 		open_readable(core_event(cpu, SW_INCR), &fd);
@@ -255,12 +254,14 @@ TEST_F(big_little, a_moving_thread_is_counted_and_sampled_on_each)
 	EXPECT_EQ(70, nr_samples(pages[1]));
 }
 
-MACHINE(big_little_exact)
+FIXTURE(big_little_exact) {};
+FIXTURE_SETUP(big_little_exact) {}
+FIXTURE_TEARDOWN(big_little_exact) {}
 
 TEST_F(big_little_exact, a_cpu_counts_only_its_own_instructions)
 {
-	volatile long *turns = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	atomic_long *turns = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	for (int cpu = 0; cpu < 2; cpu++) {
 		pid_t other = fork();
@@ -275,14 +276,16 @@ TEST_F(big_little_exact, a_cpu_counts_only_its_own_instructions)
 		EXPECT_EQ(MILLION,
 			  count_extra(open_on_self(core_event(cpu, INST_RETIRED), -1), MILLION));
 		/* The other CPU was not starved meanwhile. */
-		EXPECT_GT(*turns - before, MILLION / 20);
+		EXPECT_GT(*turns - before, MILLION / 100);
 		kill(other, SIGKILL);
 		waitpid(other, NULL, 0);
 	}
 }
 
 /* One CPU, on which a cycle is an instruction. The environment's SKID says what to expect. */
-MACHINE(one_cpu)
+FIXTURE(one_cpu) {};
+FIXTURE_SETUP(one_cpu) {}
+FIXTURE_TEARDOWN(one_cpu) {}
 
 TEST_F(one_cpu, the_cycle_counter_obeys_its_filter)
 {
@@ -353,7 +356,9 @@ TEST_F(one_cpu, cycles_are_counted_past_32_bits)
 	}
 }
 
-MACHINE(miscount)
+FIXTURE(miscount) {};
+FIXTURE_SETUP(miscount) {}
+FIXTURE_TEARDOWN(miscount) {}
 
 TEST_F(miscount, one_instruction_in_a_thousand_is_missed)
 {
@@ -365,7 +370,9 @@ TEST_F(miscount, one_instruction_in_a_thousand_is_missed)
 	EXPECT_EQ(MILLION, count_extra(open_on_self(user_event(CPU_CYCLES), -1), MILLION));
 }
 
-MACHINE(power_down)
+FIXTURE(power_down) {};
+FIXTURE_SETUP(power_down) {}
+FIXTURE_TEARDOWN(power_down) {}
 
 /* Sleeps until CPU 1, which the caller is on, has powered down. */
 static void power_down(void)

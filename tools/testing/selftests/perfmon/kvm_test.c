@@ -7,6 +7,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "fixtures.h"
 
@@ -125,6 +126,8 @@ struct neighbour {
 
 static long rounds_of(struct neighbour *neighbour)
 {
+	/* One that has died has said why. */
+	must(waitpid(neighbour->pid, NULL, WNOHANG) ? -ECHILD : 0);
 	return __atomic_load_n(&neighbour->rounds, __ATOMIC_ACQUIRE);
 }
 
@@ -294,10 +297,24 @@ TEST_F(kvm, a_context_that_starts_in_the_middle_of_a_guest_leaves_it_out)
 	kill_and_reap(neighbour->pid);
 }
 
-FIXTURE(host) {
+/**
+ * struct host - what counts on the host, with PMD n and event n alike
+ * @vm: a guest that does not count
+ * @flags: the context's flags
+ * @mode: the mode that is counted
+ * @fd: the context
+ * @events: perf's events
+ */
+struct host {
 	struct vm vm;
+	int flags;
+	enum mode mode;
 	int fd;
 	int events[2];
+};
+
+FIXTURE(host) {
+	struct host host;
 };
 
 FIXTURE_VARIANT(host) {
@@ -315,65 +332,63 @@ FIXTURE_SETUP(host)
 	if (!have_kvm())
 		SKIP(return, NO_KVM);
 	pin(0, 0);
-	self->vm = vm_create();
-	vm_loop(&self->vm, USER, 0);
-	self->fd = must(pfm_create(variant->flags, NULL, NULL, NULL, 0));
+	self->host = (struct host){ vm_create(), variant->flags, variant->mode };
+	self->host.fd = must(pfm_create(variant->flags, NULL, NULL, NULL, 0));
 }
 
 FIXTURE_TEARDOWN(host) {}
 
 /* Starts PMD 0 with @reg_flags, PMD 1 without, and a perf event like each. */
-static void start_counting(FIXTURE_DATA(host) *self, const FIXTURE_VARIANT(host) *variant,
-			   int reg_flags)
+static void start_counting(struct host *host, int reg_flags)
 {
-	bool on_cpu = variant->flags & PFM_FL_SYSTEM_WIDE;
+	bool on_cpu = host->flags & PFM_FL_SYSTEM_WIDE;
 
 	for (int num = 0; num < 2; num++) {
 		struct pfarg_pmr pmc = {
 			.reg_num = num, .reg_flags = num ? 0 : reg_flags,
-			.reg_value = event_code(INSTRUCTIONS, variant->mode),
+			.reg_value = event_code(INSTRUCTIONS, host->mode),
 		};
 		struct perf_event_attr attr = {
 			.size = sizeof(attr), .type = PERF_TYPE_HARDWARE,
 			.config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_guest = !pmc.reg_flags,
-			.exclude_user = variant->mode != USER,
-			.exclude_kernel = variant->mode != KERNEL,
-			.exclude_hv = variant->mode != KERNEL,
+			.exclude_user = host->mode != USER,
+			.exclude_kernel = host->mode != KERNEL,
+			.exclude_hv = host->mode != KERNEL,
 		};
 
-		must(pfm_write(self->fd, 0, PFM_RW_PMC, &pmc, sizeof(pmc)));
-		must(write_pmd(self->fd, 0, num, 0));
-		self->events[num] = must(syscall(SYS_perf_event_open, &attr, on_cpu ? -1 : 0,
+		must(pfm_write(host->fd, 0, PFM_RW_PMC, &pmc, sizeof(pmc)));
+		must(write_pmd(host->fd, 0, num, 0));
+		host->events[num] = must(syscall(SYS_perf_event_open, &attr, on_cpu ? -1 : 0,
 						 on_cpu ? 0 : -1, -1, 0));
 	}
-	must(pfm_attach(self->fd, 0, on_cpu ? 0 : gettid()));
-	must(start(self->fd));
+	must(pfm_attach(host->fd, 0, on_cpu ? 0 : gettid()));
+	must(start(host->fd));
 }
 
 struct counts {
 	uint64_t by_perfmon[2], by_perf[2];
 };
 
-static struct counts read_counts(FIXTURE_DATA(host) *self)
+static struct counts read_counts(struct host *host)
 {
 	struct counts counts;
 
 	for (int num = 0; num < 2; num++) {
-		counts.by_perfmon[num] = read_pmd(self->fd, num);
-		must(read(self->events[num], &counts.by_perf[num], sizeof(uint64_t)));
+		counts.by_perfmon[num] = read_pmd(host->fd, num);
+		must(read(host->events[num], &counts.by_perf[num], sizeof(uint64_t)));
 	}
 	return counts;
 }
 
 /* What is counted while the guest loops in @mode, and then the host does in user mode. */
-static __attribute_noinline__ struct counts count_loops(FIXTURE_DATA(host) *self, enum mode mode,
+static __attribute_noinline__ struct counts count_loops(struct host *host, enum mode mode,
 							uint32_t in_guest, uint32_t in_host)
 {
-	struct counts before = read_counts(self), counts;
+	struct counts before = read_counts(host), counts;
 
-	vm_loop(&self->vm, mode, in_guest);
+	vm_loop(&host->vm, mode, in_guest);
 	loop(in_host + 2);
-	counts = read_counts(self);
+	counts = read_counts(host);
 	for (int num = 0; num < 2; num++) {
 		counts.by_perfmon[num] -= before.by_perfmon[num];
 		counts.by_perf[num] -= before.by_perf[num];
@@ -381,21 +396,21 @@ static __attribute_noinline__ struct counts count_loops(FIXTURE_DATA(host) *self
 	return counts;
 }
 
-static void expect_host_counts(struct __test_metadata *_metadata, FIXTURE_DATA(host) *self,
-			       const FIXTURE_VARIANT(host) *variant, int reg_flags)
+static void expect_host_counts(struct __test_metadata *_metadata, struct host *host,
+			       int reg_flags)
 {
-	start_counting(self, variant, reg_flags);
+	start_counting(host, reg_flags);
 	for (enum mode mode = USER; mode <= KERNEL; mode++) {
 		struct counts bare, counts;
 
-		count_loops(self, mode, 0, 0);
-		bare = count_loops(self, mode, 0, 0);
-		counts = count_loops(self, mode, LONG_LENGTH, LENGTH);
+		count_loops(host, mode, 0, 0);
+		bare = count_loops(host, mode, 0, 0);
+		counts = count_loops(host, mode, LONG_LENGTH, LENGTH);
 		for (int num = 0; num < 2; num++) {
-			uint64_t guest = reg_flags && !num && mode == variant->mode ? LONG_LENGTH : 0;
+			uint64_t guest = reg_flags && !num && mode == host->mode ? LONG_LENGTH : 0;
 			uint64_t by_perfmon = counts.by_perfmon[num], by_perf = counts.by_perf[num];
 
-			if (variant->mode == USER) {
+			if (host->mode == USER) {
 				EXPECT_COUNT(guest + LENGTH, by_perfmon - bare.by_perfmon[num]);
 				EXPECT_COUNT(guest + LENGTH, by_perf - bare.by_perf[num]);
 			} else {
@@ -409,12 +424,12 @@ static void expect_host_counts(struct __test_metadata *_metadata, FIXTURE_DATA(h
 
 TEST_F(host, leaves_the_guest_out)
 {
-	expect_host_counts(_metadata, self, variant, 0);
+	expect_host_counts(_metadata, &self->host, 0);
 }
 
 TEST_F(host, counts_the_guest_with_the_pmc_that_asks)
 {
-	expect_host_counts(_metadata, self, variant, PFM_REGFL_GUEST);
+	expect_host_counts(_metadata, &self->host, PFM_REGFL_GUEST);
 }
 #endif
 

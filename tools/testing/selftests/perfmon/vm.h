@@ -71,10 +71,10 @@ static inline struct vm vm_create(void)
 	return vm;
 }
 
-/* Makes the guest retire @count instructions in @mode, which must be even, and a few more. */
-static inline void vm_loop(struct vm *vm, enum mode mode, uint32_t count)
+/* Makes the guest retire @count instructions, an even number, and a few more. */
+static inline void vm_loop(struct vm *vm, enum mode in, uint32_t count)
 {
-	vm_call(vm, vm_spin, mode, count / 2 + 1);
+	vm_call(vm, vm_spin, in, count / 2 + 1);
 }
 
 #endif /* PERFMON_TEST_VM_H */

@@ -16,8 +16,7 @@
 VM_LABELS vm_set_counter[], vm_get_counter[];
 
 /* The argument is in %ecx, and the result in %eax. */
-asm(
-"	.pushsection .rodata\n"
+asm("	.pushsection .rodata\n"
 "	.code32\n"
 "vm_code:\n"
 "vm_spin:\n"
@@ -41,7 +40,7 @@ static inline bool vm_supported(void)
 	return !strcmp(read_text(SYSFS "pmu_desc/backend"), "amd");
 }
 
-/* The guest has what KVM offers, but for the global control register, which it would have to set. */
+/* The guest has what KVM offers, but for the global control register, which it would need. */
 static inline void vm_init_cpu(struct vm *vm)
 {
 	struct kvm_cpuid2 *cpuid = calloc(1, sizeof(*cpuid) +
@@ -61,7 +60,8 @@ static inline uint64_t vm_call(struct vm *vm, const char *routine, enum mode mod
 	struct kvm_regs regs = { .rip = routine - vm_code, .rcx = arg, .rflags = EFLAGS_ANY_PORT };
 	int ring = mode == USER ? 3 : 0;
 	struct kvm_segment flat = {
-		.limit = ~0U, .selector = 8 | ring, .dpl = ring, .present = 1, .s = 1, .db = 1, .g = 1,
+		.limit = ~0U, .selector = 8 | ring, .dpl = ring,
+		.present = 1, .s = 1, .db = 1, .g = 1,
 	};
 	struct kvm_sregs sregs;
 

@@ -9,8 +9,7 @@
 VM_LABELS vm_get_pmcr[], vm_set_counter[], vm_get_counter[], vm_get_cycles[];
 
 /* The argument and the result are in x0. */
-asm(
-"	.pushsection .rodata\n"
+asm("	.pushsection .rodata\n"
 "	.balign	4\n"
 "vm_code:\n"
 "vm_spin:\n"
