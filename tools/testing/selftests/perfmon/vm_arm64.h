@@ -6,7 +6,7 @@
 /* The guest has this counter too, which counts cycles only. */
 #define VM_CYCLE_COUNTER	31
 
-VM_LABELS vm_get_pmcr[], vm_set_counter[], vm_get_counter[], vm_get_cycles[];
+VM_LABELS vm_disable_all[], vm_get_pmcr[], vm_set_counter[], vm_get_counter[], vm_get_cycles[];
 
 /* The argument and the result are in x0. */
 asm("	.pushsection .rodata\n"
@@ -18,6 +18,10 @@ asm("	.pushsection .rodata\n"
 "vm_exit:\n"
 "	mov	x1, #0x100000\n"
 "	str	x0, [x1]\n"
+"vm_disable_all:\n"
+"	mov	x0, #0xffffffff\n"
+"	msr	pmcntenclr_el0, x0\n"
+"	b	vm_exit\n"
 "vm_get_pmcr:\n"
 "	mrs	x0, pmcr_el0\n"
 "	b	vm_exit\n"
@@ -47,19 +51,6 @@ static inline bool vm_supported(void)
 	return true;
 }
 
-static inline void vm_init_cpu(struct vm *vm)
-{
-	struct kvm_device_attr pmu = {
-		.group = KVM_ARM_VCPU_PMU_V3_CTRL, .attr = KVM_ARM_VCPU_PMU_V3_INIT,
-	};
-	struct kvm_vcpu_init init;
-
-	must(ioctl(vm->machine, KVM_ARM_PREFERRED_TARGET, &init));
-	init.features[0] |= 1 << KVM_ARM_VCPU_PMU_V3;
-	must(ioctl(vm->cpu, KVM_ARM_VCPU_INIT, &init));
-	must(ioctl(vm->cpu, KVM_SET_DEVICE_ATTR, &pmu));
-}
-
 static inline void vm_set_register(struct vm *vm, uint64_t number, uint64_t value)
 {
 	struct kvm_one_reg reg = {
@@ -81,6 +72,21 @@ static inline uint64_t vm_call(struct vm *vm, const char *routine, enum mode mod
 	vm_run(vm, KVM_EXIT_MMIO);
 	memcpy(&result, vm->run->mmio.data, sizeof(result));
 	return result;
+}
+
+static inline void vm_init_cpu(struct vm *vm)
+{
+	struct kvm_device_attr pmu = {
+		.group = KVM_ARM_VCPU_PMU_V3_CTRL, .attr = KVM_ARM_VCPU_PMU_V3_INIT,
+	};
+	struct kvm_vcpu_init init;
+
+	must(ioctl(vm->machine, KVM_ARM_PREFERRED_TARGET, &init));
+	init.features[0] |= 1 << KVM_ARM_VCPU_PMU_V3;
+	must(ioctl(vm->cpu, KVM_ARM_VCPU_INIT, &init));
+	must(ioctl(vm->cpu, KVM_SET_DEVICE_ATTR, &pmu));
+	/* KVM resets some counters to enabled, and each would take one of the host's. */
+	vm_call(vm, vm_disable_all, KERNEL, 0);
 }
 
 static inline int vm_counters(struct vm *vm)
