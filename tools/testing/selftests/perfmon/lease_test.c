@@ -620,18 +620,15 @@ static uint64_t calls_to(int cpu)
 	return counts[cpu];
 }
 
-#define ROUNDS	20
-
-/* The rest of the kernel makes such calls too, so the quietest of several tries counts. */
-static uint64_t calls_to_cpu1_during(void (*round)(int), int arg)
+/* The rest of the kernel makes such calls too, so the quietest of many tries counts. */
+static uint64_t calls_to_cpu1_during(void (*action)(int), int arg)
 {
 	uint64_t least = UINT64_MAX;
 
-	for (int try = 0; try < 10; try++) {
+	for (int try = 0; try < 100 && least; try++) {
 		uint64_t before = calls_to(1), calls;
 
-		for (int i = 0; i < ROUNDS; i++)
-			round(arg);
+		action(arg);
 		calls = calls_to(1) - before;
 		least = calls < least ? calls : least;
 	}
@@ -670,6 +667,7 @@ static void fork_a_child(int unused)
 TEST_F(pmu_smp, attach_and_detach_interrupt_only_the_targets_cpu)
 {
 	int fd = counting_context(0, capacity(), CYCLES);
+	uint64_t unmonitored;
 
 	/* Each side sets the driver and its hooks up for the first that it has. */
 	open_events(1, FLEXIBLE, SELF);
@@ -677,12 +675,12 @@ TEST_F(pmu_smp, attach_and_detach_interrupt_only_the_targets_cpu)
 
 	EXPECT_EQ(0, calls_to_cpu1_during(count_on_self, fd));
 	EXPECT_EQ(0, calls_to_cpu1_during(attach_to_cpu, 0));
-	/* An attach and a detach, against an open and a close; and the kernel's own few. */
-	EXPECT_BETWEEN(ROUNDS, calls_to_cpu1_during(attach_to_cpu, 1),
-		       calls_to_cpu1_during(open_on_cpu, 1) + ROUNDS / 2);
+	EXPECT_BETWEEN(1, calls_to_cpu1_during(attach_to_cpu, 1),
+		       calls_to_cpu1_during(open_on_cpu, 1));
 
+	unmonitored = calls_to_cpu1_during(fork_a_child, 0);
 	start_on_self(counting_context(PFM_FL_FOLLOW, 2, CYCLES));
-	EXPECT_LT(calls_to_cpu1_during(fork_a_child, 0), ROUNDS / 2);
+	EXPECT_LE(calls_to_cpu1_during(fork_a_child, 0), unmonitored);
 }
 
 TEST_HARNESS_MAIN

@@ -60,13 +60,13 @@ def _refused(guest: Guest, reason: str) -> Job:
 
 
 def _busy() -> list[Result]:
-    def says_what_is_free(ran: Ran) -> None:
+    def names_the_watchdog(ran: Ran) -> None:
         assert ran.status == 1 and ran.out == "1\n"
-        assert re.search("counters busy: .* needs 6, and 5 of the PMU's 6 are free", ran.err)
+        assert re.search("too few counters: .* needs 6, .* beside the NMI watchdog", ran.err)
 
-    script = ("cat /proc/sys/kernel/nmi_watchdog; echo 6 >/sys/kernel/perfmon/max_counters; "
+    script = ("cat /proc/sys/kernel/nmi_watchdog; "
               f"pfm stat -e '{{{','.join(6 * ['cycles'])}}}' true")
-    return cases.run(AMD, [Case("pfm says what the watchdog leaves", script, says_what_is_free)], {})
+    return cases.run(AMD, [Case("pfm names the watchdog as the cause", script, names_the_watchdog)], {})
 
 
 def jobs() -> list[Job]:
