@@ -24,4 +24,4 @@ def _job(guest: Guest, before: str = ":") -> Job:
 
 
 def jobs() -> list[Job]:
-    return [_job(guests.KVM_VHE), _job(guests.KVM_NVHE), _job(SVM, LOAD_SVM)]
+    return [_job(guests.KVM_VHE), _job(SVM, LOAD_SVM), _job(guests.KVM_NVHE).requested()]
