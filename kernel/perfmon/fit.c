@@ -55,11 +55,11 @@ static u32 claims_of_others(struct pfm_target *target, unsigned int id,
 	if (!target)
 		return 0;
 
-	guard(raw_spinlock_irq)(&target->links_lock);
-
+	raw_spin_lock_irq(&target->links_lock);
 	pfm_for_each_instance(inst, target)
 		if (inst->ctx != ctx && (!outrank || inst->ctx->privileged))
 			claims |= READ_ONCE(inst->claims[id]);
+	raw_spin_unlock_irq(&target->links_lock);
 	return claims;
 }
 
@@ -184,7 +184,7 @@ unsigned int pfm_counters_claimed(const struct pfm_instance *inst)
 	unsigned int most = 0;
 
 	for (unsigned int id = 0; id < PFM_MAX_PMUS; id++)
-		most = max(most, (unsigned int)hweight32(inst->claims[id]));
+		most = max_t(unsigned int, most, hweight32(inst->claims[id]));
 	return most;
 }
 

@@ -13,7 +13,7 @@ unsigned int pfm_most_counters(void)
 	unsigned int most = 0;
 
 	for (unsigned int id = 0; id < pfm_registers.nr_pmus; id++)
-		most = max(most, (unsigned int)hweight32(pfm_pmu(&pfm_registers, id)->counters));
+		most = max_t(unsigned int, most, hweight32(pfm_pmu(&pfm_registers, id)->counters));
 	return most;
 }
 

@@ -89,8 +89,8 @@ static int find_pair(const struct pfm_match *match, unsigned int event, const u3
 		offered |= offers[i];
 		unused = offered & ~match->used;
 		movable = unused | (match->used & ~match->firm);
-		pairs = match->allowed[event] & unused & unused >> 1 ?:
-			match->allowed[event] & movable & movable >> 1;
+		pairs = match->allowed[event] & unused & (unused >> 1) ?:
+			match->allowed[event] & movable & (movable >> 1);
 		/* Whatever makes way for the pair needs an unused counter in its place. */
 		if (pairs && hweight32(unused) >= 2)
 			return __fls(pairs);

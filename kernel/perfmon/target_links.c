@@ -36,6 +36,7 @@ struct link_change {
 struct pfm_target *pfm_find_target(struct task_struct *task)
 {
 	struct pfm_target *target;
+	bool alive;
 
 	guard(rcu)();
 
@@ -43,12 +44,11 @@ struct pfm_target *pfm_find_target(struct task_struct *task)
 	if (!target)
 		return NULL;
 
-	guard(raw_spinlock_irq)(&target->links_lock);
-
-	if (!target->nr_users)
-		return NULL;
-	target->nr_users++;
-	return target;
+	raw_spin_lock_irq(&target->links_lock);
+	alive = target->nr_users;
+	target->nr_users += alive;
+	raw_spin_unlock_irq(&target->links_lock);
+	return alive ? target : NULL;
 }
 
 /**
@@ -87,9 +87,9 @@ struct pfm_target *pfm_create_target(struct task_struct *task, bool stopped)
 /* Adds a user to a thread's @target that has one already. Needs interrupts off. */
 void pfm_get_target(struct pfm_target *target)
 {
-	guard(raw_spinlock)(&target->links_lock);
-
+	raw_spin_lock(&target->links_lock);
 	target->nr_users++;
+	raw_spin_unlock(&target->links_lock);
 }
 
 static void pfm_drop_target_user(void *info)
@@ -191,10 +191,10 @@ bool pfm_target_is_full(struct pfm_target *target)
 	struct pfm_instance *inst;
 	unsigned int count = 0;
 
-	guard(raw_spinlock_irq)(&target->links_lock);
-
+	raw_spin_lock_irq(&target->links_lock);
 	pfm_for_each_instance(inst, target)
 		count++;
+	raw_spin_unlock_irq(&target->links_lock);
 	return count == PFM_MAX_CONTEXTS;
 }
 
@@ -203,6 +203,7 @@ bool pfm_thread_has_instance(struct task_struct *task, struct pfm_context *ctx)
 {
 	struct pfm_instance *inst;
 	struct pfm_target *target;
+	bool found = false;
 
 	guard(rcu)();
 
@@ -210,10 +211,9 @@ bool pfm_thread_has_instance(struct task_struct *task, struct pfm_context *ctx)
 	if (!target)
 		return false;
 
-	guard(raw_spinlock_irq)(&target->links_lock);
-
+	raw_spin_lock_irq(&target->links_lock);
 	pfm_for_each_instance(inst, target)
-		if (inst->ctx == ctx)
-			return true;
-	return false;
+		found |= inst->ctx == ctx;
+	raw_spin_unlock_irq(&target->links_lock);
+	return found;
 }

@@ -269,7 +269,8 @@ static int prepare_named_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 
 	pfm_for_each_slot(slot, slots & ~set->counting & ~pfm_hardware_slots(regs)) {
 		int pmc = pfm_slot(&regs->pmcs, regs->pmds.desc[slot]->pmc);
 
-		encode_pmd(ctx, NULL, slot, pmc < 0 ? 0 : set->pmcs[pmc], &set->pmds[slot]->counter);
+		encode_pmd(ctx, NULL, slot, pmc < 0 ? 0 : set->pmcs[pmc],
+			   &set->pmds[slot]->counter);
 	}
 	return 0;
 }

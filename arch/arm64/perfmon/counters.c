@@ -194,9 +194,9 @@ static bool reads_a_counter(u32 mrs)
 {
 	u32 reg = aarch64_insn_decode_immediate(AARCH64_INSN_IMM_16, mrs) << 5;
 
+	/* PMEVCNTR0_EL0 to PMEVCNTR30_EL0 have consecutive encodings. */
 	return reg == SYS_PMCCNTR_EL0 ||
-	       (reg >= SYS_PMEVCNTRn_EL0(0) &&
-		reg <= SYS_PMEVCNTRn_EL0(ARMV8_PMU_MAX_GENERAL_COUNTERS - 1));
+	       (reg >= sys_reg(3, 3, 14, 8, 0) && reg <= sys_reg(3, 3, 14, 11, 6));
 }
 
 /* Return: whether the undefined @insn was a read of a counter that has been dealt with. */

@@ -187,11 +187,11 @@ static void __init add_pmu(struct x86_lease_info *info, struct pmu *perf)
 	if (!info->amd)
 		fixed = x86_lease_from_perf(hybrid(perf, intel_ctrl)) & X86_LEASE_FIXED;
 	info->pmus[info->nr_pmus++] = (struct pfm_pmu) {
-		.name		= perf->name,
-		.cpus		= is_hybrid() ? &hybrid_pmu(perf)->supported_cpus : cpu_possible_mask,
-		.perf		= perf,
-		.counters	= counters | fixed,
-		.fixed		= fixed,
+		.name = perf->name,
+		.cpus = is_hybrid() ? &hybrid_pmu(perf)->supported_cpus : cpu_possible_mask,
+		.perf = perf,
+		.counters = counters | fixed,
+		.fixed = fixed,
 	};
 	info->event_bits |= info->amd ? AMD64_RAW_EVENT_MASK : hybrid(perf, config_mask);
 	describe_addresses(info, counters | fixed);

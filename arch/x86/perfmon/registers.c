@@ -74,7 +74,7 @@ static void __init add_general_registers(const char *pmc_name, const char *pmd_n
 
 	/* As many as a set can use at once, so some may have no register of their name. */
 	for (unsigned int id = 0; id < x86.nr_pmus; id++)
-		count = max(count, (unsigned int)hweight32(x86.pmus[id].counters));
+		count = max_t(unsigned int, count, hweight32(x86.pmus[id].counters));
 
 	for (unsigned int n = 0; n < min(count, FIRST_FIXED); n++) {
 		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++], *pmd = &pmds[x86.nr_pmds++];

@@ -387,15 +387,17 @@ static void use_perf(void)
 		.config1 = !below(4),
 	};
 
-	if (below(2))
+	/* Opening and closing are slow, and these two move an event on and off as well. */
+	if (below(6))
 		ioctl(*place, below(2) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	else
-		replace(place, below(4) ? open_perf(attr, cpu < 0 ? below(2) : cpu, cpu, group) : -1);
+		replace(place, open_perf(attr, cpu < 0 ? below(2) : cpu, cpu, group));
 }
 
 /* Return: how many pinned events perf can count at once on CPUs 0 and 1. */
 static int perf_capacity(void)
 {
+	const struct perf_event_attr pinned = { .pinned = 1 };
 	int fds[PFM_MAX_REGS], total = 0;
 	uint64_t value;
 
@@ -404,7 +406,7 @@ static int perf_capacity(void)
 
 		/* A pinned event that has no counter reads as the end of the file. */
 		do {
-			fds[count] = open_perf((struct perf_event_attr) { .pinned = 1 }, cpu, cpu, -1);
+			fds[count] = open_perf(pinned, cpu, cpu, -1);
 		} while (read(fds[count++], &value, sizeof(value)) > 0);
 		total += count - 1;
 		while (count--)

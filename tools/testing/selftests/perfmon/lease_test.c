@@ -6,8 +6,6 @@
  * once is found from perf, and not from what perfmon says.
  */
 
-#include <inttypes.h>
-
 #include "beside_perf.h"
 #include "sampling.h"
 
@@ -259,7 +257,7 @@ TEST_F(pmu, flexible_events_lose_just_the_time_that_a_context_runs)
 	}
 	timed = read_timed(fd, 0, 0, 1);
 	EXPECT_EQ(0, timed.reg_flags);
-	/* Two counters were away. The two sides read their clocks at different points of a switch. */
+	/* It had two counters. The two sides read the clock at different points of a switch. */
 	EXPECT_BETWEEN(timed.reg_time_enabled * 3 / 2, lost, timed.reg_time_enabled * 5 / 2);
 	kill_and_reap(child);
 }
@@ -422,8 +420,8 @@ static struct events take_by_pinned_group(void)
 	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE, .pinned = 1, .disabled = 1 };
 	struct events group = { { perf_open(clock, 0) }, 1 };
 
-	while (group.count < 3)
-		group.fds[group.count++] = perf_open_in(group.fds[0], (struct perf_event_attr) {}, 0);
+	for (; group.count < 3; group.count++)
+		group.fds[group.count] = perf_open_in(group.fds[0], (struct perf_event_attr) {}, 0);
 	must(ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0));
 	must(perf_is_counting(group.fds[2]) ? 0 : -EBUSY);
 	return group;
@@ -608,13 +606,13 @@ TEST_F(pmu, a_set_that_an_overflow_brings_on_misses_nothing)
 static uint64_t calls_to(int cpu)
 {
 	FILE *file = fopen("/proc/interrupts", "r");
-	uint64_t counts[2] = {};
+	unsigned long long counts[2] = {};
 	char *line = NULL;
 	size_t size;
 
 	while (getline(&line, &size, file) > 0 && !strstr(line, "Function call interrupts"))
 		;
-	must(sscanf(line, "%*s %" SCNu64 " %" SCNu64, &counts[0], &counts[1]) == 2 ? 0 : -ENOENT);
+	must(sscanf(line, "%*s %llu %llu", &counts[0], &counts[1]) == 2 ? 0 : -ENOENT);
 	free(line);
 	fclose(file);
 	return counts[cpu];

@@ -40,7 +40,7 @@
 
 /* The PMUs of CPUs 0 and 1. */
 static struct pmu {
-	int id, counters, fixed, perf_type;
+	int id, counters, perf_type;
 } pmus[2];
 
 static long number_in(const char *folder, const char *name, const char *file)
@@ -68,15 +68,12 @@ static bool find_two_pmus(void)
 		pmus[cpu] = (struct pmu) {
 			number_in(SYSFS "pmus/", name, "id"),
 			number_in(SYSFS "pmus/", name, "counters"),
-			number_in(SYSFS "pmus/", name, "fixed_counters"),
 			number_in("/sys/bus/event_source/devices/", name, "type"),
 		};
 	}
 	globfree(&folders);
 	return found == 3 && pmus[0].counters != pmus[1].counters;
 }
-
-FIXTURE_NEEDING(mixed, find_two_pmus() && can_work(), "CPUs 0 and 1 are alike")
 
 /* The CPU that has more counters. */
 #define LARGE	(pmus[1].counters > pmus[0].counters)
@@ -97,7 +94,7 @@ static int context_for_any_pmu(int flags, int count)
 }
 
 /* Gives @fd a set for each of the two CPUs, with that CPU's number. */
-static int add_set_for_each_pmu(int fd)
+static int add_typed_sets(int fd)
 {
 	for (int cpu = 0; cpu < 2; cpu++) {
 		struct pfarg_set_desc set = { cpu, .set_flags = PFM_SETFL_PMU(pmus[cpu].id) };
@@ -132,17 +129,20 @@ static uint64_t exact_count(int fd, int set, int num)
 	return timed.reg_count;
 }
 
+FIXTURE_NEEDING(mixed, find_two_pmus() && can_work(), "CPUs 0 and 1 are alike")
+
 /* The calls add the same to two runs, so the difference is that of the work. */
 TEST_F(mixed, a_thread_that_moves_is_counted_with_the_right_split)
 {
-	int any = context_for_any_pmu(0, 1), each = add_set_for_each_pmu(new_context(0));
+	int any = context_for_any_pmu(0, 1), each = add_typed_sets(new_context(0));
 	int64_t total = 0, split[2] = {};
 
 	pin(0, 0);
 	must(pfm_attach(any, 0, gettid()));
 	must(pfm_attach(each, 0, gettid()));
 	for (int run = 1; run <= 2; run++) {
-		must(write_pmd(any, 0, 0, 0) ?: write_pmd(each, 0, 0, 0) ?: write_pmd(each, 1, 0, 0));
+		must(write_pmd(any, 0, 0, 0));
+		must(write_pmd(each, 0, 0, 0) ?: write_pmd(each, 1, 0, 0));
 		start(any);
 		start(each);
 		work_and_move(run * STRETCH);
@@ -195,7 +195,7 @@ static uint64_t work_until(const int *done)
 
 TEST_F(mixed, so_is_one_that_is_moved_in_the_middle_of_a_loop)
 {
-	int any = context_for_any_pmu(0, 1), each = add_set_for_each_pmu(new_context(0));
+	int any = context_for_any_pmu(0, 1), each = add_typed_sets(new_context(0));
 	struct mover mover = { gettid() };
 	uint64_t events, by_perf[2];
 	pthread_t thread;
@@ -268,7 +268,7 @@ TEST_F(mixed, samples_come_from_both_types_in_proportion)
 		uint64_t samples[2] = {};
 
 		if (sets > 1)
-			add_set_for_each_pmu(ring.fd);
+			add_typed_sets(ring.fd);
 		EXPECT_LT(sample_while_moving(_metadata, &ring, sets, period, samples),
 			  sets * period);
 		EXPECT_BETWEEN(expected * 3 / 4, samples[0], expected * 3 / 2);
@@ -287,7 +287,7 @@ static void work_on_both(void *unused)
 
 TEST_F(mixed, followed_children_are_counted_on_both)
 {
-	int fd = add_set_for_each_pmu(new_context(PFM_FL_FOLLOW));
+	int fd = add_typed_sets(new_context(PFM_FL_FOLLOW));
 
 	start_on_self(fd);
 	for (int child = 0; child < 10; child++) {
@@ -305,7 +305,7 @@ TEST_F(mixed, each_cpu_takes_a_context)
 {
 	for (int cpu = 0; cpu < 2; cpu++) {
 		int any = context_for_any_pmu(PFM_FL_SYSTEM_WIDE, 1);
-		int each = add_set_for_each_pmu(new_context(PFM_FL_SYSTEM_WIDE));
+		int each = add_typed_sets(new_context(PFM_FL_SYSTEM_WIDE));
 
 		pin(0, cpu);
 		must(pfm_attach(any, 0, cpu) ?: pfm_attach(each, 0, cpu));
@@ -366,8 +366,8 @@ TEST_F(mixed, an_event_that_each_type_defines_for_itself_stays_on_the_first)
 
 TEST_F(mixed, a_set_runs_only_where_it_has_enough_counters)
 {
-	int count = pmus[LARGE].counters;
-	int fd = context_for_any_pmu(0, count), cpu = context_for_any_pmu(PFM_FL_SYSTEM_WIDE, count);
+	int count = pmus[LARGE].counters, fd = context_for_any_pmu(0, count);
+	int cpu = context_for_any_pmu(PFM_FL_SYSTEM_WIDE, count);
 
 	EXPECT_EQ(1 << pmus[LARGE].id, fit_of(fd).ever);
 	EXPECT_EQ(-EBUSY, pfm_attach(cpu, 0, !LARGE));

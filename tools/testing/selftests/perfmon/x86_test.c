@@ -419,7 +419,8 @@ static void add_floats(uint64_t turns)
 
 static uint64_t flops_by_perf(uint64_t turns)
 {
-	int perf = perf_open((struct perf_event_attr) { .type = PERF_TYPE_RAW, .config = FLOPS }, -1);
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW, .config = FLOPS };
+	int perf = perf_open(attr, -1);
 	uint64_t count;
 
 	add_floats(turns);

@@ -26,6 +26,7 @@ EXCUSED = {
                   "arch/arm64/perfmon/spe.c"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
+                        "kernel/perfmon/share.c",
                         "kernel/perfmon/extension.h",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
