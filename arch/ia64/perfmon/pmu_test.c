@@ -32,7 +32,7 @@
 #define PMC(event, levels)	((event) << 8 | (levels))
 
 #define PERIOD		1000
-#define MAX_CONTEXTS	2
+#define MAX_CONTEXTS	3
 
 static const struct model_chip chips[] = {
 	{
