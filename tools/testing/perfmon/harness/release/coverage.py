@@ -20,7 +20,7 @@ from ..suites import core, markers, sampling, spe, x86
 from ..testlib import kselftest, tracing
 
 LEAST_PERCENT = 90
-# The core and the x86 backend. Each of arm64's backends is one file.
+# The core and the x86 backend. arm64's backends are judged file by file.
 WHOLES = ("kernel/perfmon/", "arch/x86/")
 GCOV = "/sys/kernel/debug/gcov"
 FAILED = "failed.log"
@@ -49,11 +49,16 @@ def _boots() -> list[Boot]:
         selftests(guests.DEBUG, *core.NEUTRAL, "fault_test", "user_read_test", "distro_test"),
         selftests(guests.DEBUG, *sampling.INSTRUMENTED, "marker_test", "marker_modes_test",
                   f"user_event_test {markers.NO_MILLION}"),
-        selftests(with_kunit(guests.DEBUG_SMP), "gate_test", "life_test", "perf_test"),
+        selftests(with_kunit(guests.DEBUG_SMP), "gate_test", "life_test", "lease_test"),
+        selftests(guests.BIG_LITTLE_DEBUG, "mixed_test"),
+        selftests(guests.KVM_VHE, "kvm_test"),
         (guests.TRACE_DEBUG, traced,
          [c for unit in ("spe", "etm") for c in tracing.commands(unit, guests.TRACE_DEBUG)]),
-        selftests(intel, f"{ours} -F amd", "user_read_test", "perf_test"),
-        *(selftests(dataclasses.replace(intel, name=f"{amd.name}-debug", cpu=amd.cpu), f"{ours} -F intel")
+        selftests(dataclasses.replace(intel, cpu=guests.SKYLAKE.cpu), f"{ours} -F amd",
+                  "user_read_test", "lease_test"),
+        selftests(guests.ALDER_LAKE_DEBUG, "mixed_test"),
+        *(selftests(dataclasses.replace(intel, name=f"{amd.name}-debug", cpu=amd.cpu),
+                    f"{ours} -F intel -F skylake")
           for amd in (guests.AMD, guests.AMD_LEGACY)),
         # These have no trace, each for another reason.
         *((dataclasses.replace(guest, kernel=guests.DEBUG.kernel), traced, [f"cat {WHY_NO_TRACE}"])

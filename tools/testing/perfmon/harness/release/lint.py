@@ -83,6 +83,8 @@ def _compile(target: kernel.Kernel) -> str:
             f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
         if target.arch.name == "arm64":
             folders.append("kernel/events/aux_client.o")
+        elif target.arch.name == "x86_64":
+            folders += [f"arch/x86/events/{file.stem}.o" for file in REPO.glob("arch/x86/events/*.c")]
         with checked.configured() as objects:
             checked.make(objects, "W=1", "prepare")
             for folder in folders:
