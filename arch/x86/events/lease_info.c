@@ -52,7 +52,9 @@ static void ask_driver(struct pmu *pmu, struct pfm_counter *counter)
 /* Such an event depends on state that other CPUs or other events share. */
 static bool needs_shared_state(struct pmu *pmu, u64 config)
 {
-	for (struct extra_reg *er = hybrid(pmu, extra_regs); er && er->msr; er++)
+	struct extra_reg *er = hybrid(pmu, extra_regs);
+
+	for (; er && er->msr; er++)
 		if (er->event == (config & er->config_mask))
 			return true;
 
