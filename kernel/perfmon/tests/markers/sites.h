@@ -100,9 +100,13 @@ static int fire_console(unsigned int count)
 
 static atomic_t overflows;
 
+static bool nmi_wanted;
+
 static void overflowed(struct perf_event *event, struct perf_sample_data *data,
 		       struct pt_regs *regs)
 {
+	if (!READ_ONCE(nmi_wanted))
+		return;
 	MARK_NOPRINT(test_nmi, "serial=%d in_nmi=%d", serial(), !!in_nmi());
 	atomic_inc(&overflows);
 }
@@ -122,10 +126,15 @@ static int fire_nmi(unsigned int count)
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
+	/* In a context switch, the event counts for a moment while no context is loaded. */
+	preempt_disable();
+	WRITE_ONCE(nmi_wanted, true);
 	while (atomic_read(&overflows) < count && time_before(jiffies, deadline)) {
 		fire_noprint(1);
 		udelay(3);
 	}
+	WRITE_ONCE(nmi_wanted, false);
+	preempt_enable();
 	perf_event_release_kernel(event);
 	return atomic_read(&overflows) < count ? -ETIMEDOUT : 0;
 }

@@ -697,7 +697,7 @@ TEST_F(exact, threads_shorter_than_a_period_get_their_share_of_samples)
 
 	/* Five standard deviations on either side of 100. */
 	EXPECT_BETWEEN(56, samples, 144);
-	EXPECT_BETWEEN(400000, events / (samples ?: 1), 400000 + 100 + slack(400000));
+	EXPECT_BETWEEN(400000, events / (samples ?: 1), 400000 + 100 + skid() + slack(400000));
 	EXPECT_BETWEEN(40 * MILLION, read_timed(ring.fd, 0, 0, 0).reg_count,
 		       40 * MILLION + 400 * 2 * THREAD_OVERHEAD + slack(40 * MILLION));
 }

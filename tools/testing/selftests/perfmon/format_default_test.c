@@ -238,7 +238,8 @@ TEST_F(exact, blocking_loses_no_sample_between_buffers)
 		ASSERT_EQ(0, restart(fd));
 	}
 	EXPECT_EQ(0, reap(child));
-	EXPECT_BETWEEN(100 - !!slack(100), samples + buffer.header->hdr_count, 100);
+	/* Skid makes each period longer. */
+	EXPECT_BETWEEN(100 - (slack(100) || skid()), samples + buffer.header->hdr_count, 100);
 }
 
 TEST_F(exact, each_pmd_has_its_own_entry_or_is_counted_as_lost)

@@ -500,7 +500,7 @@ TEST_F(exact, overflow_comes_on_the_last_instruction_of_its_period)
 	ASSERT_EQ(PFM_MSG_OVFL, next_message(fd, 0, &msg));
 	EXPECT_TRUE(is_in_loop(msg.msg_ovfl_ip));
 	EXPECT_LE(read_pmd(fd, 0), lateness() + slack(PERIOD));
-	EXPECT_COUNT(PERIOD, read_pmd(fd, 1));
+	EXPECT_COUNT(PERIOD + skid(), read_pmd(fd, 1));
 }
 
 TEST_F(exact, pmds_that_overflow_together_share_a_message)

@@ -167,7 +167,7 @@ TEST_F(exact, two_hundred_million_instructions_give_two_thousand_samples)
 		in_loop += is_in_loop(record.sample.ip);
 	}
 	/* Late overflows put all later ones back, and the last may then miss the loop. */
-	EXPECT_BETWEEN(2000 - slack(2000) - !!late, in_loop, samples);
+	EXPECT_BETWEEN(200 * MILLION / (100000 + skid()) - slack(2000) - !!late, in_loop, samples);
 	EXPECT_LE(samples, 2000 + slack(2000));
 	EXPECT_EQ(0, read_status(ring.fd).lost);
 	EXPECT_EQ(0, read_status(ring.fd).throttles);

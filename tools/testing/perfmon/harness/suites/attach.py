@@ -169,7 +169,7 @@ def root_is_not_sent_for_a_capability(ran: Ran) -> None:
     assert ran.status == 1 and "no process can trace itself" in ran.err and "CAP_" not in ran.err
 
 
-@case(STEADY, f"sleep 50 & pfm stat -o first -e {copies('cycles', f'$(({FREE} - 2))')} -p $! -- "
+@case(STEADY, f"sleep 50 & pfm stat -o first -e {copies('cycles', f'$(({FREE} - 1))')} -p $! -- "
       "pfm stat -e cycles,cycles,cycles -p $! -- true")
 def counters_that_do_not_fit_are_not_called_free(ran: Ran) -> None:
     assert ran.status == 1 and "beside what counts there" in ran.err and "are free" not in ran.err
@@ -220,7 +220,8 @@ def samples_that_do_not_add_up_are_told_of(ran: Ran) -> None:
     assert re.search(told, rows(ran)[0]["warnings"][0])
 
 
-@case(LATE, "pfm record work loop 100000000 && pfm report --json")
+# Only those of the event counters are late on stock QEMU, and cycles have their own counter.
+@case(LATE, "pfm record -e instructions work loop 100000000 && pfm report --json")
 def so_are_overflows_that_come_late(ran: Ran) -> None:
     assert "calls for" in ran.err and any("calls for" in text for text in rows(ran)[0]["warnings"])
 
