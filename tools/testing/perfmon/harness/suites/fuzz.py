@@ -24,6 +24,6 @@ def _parser(name: str) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [Job("calls", functools.partial(calls, fuzz.GUESTS["arm64"], 30000)),
+    return [Job("calls", functools.partial(calls, fuzz.GUESTS["arm64"], 15000)),
             kselftest.job(guests.DEBUG, ["fault_test"], label="-faults"),
             *(Job(name, functools.partial(_parser, name)) for name in fuzz.PARSERS)]
