@@ -73,7 +73,8 @@ static void notify_after(int fd, uint64_t period)
 	must(pfm_write(fd, 0, PFM_RW_PMD, &pmr, sizeof(pmr)));
 }
 
-static int open_perf(struct perf_event_attr attr)
+/* Unlike perf_open(), this may fail. */
+static int try_perf(struct perf_event_attr attr)
 {
 	attr.size = sizeof(attr);
 	attr.exclude_kernel = 1;
@@ -83,19 +84,11 @@ static int open_perf(struct perf_event_attr attr)
 /* Branches, as no fixed counter can take them. */
 static int open_perf_branches(bool pinned, uint64_t period)
 {
-	return must(open_perf((struct perf_event_attr) {
+	return perf_open((struct perf_event_attr) {
 		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 		.pinned = pinned,
 		.sample_period = period,
-	}));
-}
-
-static uint64_t read_perf(int fd)
-{
-	uint64_t count;
-
-	must(read(fd, &count, sizeof(count)) == sizeof(count) ? 0 : -ENODATA);
-	return count;
+	}, -1);
 }
 
 /* The performance monitoring interrupts of all CPUs. */
@@ -189,7 +182,7 @@ TEST_F(x86, an_event_is_refused_or_gets_a_counter_that_suits_it)
 	int fd = counting_context(0, 1, INSTRUCTIONS), accepted = 0;
 
 	for (unsigned int code = 0x100; code < 0x200; code++) {
-		int perf = open_perf((struct perf_event_attr) {
+		int perf = try_perf((struct perf_event_attr) {
 			.type = PERF_TYPE_RAW, .config = code, .disabled = 1,
 		});
 		int err = write_pmc(fd, 0, 0, code | COUNTING) ?: pfm_attach(fd, 0, gettid());
@@ -287,7 +280,7 @@ TEST_F(intel, fixed_counters_leave_every_general_one_to_perf)
 	EXPECT_LOOP(MILLION, read_pmd(fd, 0));
 	EXPECT_EQ(0, read_timed(fd, 0, 0, 1).reg_flags);
 	for (int i = 0; i < counters; i++)
-		EXPECT_GE(read_perf(perf[i]), MILLION / 2);
+		EXPECT_GE(perf_read(perf[i]).count, MILLION / 2);
 }
 
 TEST_F(intel, a_context_is_not_recalled_for_a_counter_that_it_does_not_have)
@@ -370,7 +363,7 @@ TEST_F(skylake, perfs_events_move_over_for_a_choosy_context)
 		count_loop(fd, MILLION);
 		EXPECT_LOOP(MILLION, read_pmd(fd, 0));
 		for (int i = 0; i < 3; i++) {
-			EXPECT_LOOP(MILLION / 2, read_perf(perf[i]));
+			EXPECT_LOOP(MILLION / 2, perf_read(perf[i]).count);
 			close(perf[i]);
 		}
 		close(fd);
@@ -395,7 +388,7 @@ TEST_F(skylake, another_context_moves_over_for_a_choosy_one)
 
 TEST_F(intel, an_architectural_event_that_is_missing_is_refused)
 {
-	int perf = open_perf((struct perf_event_attr) { .config = PERF_COUNT_HW_CACHE_MISSES });
+	int perf = try_perf((struct perf_event_attr) { .config = PERF_COUNT_HW_CACHE_MISSES });
 	int fd = counting_context(0, 0, INSTRUCTIONS);
 
 	EXPECT_EQ(perf < 0 ? -EOPNOTSUPP : 0, write_pmc(fd, 0, 0, 0x412e | COUNTING));
@@ -486,7 +479,7 @@ TEST_F(x86, perf_events_count_on_while_a_context_comes_and_goes)
 	loop(10 * MILLION);
 	EXPECT_LOOP(10 * MILLION, read_pmd(fd, 0));
 	for (size_t i = 0; i < ARRAY_SIZE(perf); i++)
-		EXPECT_BETWEEN(15 * MILLION, read_perf(perf[i]),
+		EXPECT_BETWEEN(15 * MILLION, perf_read(perf[i]).count,
 			       15 * MILLION + 5000 + slack(15 * MILLION));
 }
 
@@ -534,7 +527,7 @@ static int counters_in_use(void)
 /* A mapped perf event lets its process use RDPMC, on every counter. */
 static void *allow_rdpmc(void)
 {
-	int perf = must(open_perf((struct perf_event_attr) { .disabled = 1 }));
+	int perf = perf_open((struct perf_event_attr) { .disabled = 1 }, -1);
 
 	return map_context(perf, getpagesize(), PROT_READ, MAP_SHARED);
 }
