@@ -6,7 +6,9 @@
 #ifndef _LINUX_PERFMON_BACKEND_H
 #define _LINUX_PERFMON_BACKEND_H
 
+#include <linux/bitops.h>
 #include <linux/cpumask.h>
+#include <linux/minmax.h>
 #include <linux/types.h>
 #include <uapi/linux/perfmon.h>
 
@@ -99,6 +101,17 @@ struct pfm_pmu {
 };
 
 /**
+ * pfm_general_counters - the counters of a PMU that are not fixed to one event
+ * @pmu: the PMU
+ *
+ * Return: their mask.
+ */
+static inline u32 pfm_general_counters(const struct pfm_pmu *pmu)
+{
+	return pmu->counters & ~pmu->fixed;
+}
+
+/**
  * struct pfm_counting_ops - how a backend counts. Every backend has these.
  * @encode: turn the value of a PMD's PMC into @config and @kernel, for a PMU. It
  *	may narrow @allowed, and add to @traits. Returns 1 if the PMD then counts,
@@ -132,8 +145,8 @@ struct pfm_counting_ops {
  * @take: optional: keep perf off these counters, which hold none of its events.
  *	The perf PMU is disabled meanwhile.
  * @give_back: return stopped counters, with no count left in them
- * @reset: this CPU has come online, or may have lost its registers; the counters
- *	in @leased are still ours
+ * @reset: optional: this CPU has come online, or may have lost its registers.
+ *	@take follows, for any counters that are still leased.
  * @occupants: put the perf event on each counter of a CPU in @events, and return
  *	the mask of those counters. Unless @here, it is called on any CPU, under
  *	RCU, and may miss an event that is being moved.
@@ -151,7 +164,7 @@ struct pfm_leasing_ops {
 	void (*release)(void);
 	void (*take)(u32 mask);
 	void (*give_back)(u32 mask);
-	void (*reset)(const struct pfm_pmu *pmu, u32 leased);
+	void (*reset)(const struct pfm_pmu *pmu);
 	u32 (*occupants)(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
 			 struct perf_event **events);
 	bool (*can_move)(u32 mask, bool cpu_only);
@@ -239,6 +252,21 @@ struct pfm_backend {
 	struct pfm_user_access_ops user_access;
 	struct pfm_sample_ops samples;
 };
+
+/**
+ * pfm_most_counters - how many counters a set can use at once, on the largest PMU
+ * @backend: a backend whose PMUs are filled in, or NULL for none
+ *
+ * Return: that number, which includes fixed counters.
+ */
+static inline unsigned int pfm_most_counters(const struct pfm_backend *backend)
+{
+	unsigned int most = 0;
+
+	for (unsigned int id = 0; backend && id < backend->nr_pmus; id++)
+		most = max_t(unsigned int, most, hweight32(backend->pmus[id].counters));
+	return most;
+}
 
 /**
  * pfm_arch_probe - find the hardware backend

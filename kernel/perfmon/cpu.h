@@ -14,7 +14,7 @@
  * @free: those that no instance is using
  * @held: all of them
  * @pmu: the CPU's PMU, or NULL if perfmon serves none there
- * @pmu_bit: the bit of that PMU's ID, or 0
+ * @pmu_bit: the bit of that PMU's ID, or 0; kept so that a start need not work it out
  * @contended: a flexible perf event is waiting for them
  * @gave_back: some have gone back to perf, which has yet to put that event on them
  * @wanting: a running instance is waiting for more

@@ -28,7 +28,7 @@
 static u32 match_counters(const struct pfm_pmu *pmu, const struct pfm_demand *demand, u32 perf,
 			  u32 claimed, u32 preferred)
 {
-	u32 general = pmu->counters & ~pmu->fixed, others = perf | claimed, taken;
+	u32 general = pfm_general_counters(pmu), others = perf | claimed, taken;
 	u32 offers[] = { pmu->counters & ~others & preferred, pmu->counters & ~others };
 	struct pfm_match match;
 
@@ -76,6 +76,8 @@ static u32 match_beside_kernel(const struct pfm_pmu *pmu, const struct cpumask *
 
 	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
 		pfm_perf_peek(pmu, cpu, &use);
+		if (!use.kernel)
+			return alone;
 		taken = match_counters(pmu, demand, use.kernel, claimed, preferred);
 		if (taken)
 			return taken;
@@ -207,7 +209,7 @@ static u32 pinned_on_cpu(unsigned int id, unsigned int cpu, const struct pfm_con
 unsigned int pfm_counters_free(unsigned int id)
 {
 	const struct pfm_pmu *pmu = pfm_pmu(&pfm_registers, id);
-	u32 general = pmu->counters & ~pmu->fixed;
+	u32 general = pfm_general_counters(pmu);
 	int limit = READ_ONCE(pfm_lease_limit);
 	int least = min_t(int, limit, hweight32(general));
 	unsigned int cpu;

@@ -111,6 +111,19 @@ void pfm_lease_end_contention(struct pfm_cpu *cpu)
 	pfm_perf_refill(cpu->lease.pmu);
 }
 
+/* This CPU may have lost its PMU registers, so set them up again for the counters it holds. */
+void pfm_lease_restore(struct pfm_cpu *cpu)
+{
+	const struct pfm_leasing_ops *ops = &pfm_registers.hardware->leasing;
+	static const struct pfm_perf_use none;
+	struct pfm_lease *lease = &cpu->lease;
+
+	if (ops->reset)
+		ops->reset(lease->pmu);
+	if (lease->held)
+		pfm_perf_take(lease->pmu, &none, lease->held, 0);
+}
+
 /*
  * This CPU has come online. It may still have a lease: nothing ends that as it goes
  * down, since monitored threads can run on it until the last moment.
@@ -125,7 +138,7 @@ void pfm_lease_begin(struct pfm_cpu *cpu)
 		if (cpumask_test_cpu(smp_processor_id(), pfm_pmu(regs, id)->cpus)) {
 			WRITE_ONCE(lease->pmu, pfm_pmu(regs, id));
 			WRITE_ONCE(lease->pmu_bit, BIT(id));
-			regs->hardware->leasing.reset(lease->pmu, lease->held);
+			pfm_lease_restore(cpu);
 		}
 	}
 }

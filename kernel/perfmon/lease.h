@@ -18,6 +18,7 @@ void pfm_lease_extend(struct pfm_cpu *cpu, u32 mask, const struct pfm_perf_use *
 bool pfm_lease_give_back(struct pfm_cpu *cpu, u32 mask);
 void pfm_lease_set_contended(struct pfm_cpu *cpu, bool contended);
 void pfm_lease_end_contention(struct pfm_cpu *cpu);
+void pfm_lease_restore(struct pfm_cpu *cpu);
 void pfm_lease_begin(struct pfm_cpu *cpu);
 
 /* Return: the counters that neither perf nor perfmon has. */

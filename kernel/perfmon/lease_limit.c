@@ -7,16 +7,6 @@
 #include "lease.h"
 #include "lease_limit.h"
 
-/* Return: the counters of the PMU that has the most. */
-unsigned int pfm_most_counters(void)
-{
-	unsigned int most = 0;
-
-	for (unsigned int id = 0; id < pfm_registers.nr_pmus; id++)
-		most = max_t(unsigned int, most, hweight32(pfm_pmu(&pfm_registers, id)->counters));
-	return most;
-}
-
 static void share_out_again(void *unused)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();

@@ -3,8 +3,7 @@
 #ifndef _PERFMON_LEASE_LIMIT_H
 #define _PERFMON_LEASE_LIMIT_H
 
-/* The last two may sleep. */
-unsigned int pfm_most_counters(void);
+/* These may sleep. */
 void pfm_set_lease_limit(unsigned int limit);
 void pfm_end_leases(void);
 

@@ -58,7 +58,7 @@ static void pfm_restore_after_power_up(void *unused)
 		return;
 
 	cpu = pfm_cpu_enter();
-	pfm_registers.hardware->leasing.reset(cpu->lease.pmu, cpu->lease.held);
+	pfm_lease_restore(cpu);
 	pfm_for_each_local_instance(inst, cpu)
 		pfm_instance_load(inst, sleep->since);
 	sleep->since = 0;

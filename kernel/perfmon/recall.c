@@ -29,7 +29,7 @@ static void describe_group(struct perf_event *leader, const struct pfm_pmu *pmu,
 			   struct pfm_demand *group)
 {
 	const struct pfm_leasing_ops *ops = &pfm_registers.hardware->leasing;
-	struct pfm_counter counter = { .allowed = pmu->counters & ~pmu->fixed };
+	struct pfm_counter counter = { .allowed = pfm_general_counters(pmu) };
 	struct perf_event *sibling;
 
 	pfm_demand_init(group, NULL);

@@ -10,7 +10,6 @@
 #include "extension.h"
 #include "interrupt.h"
 #include "lease.h"
-#include "lease_limit.h"
 #include "policy.h"
 #include "power.h"
 #include "setup.h"
@@ -44,7 +43,7 @@ static void __init announce_pmus(const struct pfm_backend *hardware)
 		const struct pfm_pmu *pmu = &hardware->pmus[id];
 
 		pr_info("%s with %u counters and %u fixed, on CPUs %*pbl\n", pmu->model,
-			(unsigned int)hweight32(pmu->counters & ~pmu->fixed),
+			(unsigned int)hweight32(pfm_general_counters(pmu)),
 			(unsigned int)hweight32(pmu->fixed), cpumask_pr_args(pmu->cpus));
 	}
 }
@@ -74,7 +73,7 @@ static int __init pfm_init(void)
 	}
 
 	err = pfm_registers_init(&pfm_registers, hardware, &pfm_software);
-	pfm_lease_limit = pfm_most_counters();
+	pfm_lease_limit = pfm_most_counters(hardware);
 	err = err ?: pfm_power_init() ?: init_extensions_and_sysfs(why_no_pmu);
 	if (err)
 		pr_err("could not start: %d\n", err);

@@ -39,7 +39,7 @@ static ssize_t max_counters_store(struct kobject *kobj, struct kobj_attribute *a
 {
 	unsigned int limit;
 
-	if (kstrtouint(buf, 10, &limit) || limit > pfm_most_counters())
+	if (kstrtouint(buf, 10, &limit) || limit > pfm_most_counters(pfm_registers.hardware))
 		return -EINVAL;
 	pfm_set_lease_limit(limit);
 	return size;
@@ -92,7 +92,7 @@ static unsigned int count_of(u32 counters)
 PFM_ATTR_RO(id, "%u", id_of(kobj));
 PFM_ATTR_RO(model, "%.30s", pmu_of(kobj)->model);
 PFM_ATTR_RO(cpus, "%*pbl", cpumask_pr_args(pmu_of(kobj)->cpus));
-PFM_ATTR_RO(counters, "%u", count_of(pmu_of(kobj)->counters & ~pmu_of(kobj)->fixed));
+PFM_ATTR_RO(counters, "%u", count_of(pfm_general_counters(pmu_of(kobj))));
 PFM_ATTR_RO(fixed_counters, "%u", count_of(pmu_of(kobj)->fixed));
 PFM_ATTR_RO(counters_free, "%u", pmu_of(kobj) == &no_pmu ? 0 : pfm_counters_free(id_of(kobj)));
 PFM_ATTR_RO(no_sampling, "%s", pmu_of(kobj)->no_interrupt ?

@@ -60,7 +60,7 @@ static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsign
 	const struct pfm_registers *regs = ctx->root.regs;
 	const struct pfm_backend *backend = pfm_pmd_backend(regs, slot);
 
-	counter->allowed = pmu ? pmu->counters & ~pmu->fixed : 0;
+	counter->allowed = pmu ? pfm_general_counters(pmu) : 0;
 	return backend->counting.encode(pmu, regs->pmds.desc[slot], pmc_value,
 					ctx->flags & PFM_FL_SYSTEM_WIDE, counter);
 }

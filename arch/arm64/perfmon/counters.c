@@ -37,6 +37,11 @@ struct pmuv3_cpu {
 
 static DEFINE_PER_CPU(struct pmuv3_cpu, pmuv3_cpu);
 
+static struct pmu_hw_events *local_hw_events(void)
+{
+	return this_cpu_ptr(this_cpu_ptr(&pmuv3_cpu)->armpmu->hw_events);
+}
+
 static bool kvm_edits_types(void)
 {
 	return IS_ENABLED(CONFIG_KVM) && has_vhe();
@@ -161,7 +166,7 @@ void pfm_pmuv3_wipe_idle(void)
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 
 	if (cpu->armpmu)
-		zero_counters(this_cpu_ptr(cpu->armpmu->hw_events)->leased_mask & ~cpu->running);
+		zero_counters(local_hw_events()->leased_mask & ~cpu->running);
 }
 
 bool pfm_pmuv3_exposed(void)
@@ -208,11 +213,6 @@ bool pfm_pmuv3_skip_read(struct pt_regs *regs, u32 insn)
 	pt_regs_write_reg(regs, aarch64_insn_decode_register(AARCH64_INSN_REGTYPE_RT, insn), 0);
 	arm64_skip_faulting_instruction(regs, AARCH64_INSN_SIZE);
 	return true;
-}
-
-static struct pmu_hw_events *local_hw_events(void)
-{
-	return this_cpu_ptr(this_cpu_ptr(&pmuv3_cpu)->armpmu->hw_events);
 }
 
 static u32 pmuv3_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
@@ -274,18 +274,12 @@ static void pmuv3_give_back(u32 mask)
 	hw_events->used_mask[0] &= ~(unsigned long)mask;
 }
 
-static void pmuv3_reset(const struct pfm_pmu *pmu, u32 leased)
+static void pmuv3_reset(const struct pfm_pmu *pmu)
 {
 	struct pmuv3_cpu *cpu = this_cpu_ptr(&pmuv3_cpu);
 
 	cpu->armpmu = to_arm_pmu(pmu->perf);
 	cpu->value_mask = pmuv3_has_long_counters(cpu->armpmu) ? U64_MAX : U32_MAX;
-	if (!leased)
-		return;
-
-	perf_pmu_disable(pmu->perf);
-	pmuv3_take(leased);
-	perf_pmu_enable(pmu->perf);
 }
 
 /* Fills in the operations of @backend that touch the hardware. */

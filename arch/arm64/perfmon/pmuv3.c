@@ -79,7 +79,7 @@ static struct pfm_backend pmuv3 __ro_after_init = {
 /* There are as many registers as a set can use at once, which includes the cycle counter. */
 static void __init add_registers(unsigned int count)
 {
-	for (unsigned int n = pmuv3.nr_pmcs; n < count; n++) {
+	for (unsigned int n = 0; n < count; n++) {
 		pmcs[n].num = n;
 		pmcs[n].dfl_val = ARMV8_PMU_EXCLUDE_EL0 | ARMV8_PMU_EXCLUDE_EL1;
 		pmcs[n].rsvd_msk = ~(u64)USER_BITS;
@@ -87,9 +87,9 @@ static void __init add_registers(unsigned int count)
 		pmds[n].num = n;
 		pmds[n].pmc = n;
 		snprintf(pmds[n].name, sizeof(pmds[n].name), "PMEVCNTR%u_EL0", n);
-		pmuv3.nr_pmcs++;
-		pmuv3.nr_pmds++;
 	}
+	pmuv3.nr_pmcs = count;
+	pmuv3.nr_pmds = count;
 }
 
 /* Under ACPI, the driver does not set PERF_PMU_CAP_NO_INTERRUPT. */
@@ -127,7 +127,6 @@ static void __init add_pmu(struct arm_pmu *armpmu)
 		.fixed		= counters & CYCLE_COUNTER,
 		.no_interrupt	= lacks_interrupt(armpmu),
 	};
-	add_registers(hweight32(counters));
 	/* A wider counter can be used as a narrow one, by setting all its upper bits. */
 	if (!pmuv3_has_long_counters(armpmu))
 		pmuv3.width = 32;
@@ -154,6 +153,7 @@ const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 	if (!pmuv3.nr_pmus)
 		return NULL;
 
+	add_registers(pfm_most_counters(&pmuv3));
 	pmuv3.period_bits = pmuv3.width - 1;
 	pfm_pmuv3_counters_init(&pmuv3);
 	return &pmuv3;

@@ -139,7 +139,7 @@ static void zero_counters(u32 counters)
 	itanium_serialize();
 }
 
-static void itanium_reset(const struct pfm_pmu *pmu, u32 leased)
+static void itanium_reset(const struct pfm_pmu *pmu)
 {
 	set_frozen(true);
 	for (const struct itanium_setting *other = processor->others; other->num; other++)

@@ -15,7 +15,6 @@
 #include "create.h"
 #include "interrupt.h"
 #include "lease.h"
-#include "lease_limit.h"
 #include "locking.h"
 #include "model.h"
 #include "pmu.h"
@@ -106,7 +105,7 @@ static int set_up(struct kunit *test)
 	itanium_model_power_on(chip);
 	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&bench->model, backend, &pfm_software));
 	change_pmu(&bench->model);
-	pfm_lease_limit = pfm_most_counters();
+	pfm_lease_limit = pfm_most_counters(pfm_registers.hardware);
 	return 0;
 }
 

@@ -430,15 +430,6 @@ static void x86_give_back(u32 mask)
 	x86_lease_give_back(mask);
 }
 
-static void x86_reset(const struct pfm_pmu *pmu, u32 leased)
-{
-	if (!leased)
-		return;
-	perf_pmu_disable(pmu->perf);
-	x86_take(leased);
-	perf_pmu_enable(pmu->perf);
-}
-
 /* Fills in the part of @backend that is the same for both vendors. */
 void __init pfm_x86_counters_init(struct pfm_backend *backend)
 {
@@ -455,7 +446,6 @@ void __init pfm_x86_counters_init(struct pfm_backend *backend)
 		.release	= x86_lease_release,
 		.take		= x86_take,
 		.give_back	= x86_give_back,
-		.reset		= x86_reset,
 		.occupants	= x86_lease_occupants,
 		.can_move	= x86_lease_can_move,
 		.refused	= x86_lease_refused,

@@ -15,6 +15,7 @@
 
 #include "counters.h"
 
+/* A number of the ABI's registers, whereas X86_LEASE_FIRST_FIXED is that of a counter. */
 #define FIRST_FIXED	16U
 #define MODES		(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS)
 #define FIXED_MODES	(INTEL_FIXED_0_USER | INTEL_FIXED_0_KERNEL)
@@ -70,13 +71,10 @@ static struct pfm_backend x86 __ro_after_init = {
  */
 static void __init add_general_registers(const char *pmc_name, const char *pmd_name)
 {
-	unsigned int count = 0;
-
 	/* As many as a set can use at once, so some may have no register of their name. */
-	for (unsigned int id = 0; id < x86.nr_pmus; id++)
-		count = max_t(unsigned int, count, hweight32(x86.pmus[id].counters));
+	unsigned int count = min(pfm_most_counters(&x86), FIRST_FIXED);
 
-	for (unsigned int n = 0; n < min(count, FIRST_FIXED); n++) {
+	for (unsigned int n = 0; n < count; n++) {
 		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++], *pmd = &pmds[x86.nr_pmds++];
 
 		snprintf(pmc->name, sizeof(pmc->name), "%s%u", pmc_name, n);
