@@ -455,8 +455,8 @@ static void be_busy(void)
 
 static void hotplug(void)
 {
-	write_text("/sys/devices/system/cpu/cpu1/online", "0");
-	write_text("/sys/devices/system/cpu/cpu1/online", "1");
+	write_text(CPU1_ONLINE, "0");
+	write_text(CPU1_ONLINE, "1");
 }
 
 static void take_steps(unsigned int count);

@@ -403,6 +403,12 @@ int write_text(const char *path, const char *text)
 	return err;
 }
 
+void unplug_and_plug_cpu1(void)
+{
+	must(write_text(CPU1_ONLINE, "0"));
+	must(write_text(CPU1_ONLINE, "1"));
+}
+
 bool have_pmu(void)
 {
 	return read_number(SYSFS "pmu_desc/counters");

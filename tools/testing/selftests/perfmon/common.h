@@ -173,6 +173,9 @@ long read_number(const char *path);
 /* Returns 0 or -errno. */
 int write_text(const char *path, const char *text);
 
+#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
+void unplug_and_plug_cpu1(void);
+
 bool have_pmu(void);
 bool have_instructions(void);
 int nr_cpus(void);

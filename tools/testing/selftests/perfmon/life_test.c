@@ -10,7 +10,6 @@
 #include "fixtures.h"
 
 #define CLOCK		PFM_PMD_TASK_CLOCK
-#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 #define SUID_DUMPABLE	"/proc/sys/fs/suid_dumpable"
 /* How long this program runs when it is executed as the workload. */
 #define WORK		(50 * MSEC)
@@ -366,8 +365,7 @@ static void expect_counts_to_endure(struct __test_metadata *_metadata,
 static void unplug_its_cpu(pid_t target)
 {
 	pin(target, 1);
-	must(write_text(CPU1_ONLINE, "0"));
-	must(write_text(CPU1_ONLINE, "1"));
+	unplug_and_plug_cpu1();
 	pin(target, 1);
 }
 
@@ -393,14 +391,6 @@ TEST(counts_endure_suspend)
 	expect_counts_to_endure(_metadata, suspend_machine, 3);
 }
 
-#define SECOND_ONLINE	"/sys/devices/system/cpu/cpu1/online"
-
-static void unplug_and_plug(void)
-{
-	must(write_text(SECOND_ONLINE, "0"));
-	must(write_text(SECOND_ONLINE, "1"));
-}
-
 static uint32_t clock_flags(int fd)
 {
 	return read_timed(fd, 0, 0, PFM_PMD_TASK_CLOCK).reg_flags;
@@ -414,7 +404,7 @@ TEST_F(smp, only_a_count_that_lost_its_cpu_is_incomplete)
 	must(pfm_attach(cut, 0, 1) ?: start(cut));
 	leave_cpu();
 	must(stop(stopped));
-	unplug_and_plug();
+	unplug_and_plug_cpu1();
 	EXPECT_EQ(PFM_STATUS_CPU_OFFLINE, read_status(stopped).flags);
 	EXPECT_EQ(0, clock_flags(stopped));
 	EXPECT_EQ(PFM_REGFL_INCOMPLETE, clock_flags(cut));

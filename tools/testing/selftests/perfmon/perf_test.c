@@ -95,4 +95,18 @@ TEST(rings_draw_on_perfs_allowance_of_locked_memory)
 	EXPECT_GE(create_ring(PFM_FL_FOLLOW, &arg), 0);
 }
 
+/* Otherwise closing the leader leaves the new member with a pointer to freed memory. */
+TEST_F(smp, no_event_joins_a_group_that_has_lost_its_cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
+	};
+	int leader = must(syscall(SYS_perf_event_open, &attr, -1, 1, -1, 0));
+
+	must(syscall(SYS_perf_event_open, &attr, -1, 1, leader, 0));
+	unplug_and_plug_cpu1();
+	EXPECT_EQ(-1, syscall(SYS_perf_event_open, &attr, -1, 1, leader, 0));
+	EXPECT_EQ(ENODEV, errno);
+}
+
 TEST_HARNESS_MAIN

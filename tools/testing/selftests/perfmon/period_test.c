@@ -318,9 +318,9 @@ TEST_F(smp, sampling_goes_on_while_its_cpu_comes_and_goes)
 		await_samples(&sampled, 1);
 		/* It stays where it is, but the kernel logs nothing when it moves it. */
 		must(sched_setaffinity(sampled.child, sizeof(all), &all));
-		ASSERT_EQ(0, write_text("/sys/devices/system/cpu/cpu1/online", "0"));
+		ASSERT_EQ(0, write_text(CPU1_ONLINE, "0"));
 		await_samples(&sampled, 0);
-		ASSERT_EQ(0, write_text("/sys/devices/system/cpu/cpu1/online", "1"));
+		ASSERT_EQ(0, write_text(CPU1_ONLINE, "1"));
 	}
 	check_sampled(_metadata, &sampled);
 }
