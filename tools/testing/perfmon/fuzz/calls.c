@@ -297,15 +297,26 @@ static void emit(void)
 		     below(PFM_EVENT_MAX_SIZE + 20), 0);
 }
 
+/* Unlike read_text(), this lets the read fail: a sibling thread may have closed @fd. */
+static void read_fdinfo(int fd)
+{
+	char path[64], text[256];
+	int info;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	info = open(path, O_RDONLY);
+	while (read(info, text, sizeof(text)) > 0)
+		;
+	close(info);
+}
+
 static void use_file(void)
 {
 	struct pollfd wait = { .fd = *slot(), .events = POLLIN };
 	struct pfarg_msg msg;
-	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", wait.fd);
 	if (rarely())
-		read_text(path);
+		read_fdinfo(wait.fd);
 	else if (wait.fd > STDERR_FILENO && poll(&wait, 1, 0) > 0 && read(wait.fd, &msg, 64) > 0)
 		call(PFM_SYS_SET_STATE, wait.fd, 0, PFM_ST_RESTART, 0, 0);
 }
