@@ -44,8 +44,13 @@ static void count_with_both(void (*work)(void), int pmd, uint64_t config, uint64
 	__ours;									\
 })
 
-static void *do_nothing(void *unused)
+/*
+ * An exiting thread's perf events end before its instances do. It may leave its CPU
+ * in between, and perf would not see it come back on another.
+ */
+static void *keep_cpu(void *unused)
 {
+	pin(0, sched_getcpu());
 	return NULL;
 }
 
@@ -61,7 +66,7 @@ static void make_threads(void)
 	for (int i = 0; i < ROUNDS; i++) {
 		pthread_t thread;
 
-		must(-pthread_create(&thread, NULL, i % 10 ? do_nothing : change_cpu, NULL));
+		must(-pthread_create(&thread, NULL, i % 10 ? keep_cpu : change_cpu, NULL));
 		must(-pthread_join(thread, NULL));
 	}
 }
