@@ -618,19 +618,26 @@ static uint64_t calls_to(int cpu)
 	return counts[cpu];
 }
 
-/* The rest of the kernel makes such calls too, so the quietest of many tries counts. */
+/*
+ * The rest of the kernel makes such calls too, and now and then two calls share an
+ * interrupt. So the result is the lowest that comes up in several of many tries.
+ */
 static uint64_t calls_to_cpu1_during(void (*action)(int), int arg)
 {
-	uint64_t least = UINT64_MAX;
+	enum { TRIES = 100, SEVERAL = 4, MOST_CALLS = 16 };
+	int tries_with[MOST_CALLS + 1] = {};
+	uint64_t calls;
 
-	for (int try = 0; try < 100 && least; try++) {
-		uint64_t before = calls_to(1), calls;
+	for (int try = 0; try < TRIES && tries_with[0] < SEVERAL; try++) {
+		uint64_t before = calls_to(1);
 
 		action(arg);
 		calls = calls_to(1) - before;
-		least = calls < least ? calls : least;
+		tries_with[calls < MOST_CALLS ? calls : MOST_CALLS]++;
 	}
-	return least;
+	for (calls = 0; calls < MOST_CALLS && tries_with[calls] < SEVERAL; calls++)
+		;
+	return calls;
 }
 
 static void count_on_self(int fd)
@@ -667,6 +674,8 @@ TEST_F(pmu_smp, attach_and_detach_interrupt_only_the_targets_cpu)
 	int fd = counting_context(0, capacity(), CYCLES);
 	uint64_t unmonitored;
 
+	/* The scheduler wakes a thread on an idle CPU by the same interrupt. */
+	pin(spawn(spin_forever, NULL), 1);
 	/* Each side sets the driver and its hooks up for the first that it has. */
 	open_events(1, FLEXIBLE, SELF);
 	count_on_self(fd);
