@@ -94,7 +94,7 @@ static void forget_cached_types(unsigned long mask)
  * call, for which each loop would have to save its registers. Testing it this way
  * round lets the compiler drop that.
  */
-static __always_inline bool is_event_counter(unsigned int index)
+static bool is_event_counter(unsigned int index)
 {
 	return likely(index < ARMV8_PMU_MAX_GENERAL_COUNTERS);
 }
