@@ -18,12 +18,10 @@
 
 #include "ptrace_gate.h"
 
-/*
- * A fatal signal stops being pending once the thread acts on it, so look further too.
- * This only chooses between two errors, so it need not take the thread's siglock.
- */
+/* A fatal signal stops being pending once the thread acts on it, so look further too. */
 static bool thread_is_dying(struct task_struct *task)
 {
+	/* This only chooses between two errors, so it need not take the thread's siglock. */
 	return data_race(__fatal_signal_pending(task)) ||
 	       READ_ONCE(task->flags) & (PF_SIGNALED | PF_EXITING) ||
 	       READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT;
