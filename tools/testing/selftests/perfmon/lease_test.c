@@ -637,6 +637,8 @@ static uint64_t calls_to_cpu1_during(void (*action)(int), int arg)
 	}
 	for (calls = 0; calls < MOST_CALLS && tries_with[calls] < SEVERAL; calls++)
 		;
+	/* Two results that were both cut off would compare as equal. */
+	must(calls < MOST_CALLS ? 0 : -ERANGE);
 	return calls;
 }
 
