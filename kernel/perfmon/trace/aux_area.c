@@ -20,7 +20,8 @@ static bool aux_area_needs_reader(struct pfm_trace *trace, u64 *tail)
 	/* Either a poller sees the new head, or announce_trace() sees that poller's tail. */
 	smp_mb();
 	*tail = READ_ONCE(trace->page->aux_tail);
-	return READ_ONCE(trace->sink.head) - *tail >= trace->sink.size / 4;
+	/* The sink's own head moves earlier, when a woken reader would find nothing yet. */
+	return READ_ONCE(trace->page->aux_head) - *tail >= trace->sink.size / 4;
 }
 
 bool pfm_aux_area_readable(struct pfm_trace *trace)
