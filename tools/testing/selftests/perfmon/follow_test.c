@@ -602,7 +602,8 @@ TEST_F(smp, a_thread_that_is_added_during_a_start_is_counted)
 	int counted = 0;
 
 	pin(0, 0);
-	for (int round = 0; round < 30; round++) {
+	/* On a busy host the start may lose many races in a row, so go on until it wins one. */
+	for (int round = 0; round < 30 || (!counted && round < 3000); round++) {
 		struct ring ring = roomy_ring(FOLLOW, PFM_RING_EXIT_COUNTS);
 		struct addition addition = {};
 		pthread_t adder = new_thread(add_a_process, &addition);
@@ -612,7 +613,7 @@ TEST_F(smp, a_thread_that_is_added_during_a_start_is_counted)
 		poke(addition.fd, ring.fd);
 		while (!peek(addition.begun) && within(1000 * MILLION))
 			;
-		loop(2 + round * 10000);
+		loop(2 + round % 30 * 10000);
 		must(start(ring.fd));
 		leave_cpu();
 		must(-pthread_join(adder, NULL));

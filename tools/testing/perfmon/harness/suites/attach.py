@@ -131,13 +131,18 @@ def a_thread_that_execs_has_a_row_of_its_own(ran: Ran) -> None:
     assert [row["thread"].split("-")[0] for row in rows(ran)] == ["target", "work"]
 
 
+# pfm wakes at 100 ms, but on one CPU a busy command may finish its time slice first. What the
+# commands below do after the limit would add 100 ms or more.
+LIMIT_NS = 120 * 10 ** 6
+
+
 @case(STEADY, "for c in 'kill -STOP $$' 'trap \"\" TERM; exec work loop 300000000' "
       "'trap \"work loop 100000000; exit\" TERM; while :; do :; done'; do "
       f"{JSON} --timeout 100 -e task-clock sh -c \"$c\"; done; "
       f"{JSON} --timeout 100 -e cs sh -c 'trap \"\" TERM; exec sleep 50'")
 def a_timeout_gives_the_counts_at_the_limit(ran: Ran) -> None:
     stopped, deaf, slow, _ = exact(ran)
-    assert stopped < 10 ** 7 and all(9 * 10 ** 7 < ns <= 101 * 10 ** 6 for ns in (deaf, slow))
+    assert stopped < 10 ** 7 and all(9 * 10 ** 7 < ns <= LIMIT_NS for ns in (deaf, slow))
     assert ran.err.count("left running") == 1
 
 
@@ -146,7 +151,7 @@ def a_timeout_gives_the_counts_at_the_limit(ran: Ran) -> None:
       f"{JSON} --per-thread --timeout 100 -e task-clock sh -c \"$c\"; done")
 def so_it_does_by_thread(ran: Ran) -> None:
     assert [row["thread"].split("-")[0] for row in rows(ran)] == ["work", "(others)"]
-    assert all(9 * 10 ** 7 < ns <= 101 * 10 ** 6 for ns in exact(ran))
+    assert all(9 * 10 ** 7 < ns <= LIMIT_NS for ns in exact(ran))
 
 
 @case(SMP, running("busy 1", "taskset 2") +
