@@ -25,9 +25,13 @@ DECLARE_PER_CPU(u64, perfmon_faults);
 #define perfmon_has_event_word()	(current->pfm_event_word)
 
 /* Sets a new task's fields before anything can see those of its parent. */
-static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags)
+static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags,
+				     unsigned long stack)
 {
 	child->pfm_target = NULL;
+	child->pfm_moved = false;
+	if (stack)
+		child->pfm_stack_top = stack;
 	if (clone_flags & CLONE_VM)
 		child->pfm_event_word = NULL;
 }
@@ -35,6 +39,7 @@ static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags)
 static inline void perfmon_reset_task(bool secure)
 {
 	current->pfm_event_word = NULL;
+	current->pfm_stack_top = 0;
 	current->pfm_secure |= secure;
 }
 
@@ -51,7 +56,8 @@ static inline void perfmon_page_fault(void)
 #define perfmon_watches_task()	false
 #define perfmon_has_event_word()	false
 
-static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags) { }
+static inline void perfmon_init_task(struct task_struct *child, u64 clone_flags,
+				     unsigned long stack) { }
 static inline void perfmon_reset_task(bool secure) { }
 static inline void perfmon_page_fault(void) { }
 
@@ -60,7 +66,8 @@ static inline void perfmon_page_fault(void) { }
 /* In counting. */
 void __perfmon_switch_out(void);
 void __perfmon_switch_in(void);
-void __perfmon_migrate(unsigned int new_cpu);
+void __perfmon_migrate(struct task_struct *task, unsigned int new_cpu);
+void __perfmon_cgroup_moved(void);
 void __perfmon_pause(void);
 void __perfmon_unpause(void);
 void __perfmon_return_to_user(void);
@@ -91,10 +98,17 @@ static inline void perfmon_switch_in(void)
 		__perfmon_switch_in();
 }
 
-static inline void perfmon_migrate(unsigned int new_cpu)
+static inline void perfmon_migrate(struct task_struct *task, unsigned int new_cpu)
 {
 	if (perfmon_active())
-		__perfmon_migrate(new_cpu);
+		__perfmon_migrate(task, new_cpu);
+}
+
+/* Threads have been moved to another cgroup. May sleep. */
+static inline void perfmon_cgroup_moved(void)
+{
+	if (perfmon_active())
+		__perfmon_cgroup_moved();
 }
 
 /**

@@ -12,6 +12,7 @@ obj-y := attach.o buffer.o cpu.o create.o current_thread.o exactness.o \
 	 software.o start_stop.o status.o switch.o syscalls.o sysfs.o \
 	 target_links.o turns.o user_read.o write.o
 
+obj-$(CONFIG_CGROUPS)		 += cgroup.o
 obj-$(CONFIG_PERFMON_PERF_LEASE) += perf_events.o recall.o
 
 ifdef CONFIG_PERF_EVENTS

@@ -15,6 +15,7 @@
 #define file_f_owner(file)		(&(file)->f_owner)
 #define file_user_inode			file_inode
 #define file_user_path(file)		(&(file)->f_path)
+#define task_is_runnable(task)		((task)->on_rq)
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags)	((vma)->vm_flags &= ~(vm_flags_t)(flags))
 /* In 6.1, build_id_parse() never faults. */

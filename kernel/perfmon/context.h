@@ -13,6 +13,7 @@
 #include "instance.h"
 #include "message.h"
 
+struct cgroup;
 struct pfm_buffer;
 struct pfm_dfl_state;
 struct pfm_format;
@@ -52,6 +53,7 @@ struct pfm_output {
  * @inherited_stamp: the latest stamp among those copies
  * @losses: why it has missed something
  * @messages: what read() has not returned yet
+ * @cgroup: the one to which it is limited, or NULL
  * @reader: the page through which its thread reads counters, or NULL
  * @output: where its samples go
  * @throttles: times that sampling was slowed down
@@ -90,6 +92,9 @@ struct pfm_context {
 
 	/* Written by message.c: */
 	struct pfm_messages messages;
+
+	/* Written by cgroup.c: */
+	struct cgroup *cgroup;
 
 	/* Written by user_read.c: */
 	struct pfm_reader *reader;

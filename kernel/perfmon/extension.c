@@ -10,6 +10,7 @@ static_assert(sizeof_field(struct pfm_instance, watched_by) * BITS_PER_BYTE >= P
 
 struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS] __ro_after_init;
 DEFINE_STATIC_KEY_FALSE(pfm_transitions_wanted);
+DEFINE_STATIC_KEY_DEFERRED_FALSE(pfm_switches_wanted, HZ);
 
 /**
  * pfm_extension_register - give counting the operations of an extension
@@ -48,6 +49,18 @@ void pfm_want_transitions(bool wanted)
 		static_branch_inc(&pfm_transitions_wanted);
 	else
 		static_branch_dec(&pfm_transitions_wanted);
+}
+
+/*
+ * Likewise for the arrivals and departures of threads, and for a context switch. Any
+ * user can ask for these, so the key stays on for a second, as that of the hooks does.
+ */
+void pfm_want_switches(bool wanted)
+{
+	if (wanted)
+		static_branch_deferred_inc(&pfm_switches_wanted);
+	else
+		static_branch_slow_dec_deferred(&pfm_switches_wanted);
 }
 
 void pfm_extensions_destroy(struct pfm_context *ctx)

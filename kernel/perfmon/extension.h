@@ -2,14 +2,14 @@
 /*
  * How counting tells the parts above it what happens.
  *
- * Sampling, trace, markers and user-mode reads are extensions. They call the
- * counting code by name, and it reaches them only through the operations that
+ * Sampling, trace, markers, cgroups and user-mode reads are extensions. They call
+ * the counting code by name, and it reaches them only through the operations that
  * each registers here.
  */
 #ifndef _PERFMON_EXTENSION_H
 #define _PERFMON_EXTENSION_H
 
-#include <linux/jump_label.h>
+#include <linux/jump_label_ratelimit.h>
 
 #include "context.h"
 
@@ -21,6 +21,7 @@ struct vm_area_struct;
  * can build on those before it.
  */
 enum pfm_extension_id {
+	PFM_EXT_CGROUP,
 	PFM_EXT_USER_READ,
 	PFM_EXT_SAMPLING,
 	PFM_EXT_TRACE,
@@ -64,6 +65,8 @@ struct pfm_format_request {
  * @counters_on: its active set has just been given hardware counters
  * @counters_off: it has stopped running, and has no counters
  * @exec: its thread is about to be recorded as running another program
+ * @arrive: the current thread has come to this CPU, or is back from a ptrace stop
+ * @leave: the current thread is about to leave it, or to enter such a stop
  * @pause: its thread is entering a ptrace stop, and it has been unloaded
  * @end: it has ended, and this is the last chance to write a record for it
  * @transition: it is changing state; called only after pfm_want_transitions()
@@ -75,9 +78,9 @@ struct pfm_format_request {
  * have the right to the instance (locking.c). An NMI can call @counters_on,
  * @counters_off, @transition and @overflow.
  *
- * The first five go only to extensions that watch the instance, so that one which
- * is not in use costs a context switch next to nothing. The last two go only to
- * sampling.
+ * The first seven go only to extensions that watch the instance, so that one which
+ * is not in use costs a context switch next to nothing. @arrive and @leave also
+ * need pfm_want_switches(). The last two go only to sampling.
  */
 struct pfm_instance_ops {
 	void (*load)(struct pfm_instance *inst);
@@ -85,6 +88,8 @@ struct pfm_instance_ops {
 	void (*counters_on)(struct pfm_instance *inst);
 	void (*counters_off)(struct pfm_instance *inst);
 	void (*exec)(struct pfm_instance *inst);
+	void (*arrive)(struct pfm_instance *inst);
+	void (*leave)(struct pfm_instance *inst);
 
 	void (*pause)(struct pfm_instance *inst);
 	void (*end)(struct pfm_instance *inst);
@@ -110,6 +115,7 @@ struct pfm_instance_ops {
  * @detaching: it is about to leave the target; likewise
  * @write_pmc: write a PMC that @init has added
  * @write_markers: take a vector of &struct pfarg_marker
+ * @write_cgroup: take the descriptor of a cgroup
  * @mmap_offset: the offset in the descriptor that @mmap serves
  * @mmap: fill a new mapping
  * @readable: return whether poll() has something of the extension's to report
@@ -133,6 +139,7 @@ struct pfm_extension {
 
 	int (*write_pmc)(struct pfm_context *ctx, const struct pfarg_pmr *pmr, unsigned int slot);
 	int (*write_markers)(struct pfm_context *ctx, void *vector, unsigned int count);
+	int (*write_cgroup)(struct pfm_context *ctx, int fd);
 	u64 mmap_offset;
 	int (*mmap)(struct pfm_context *ctx, struct vm_area_struct *vma);
 	bool (*readable)(struct pfm_context *ctx);
@@ -144,6 +151,7 @@ struct pfm_extension {
 /* Constant after boot. An extension that is not built in has no operations. */
 extern struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS];
 DECLARE_STATIC_KEY_FALSE(pfm_transitions_wanted);
+extern struct static_key_false_deferred pfm_switches_wanted;
 
 #define pfm_for_each_extension(ext) \
 	for ((ext) = pfm_extensions; (ext) < pfm_extensions + PFM_NR_EXTENSIONS; (ext)++)
@@ -182,10 +190,22 @@ do {										\
 void pfm_extension_register(enum pfm_extension_id id, const struct pfm_extension *ext);
 void pfm_watch(struct pfm_instance *inst, enum pfm_extension_id id, bool on);
 void pfm_want_transitions(bool wanted);
+void pfm_want_switches(bool wanted);
 void pfm_extensions_destroy(struct pfm_context *ctx);
 int pfm_extensions_allow(struct pfm_context *ctx, enum pfm_use use);
 void __pfm_tell_watchers(struct pfm_instance *inst, size_t op);
 void __pfm_announce(struct pfm_instance *inst, enum pfm_transition transition);
+
+static inline bool pfm_switches_are_wanted(void)
+{
+	return static_branch_unlikely(&pfm_switches_wanted.key);
+}
+
+/* Of the extensions that watch a root, only sampling has anything to do for its copies. */
+static inline void pfm_inherit_watchers(struct pfm_instance *copy, struct pfm_instance *model)
+{
+	copy->watched_by = READ_ONCE(model->watched_by) & BIT(PFM_EXT_SAMPLING);
+}
 
 static inline void pfm_announce(struct pfm_instance *inst, enum pfm_transition transition)
 {

@@ -69,6 +69,7 @@ enum pfm_activity {
  * @state: whether it is started
  * @halt: whether it is masked
  * @watched_by: a bit for each extension that has asked, by pfm_watch(), to hear of it
+ * @outside: it is limited to a cgroup, and its CPU runs a thread of another
  * @signal_due: its thread is to raise SIGIO on the way back to user mode
  * @activity: whether it is running
  * @seq: odd while it is held, so that anybody can read what it last published
@@ -107,6 +108,9 @@ struct pfm_instance {
 
 	/* Written by extension.c: */
 	u8 watched_by;
+
+	/* Written by cgroup.c: */
+	bool outside;
 
 	/* Written by notify.c: */
 	bool signal_due;
@@ -160,6 +164,12 @@ static inline bool pfm_is_mine(const struct pfm_instance *inst)
 static inline bool pfm_is_started(const struct pfm_instance *inst)
 {
 	return READ_ONCE(inst->state) == PFM_STARTED;
+}
+
+/* Return: whether what the current thread does is to be recorded by @inst, which is on this CPU. */
+static inline bool pfm_is_observing(const struct pfm_instance *inst)
+{
+	return inst->state == PFM_STARTED && !inst->outside;
 }
 
 static inline bool pfm_is_masked(const struct pfm_instance *inst)

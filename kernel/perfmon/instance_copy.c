@@ -81,6 +81,7 @@ struct pfm_instance *pfm_copy_create(struct pfm_instance *model)
 
 	pfm_instance_init(copy, model->ctx, model->regs);
 	pfm_state_inherit(copy, model);
+	pfm_inherit_watchers(copy, model);
 	pfm_for_each_set(set, model) {
 		if (copy_event_set(copy, set)) {
 			pfm_copy_free(copy);

@@ -26,7 +26,7 @@
  *
  *   cred_guard_mutex, exec_update_lock
  *     pfm_context.lock
- *       cpu_hotplug_lock
+ *       cgroup_mutex, cpu_hotplug_lock
  *         pfm_cpus_lock
  *           siglock, runqueue lock
  *             perf's context locks

@@ -60,7 +60,8 @@ static void pfm_restore_after_power_up(void *unused)
 	cpu = pfm_cpu_enter();
 	pfm_lease_restore(cpu);
 	pfm_for_each_local_instance(inst, cpu)
-		pfm_instance_load(inst, sleep->since);
+		if (!inst->outside)
+			pfm_instance_load(inst, sleep->since);
 	sleep->since = 0;
 	pfm_cpu_leave_as(cpu, PFM_SETTLE_LATER);
 }

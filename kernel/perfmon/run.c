@@ -3,7 +3,8 @@
  * Putting an instance on the hardware, and taking it off.
  *
  * An instance is *running* exactly when it is started, is not halted, and is
- * attached to a target that is loaded on a CPU.
+ * attached to a target that is loaded on a CPU. One that is limited to a cgroup
+ * also needs a thread of that cgroup on its CPU.
  *
  * Its registers, its sets and its state change only while it is not running.
  * Whoever has the right to it (locking.c) *holds* it, which stops its counters

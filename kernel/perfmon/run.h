@@ -13,10 +13,10 @@ void pfm_instance_unload(struct pfm_instance *inst, u64 now);
 void pfm_instance_sync(struct pfm_instance *inst, u64 now);
 void pfm_instance_interrupt(struct pfm_instance *inst, u64 now, struct pt_regs *regs);
 
-/* Return: whether @inst is started and its target is on a CPU, masked or not. */
+/* Return: whether @inst is started and what it monitors is on a CPU, masked or not. */
 static inline bool pfm_is_due_to_run(const struct pfm_instance *inst)
 {
-	return inst->state == PFM_STARTED && inst->target && inst->target->cpu >= 0;
+	return pfm_is_observing(inst) && inst->target && inst->target->cpu >= 0;
 }
 
 /*

@@ -79,11 +79,49 @@ void pfm_reload_thread(struct pfm_cpu *cpu)
 	pfm_load_thread(cpu, target);
 }
 
+static void tell_of_arrival(struct pfm_target *target)
+{
+	struct pfm_instance *inst;
+
+	pfm_for_each_instance(inst, target)
+		pfm_tell_watchers(inst, arrive);
+}
+
+/* The thread's counters stop first, so that no count or sample comes after it has left. */
+static noinline void tell_of_departure(struct pfm_cpu *cpu)
+{
+	struct pfm_instance *inst;
+
+	if (cpu->thread) {
+		u64 now = pfm_now();
+
+		pfm_for_each_instance(inst, cpu->thread)
+			pfm_instance_unload(inst, now);
+	}
+	pfm_for_each_local_instance(inst, cpu)
+		pfm_tell_watchers(inst, leave);
+}
+
+/* The CPU's instances come first, so that a cgroup's is running when a migration is counted. */
+static noinline void load_and_tell_of_arrival(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	tell_of_arrival(&cpu->target);
+	if (target)
+		pfm_load_thread(cpu, target);
+	if (cpu->thread)
+		tell_of_arrival(cpu->thread);
+	else if (current->pfm_moved)
+		cpu->migrations++;
+	current->pfm_moved = false;
+}
+
 void __perfmon_switch_out(void)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
 	cpu->switches++;
+	if (pfm_switches_are_wanted())
+		tell_of_departure(cpu);
 	if (cpu->thread)
 		unload_thread_instances(cpu);
 	/* perf gets its counters in __perfmon_switch_in(), if the next thread leaves them. */
@@ -96,17 +134,22 @@ void __perfmon_switch_in(void)
 	struct pfm_target *target = READ_ONCE(current->pfm_target);
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 
-	if (target)
+	if (pfm_switches_are_wanted())
+		load_and_tell_of_arrival(cpu, target);
+	else if (target)
 		load_thread_instances(cpu, target);
 	pfm_cpu_leave(cpu);
 }
 
-void __perfmon_migrate(unsigned int new_cpu)
+void __perfmon_migrate(struct task_struct *task, unsigned int new_cpu)
 {
 	struct pfm_cpu *cpu = per_cpu_ptr(&pfm_cpu, new_cpu);
 
-	if (!list_empty(&cpu->target.instances))
-		atomic64_inc(&cpu->arrivals);
+	if (list_empty(&cpu->target.instances))
+		return;
+	atomic64_inc(&cpu->arrivals);
+	if (pfm_switches_are_wanted())
+		task->pfm_moved = true;
 }
 
 /*
@@ -127,11 +170,13 @@ void __perfmon_pause(void)
 	if (cpu->thread) {
 		u64 now = pfm_now();
 
+		cpu->thread->paused = true;
 		pfm_for_each_instance(inst, cpu->thread) {
 			pfm_instance_unload(inst, now);
+			if (pfm_switches_are_wanted())
+				pfm_tell_watchers(inst, leave);
 			pfm_tell_extensions(on.pause, inst);
 		}
-		cpu->thread->paused = true;
 		pfm_unload_thread(cpu);
 	}
 	pfm_cpu_leave(cpu);
@@ -149,6 +194,8 @@ void __perfmon_unpause(void)
 
 		target->paused = false;
 		pfm_load_thread(cpu, target);
+		if (pfm_switches_are_wanted() && cpu->thread)
+			tell_of_arrival(target);
 		pfm_cpu_leave(cpu);
 	}
 }

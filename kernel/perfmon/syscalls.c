@@ -70,6 +70,15 @@ static int write_markers(struct pfm_context *ctx, void *vector, unsigned int cou
 	return write ? write(ctx, vector, count) : -EOPNOTSUPP;
 }
 
+static int write_cgroup(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	int (*write)(struct pfm_context *ctx, int fd) = pfm_extensions[PFM_EXT_CGROUP].write_cgroup;
+
+	if (count != 1)
+		return -EINVAL;
+	return write ? write(ctx, *(s32 *)vector) : -EOPNOTSUPP;
+}
+
 static const struct vector_type vector_types[] = {
 	[PFM_RW_PMD]	   = { sizeof(struct pfarg_pmr), pfm_write_pmds, pfm_read_pmds },
 	[PFM_RW_PMC]	   = { sizeof(struct pfarg_pmr), pfm_write_pmcs, pfm_read_pmcs },
@@ -80,6 +89,7 @@ static const struct vector_type vector_types[] = {
 	[PFM_RW_MARKER]	   = { sizeof(struct pfarg_marker), write_markers, NULL },
 	[PFM_RW_UNMONITORED] = { sizeof(s32), NULL, pfm_read_unmonitored, true },
 	[PFM_RW_FIT]	   = { sizeof(struct pfarg_fit), NULL, pfm_read_fit, true },
+	[PFM_RW_CGROUP]	   = { sizeof(s32), write_cgroup, NULL },
 };
 
 static const struct vector_type set_desc_type = {

@@ -21,6 +21,7 @@ struct pfm_cpu;
  * @nr_readers: mappings that ask for that
  * @moves: the scheduler's count of the thread's migrations, at its last load
  * @paid_until: when its overflows so far are within the allowed rate again
+ * @copied_until: likewise for the copies of its stack at waits
  * @last_cost: the ns that its last overflow seemed to cost
  * @task: the thread, or NULL
  * @links_lock: is taken to change @instances and @nr_users, besides the right to
@@ -39,6 +40,7 @@ struct pfm_target {
 	unsigned int nr_readers;
 	u64 moves;
 	u64 paid_until;
+	u64 copied_until;
 	s64 last_cost;
 	struct task_struct *task;
 	raw_spinlock_t links_lock;

@@ -59,10 +59,13 @@ static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsign
 {
 	const struct pfm_registers *regs = ctx->root.regs;
 	const struct pfm_backend *backend = pfm_pmd_backend(regs, slot);
+	/* A cgroup's software events are those of its threads, and not those of the CPU. */
+	bool system_wide = ctx->flags & PFM_FL_SYSTEM_WIDE &&
+			   (!ctx->cgroup || slot < regs->nr_hardware);
 
 	counter->allowed = pmu ? pfm_general_counters(pmu) : 0;
-	return backend->counting.encode(pmu, regs->pmds.desc[slot], pmc_value,
-					ctx->flags & PFM_FL_SYSTEM_WIDE, counter);
+	return backend->counting.encode(pmu, regs->pmds.desc[slot], pmc_value, system_wide,
+					counter);
 }
 
 /* Return: the PMU against which the events of @set are checked. */

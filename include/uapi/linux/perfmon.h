@@ -42,6 +42,7 @@
 #define PFM_RW_MARKER		6 /* struct pfarg_marker, write only */
 #define PFM_RW_UNMONITORED	7 /* __s32 thread IDs, read only */
 #define PFM_RW_FIT		8 /* struct pfarg_fit, read only */
+#define PFM_RW_CGROUP		9 /* one __s32, a cgroup's descriptor, write only */
 
 /* Flag of pfm_read(): what the target last published. Needs no ptrace stop. */
 #define PFM_READ_SNAPSHOT	0x1
@@ -419,18 +420,33 @@ struct pfm_dfl_smpl_entry {
 #define PFM_RING_TASK		0x04 /* PERF_RECORD_COMM, _FORK and _EXIT */
 #define PFM_RING_EXIT_COUNTS	0x08 /* PERF_RECORD_READ for each set at exit */
 #define PFM_RING_EVENT_COUNTS	0x10 /* counter values in user events */
+#define PFM_RING_SWITCH		0x20 /* PERF_RECORD_SWITCH on and off a CPU */
+#define PFM_RING_WAITS		0x40 /* a sample whenever a thread leaves a CPU */
+#define PFM_RING_WAITS_KERNEL	0x80 /* those show the kernel too; needs privilege */
+#define PFM_RING_NO_USER_CHAIN	0x100 /* call chains have only the kernel's part */
+#define PFM_RING_WAKE_ON_MMAP	0x200 /* an executable mapping wakes the reader */
+#define PFM_RING_MMAP_DATA	0x400 /* PERF_RECORD_MMAP2 for the other mappings */
+
+/* The most that &struct pfm_ring_arg's @stack_size can be. */
+#define PFM_RING_MAX_STACK	61440
 
 /**
  * struct pfm_ring_arg - argument of the "ring" format
  * @data_size: bytes in each ring: a power of two, and at least a page
  * @sample_type: any of ``PERF_SAMPLE_IDENTIFIER``, ``IP``, ``TID``, ``TIME``,
- *	``CPU``, ``PERIOD``, ``READ``, ``CALLCHAIN`` and ``WEIGHT``
+ *	``CPU``, ``PERIOD``, ``READ``, ``CALLCHAIN``, ``REGS_USER``, ``STACK_USER``
+ *	and ``WEIGHT``
  * @id: the identifier in records other than samples
  * @watermark: unread bytes that wake the reader; 0 for half the ring
  * @flags: ``PFM_RING_*``
  * @aux_size: bytes for hardware trace: 0, or a power of two and at least two
  *	pages. Needs ``PERF_SAMPLE_TID``.
- * @reserved: must be zero
+ * @user_regs: with ``PERF_SAMPLE_REGS_USER``, a bit for each register of
+ *	<asm/perf_regs.h> that samples have; otherwise 0
+ * @stack_size: with ``PERF_SAMPLE_STACK_USER``, the most bytes that a sample
+ *	has of the stack, a multiple of 8; otherwise 0. A sample has only the part
+ *	that is in use.
+ * @reserved: the same words as @user_regs and @stack_size, and one that must be zero
  *
  * Records are those of a perf event with ``sample_id_all``, ``mmap2``,
  * ``build_id``, ``comm_exec``, the clock CLOCK_MONOTONIC, and a read format of
@@ -446,7 +462,13 @@ struct pfm_ring_arg {
 	__u32 watermark;
 	__u32 flags;
 	__aligned_u64 aux_size;
-	__aligned_u64 reserved[3];
+	union {
+		__aligned_u64 reserved[3];
+		struct {
+			__aligned_u64 user_regs;
+			__aligned_u64 stack_size;
+		};
+	};
 };
 
 /**
@@ -509,6 +531,11 @@ struct pfm_ring_page {
 #define PFM_RECORD_USER_EVENT	0x1001
 /* In a user event's misc: it has the counts of the active set's PMDs. */
 #define PFM_RECORD_MISC_COUNTS	0x1000
+/*
+ * In a sample's misc: it is from PFM_RING_WAITS, and not from a PMD. It has the
+ * ring's identifier, no counts, and a period of 0.
+ */
+#define PFM_RECORD_MISC_WAIT	0x0800
 
 /**
  * struct pfarg_marker - a subscription to kernel markers

@@ -31,7 +31,7 @@ static DEFINE_PER_CPU(unsigned int, depths[NR_LEVELS]);
 static inline bool instance_takes_marker(const struct pfm_instance *inst,
 					 const struct marker *marker)
 {
-	return test_bit(marker->slot, inst->ctx->markers) && inst->state == PFM_STARTED &&
+	return test_bit(marker->slot, inst->ctx->markers) && pfm_is_observing(inst) &&
 	       !inst->halt;
 }
 

@@ -2,6 +2,7 @@
 /* Call chains for samples, from the unwinders that perf_event has. */
 
 #include <linux/perf_event.h>
+#include <linux/sched/debug.h>
 
 #include "../limits.h"
 #include "callchain.h"
@@ -22,23 +23,62 @@ void pfm_callchains_put(void)
 	put_callchain_buffers();
 }
 
+static struct perf_callchain_entry *walk_stacks(struct pt_regs *regs, bool user)
+{
+	guard(rcu)();
+
+	return get_perf_callchain(regs, true, user, max_chain_length(), false, true);
+}
+
 /**
  * pfm_callchain - walk the current thread's stacks
  * @regs: where to start: the kernel's stack is left out if they are user mode's
+ * @user: false to leave out the user's stack
  * @addresses: set to the chain, which lasts while interrupts stay off
  *
  * Return: the length of the chain.
  */
-unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses)
+unsigned int pfm_callchain(struct pt_regs *regs, bool user, const u64 **addresses)
 {
-	struct perf_callchain_entry *entry = NULL;
+	struct perf_callchain_entry *entry = regs ? walk_stacks(regs, user) : NULL;
 
-	if (!regs)
-		return 0;
-	scoped_guard(rcu)
-		entry = get_perf_callchain(regs, true, true, max_chain_length(), false, true);
 	if (!entry)
 		return 0;
 	*addresses = entry->ip;
 	return entry->nr;
+}
+
+/* Return: the index of the first caller of the scheduler in a kernel chain, or else 1. */
+static unsigned int skip_scheduler(const struct perf_callchain_entry *entry)
+{
+	bool entered = false;
+
+	for (unsigned int i = 1; i < entry->nr && entry->ip[i] != PERF_CONTEXT_USER; i++) {
+		if (in_sched_functions(entry->ip[i]))
+			entered = true;
+		else if (entered)
+			return i;
+	}
+	return 1;
+}
+
+/*
+ * The same for the current thread as it leaves its CPU. Every such chain begins
+ * with perfmon and the scheduler, so it is made to begin where the thread waits,
+ * which is what /proc/PID/wchan shows.
+ */
+unsigned int pfm_callchain_of_wait(bool user, const u64 **addresses)
+{
+	struct perf_callchain_entry *entry;
+	struct pt_regs regs = {};
+	unsigned int first;
+
+	perf_fetch_caller_regs(&regs);
+	entry = walk_stacks(&regs, user);
+	if (!entry || entry->nr < 2)
+		return 0;
+	first = skip_scheduler(entry) - 1;
+	entry->ip[first] = PERF_CONTEXT_KERNEL;
+	*addresses = &entry->ip[first];
+	return entry->nr - first;
 }

@@ -11,12 +11,15 @@ struct pt_regs;
 #ifdef CONFIG_PERF_EVENTS
 int pfm_callchains_get(void);
 void pfm_callchains_put(void);
-unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses);
+unsigned int pfm_callchain(struct pt_regs *regs, bool user, const u64 **addresses);
+unsigned int pfm_callchain_of_wait(bool user, const u64 **addresses);
 #else
 static inline int pfm_callchains_get(void) { return -EOPNOTSUPP; }
 static inline void pfm_callchains_put(void) { }
 
-static inline unsigned int pfm_callchain(struct pt_regs *regs, const u64 **addresses)
+static inline unsigned int pfm_callchain_of_wait(bool user, const u64 **addresses) { return 0; }
+
+static inline unsigned int pfm_callchain(struct pt_regs *regs, bool user, const u64 **addresses)
 {
 	return 0;
 }

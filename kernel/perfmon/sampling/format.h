@@ -4,6 +4,7 @@
 #define _PERFMON_FORMAT_H
 
 #include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 
 #include "../set.h"
 
@@ -52,6 +53,14 @@ struct pfm_format {
 
 extern const struct pfm_format pfm_format_default;
 extern const struct pfm_format pfm_format_ring;
+
+/* Return: the current thread's user-mode registers, or NULL if it has none. */
+static inline struct pt_regs *pfm_user_regs(void)
+{
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+		return NULL;
+	return task_pt_regs(current);
+}
 
 static inline u64 pfm_sample_ip(const struct pfm_sample *sample)
 {

@@ -4,12 +4,17 @@
 #include <linux/slab.h>
 
 #include "../buffer.h"
+#include "../extension.h"
 #include "callchain.h"
 #include "ring.h"
+#include "switches.h"
+#include "user_state.h"
 #include "write_sample.h"
 
 #define RING_FLAGS	(PFM_RING_OVERWRITE | PFM_RING_MMAP | PFM_RING_TASK | \
-			 PFM_RING_EXIT_COUNTS | PFM_RING_EVENT_COUNTS)
+			 PFM_RING_EXIT_COUNTS | PFM_RING_EVENT_COUNTS | PFM_RING_SWITCH | \
+			 PFM_RING_WAITS | PFM_RING_WAITS_KERNEL | PFM_RING_NO_USER_CHAIN | \
+			 PFM_RING_WAKE_ON_MMAP | PFM_RING_MMAP_DATA)
 
 static_assert(sizeof(struct pfm_ring_arg) <= PFM_MAX_FORMAT_ARG);
 
@@ -18,7 +23,7 @@ static u64 available_sample_fields(const struct pfm_context *ctx)
 {
 	const struct pfm_backend *hardware = ctx->root.regs->hardware;
 
-	return PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |
+	return PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PFM_USER_STATE_FIELDS |
 	       (hardware ? hardware->samples.fields & PFM_BACKEND_FIELDS : 0);
 }
 
@@ -42,12 +47,12 @@ static int check_ring_arg(const struct pfm_context *ctx, const struct pfm_ring_a
 		return -E2BIG;
 	if (arg->data_size < PAGE_SIZE || !is_power_of_2(arg->data_size) ||
 	    arg->watermark > arg->data_size || arg->flags & ~RING_FLAGS ||
-	    arg->sample_type & ~available_sample_fields(ctx) ||
-	    memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
+	    arg->sample_type & ~available_sample_fields(ctx) || arg->reserved[2])
 		return -EINVAL;
 	if (ctx->flags & PFM_FL_USER_EVENTS && !pfm_stamps_events(arg->sample_type))
 		return -EINVAL;
-	return arg->aux_size ? check_aux_arg(ctx, arg) : 0;
+	return pfm_user_state_check(arg) ?: pfm_switches_check(arg) ?:
+	       (arg->aux_size ? check_aux_arg(ctx, arg) : 0);
 }
 
 /* The buffer has a page and the data for each ring, and then the AUX area. */
@@ -83,7 +88,11 @@ static int ring_create(const struct pfm_context *ctx, const void *format_arg,
 	stream->mask = arg->data_size / sizeof(u64) - 1;
 	stream->watermark = arg->watermark ?: arg->data_size / 2;
 	stream->id = arg->id;
+	stream->user_regs = arg->user_regs;
+	stream->stack_size = arg->stack_size;
 	stream->flags = arg->flags;
+	if (pfm_records_switches(stream))
+		pfm_want_switches(true);
 	stream->id_size = hweight64(arg->sample_type & PFM_ID_FIELDS) * sizeof(u64);
 	stream->sample_size = hweight64(arg->sample_type & PFM_WORD_FIELDS) * sizeof(u64);
 	stream->nr_rings = nr_rings;
@@ -109,6 +118,8 @@ static void ring_destroy(const struct pfm_output *output)
 {
 	if (output->stream && output->stream->sample_type & PERF_SAMPLE_CALLCHAIN)
 		pfm_callchains_put();
+	if (pfm_records_switches(output->stream))
+		pfm_want_switches(false);
 	kvfree(output->stream);
 }
 

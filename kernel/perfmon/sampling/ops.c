@@ -11,6 +11,7 @@
 #include "ring.h"
 #include "sample_rate.h"
 #include "sideband.h"
+#include "switches.h"
 
 static const struct pfm_format *const formats[] = { &pfm_format_default, &pfm_format_ring };
 
@@ -50,6 +51,8 @@ static int sampling_create(struct pfm_context *ctx, const struct pfm_format_requ
 	output.format = find_format(request);
 	err = output.format->create(ctx, request->arg, &output);
 	ctx->output = output;
+	if (pfm_records_switches(output.stream))
+		pfm_watch(&ctx->root, PFM_EXT_SAMPLING, true);
 	return err;
 }
 
@@ -58,6 +61,11 @@ static void sampling_destroy(struct pfm_context *ctx)
 	if (ctx->output.format)
 		ctx->output.format->destroy(&ctx->output);
 	pfm_buffer_put(ctx->output.buffer);
+}
+
+static int sampling_allow(struct pfm_context *ctx, enum pfm_use use)
+{
+	return use == PFM_USE_ATTACH ? pfm_switches_allow_attach(ctx) : 0;
 }
 
 static void sampling_attached(struct pfm_instance *inst, struct pfm_target *target)
@@ -118,6 +126,7 @@ static const struct pfm_extension sampling_extension __initconst = {
 	.check		= sampling_check,
 	.create		= sampling_create,
 	.destroy	= sampling_destroy,
+	.allow		= sampling_allow,
 	.attached	= sampling_attached,
 	.detaching	= sampling_detaching,
 	.mmap_offset	= 0,
@@ -125,6 +134,8 @@ static const struct pfm_extension sampling_extension __initconst = {
 	.readable	= sampling_readable,
 	.status		= sampling_status,
 	.on = {
+		.arrive		= pfm_record_arrival,
+		.leave		= pfm_record_departure,
 		.pause		= report_loss_at_stop,
 		.end		= pfm_write_last_records,
 		.overflow	= pfm_overflow,

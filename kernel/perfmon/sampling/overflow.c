@@ -7,7 +7,6 @@
 
 #include <linux/prandom.h>
 #include <linux/random.h>
-#include <linux/sched/task_stack.h>
 
 #include "../notify.h"
 #include "../state.h"
@@ -65,14 +64,6 @@ static void switch_set_if_turn_is_over(struct pfm_instance *inst, struct pfm_set
 static inline bool may_show_regs(const struct pfm_pmd *pmd, struct pt_regs *regs)
 {
 	return regs && (pmd->counter.kernel || user_mode(regs));
-}
-
-/* Return: the current thread's user-mode registers, or NULL if it has none. */
-static struct pt_regs *current_user_regs(void)
-{
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
-		return NULL;
-	return task_pt_regs(current);
 }
 
 /* Makes the overflows of @inst wait @until a time, or no longer if that is 0. */
@@ -153,7 +144,7 @@ static unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_
 		sample.pmd = set->pmds[sample.slot];
 		sample.regs = regs;
 		if (unlikely(!may_show_regs(sample.pmd, regs))) {
-			sample.regs = current_user_regs();
+			sample.regs = pfm_user_regs();
 			/* This PMD wants no sample from the kernel, so it is only reset. */
 			if (sample.pmd->counter.user_only) {
 				sampled &= ~sample.pmd->bit;

@@ -250,12 +250,20 @@ bool pfm_record_begin(struct pfm_record *record, struct pfm_instance *inst, u32 
 	return begin_record(record, inst, type, misc, HEADER_SIZE + size + stream->id_size, 0);
 }
 
-/* The same for a sample, whose time is that at which its counters were stopped. */
-bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
-			     size_t size)
+/* The same for a switch, which has no body. A @time of 0 means now. */
+bool pfm_record_begin_switch(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
+			     u64 time)
 {
-	return begin_record(record, inst, PERF_RECORD_SAMPLE, misc, HEADER_SIZE + size,
-			    inst->stamp);
+	size_t size = HEADER_SIZE + inst->ctx->output.stream->id_size;
+
+	return begin_record(record, inst, PERF_RECORD_SWITCH, misc, size, time);
+}
+
+/* The same for a sample. Its @time is that at which its counters were stopped, or 0 for now. */
+bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
+			     size_t size, u64 time)
+{
+	return begin_record(record, inst, PERF_RECORD_SAMPLE, misc, HEADER_SIZE + size, time);
 }
 
 /* Puts @size bytes, and zeros up to a whole word. */
@@ -294,6 +302,14 @@ void pfm_record_end(struct pfm_record *record)
 	end_ring_write(record);
 }
 
+/* Likewise, and the ring is readable until the reader has consumed this record. */
+void pfm_record_end_urgent(struct pfm_record *record)
+{
+	WRITE_ONCE(record->ring->urgent_until, local64_read(&record->ring->head));
+	pfm_record_end(record);
+	wake_ring_reader(record);
+}
+
 void pfm_record_end_sample(struct pfm_record *record)
 {
 	end_ring_write(record);
@@ -330,11 +346,14 @@ void pfm_ring_report_loss(struct pfm_instance *inst, bool last)
 /* Return: whether poll() should report @ring. The next record past the watermark wakes it. */
 bool pfm_ring_readable(struct pfm_stream *stream, struct pfm_ring *ring)
 {
-	u64 unread;
+	u64 tail, unread;
 
 	WRITE_ONCE(ring->woken_at, PFM_RING_NOT_WOKEN);
 	/* Pairs with the barrier in wake_ring_reader(). */
 	smp_mb();
-	unread = READ_ONCE(ring->page->data_head) - READ_ONCE(ring->page->data_tail);
-	return unread >= stream->watermark || (unread && local64_read(&ring->unreported));
+	tail = READ_ONCE(ring->page->data_tail);
+	unread = READ_ONCE(ring->page->data_head) - tail;
+	if (unread >= stream->watermark)
+		return true;
+	return unread && (local64_read(&ring->unreported) || READ_ONCE(ring->urgent_until) > tail);
 }

@@ -21,6 +21,7 @@
  * @unreported: lost records that no loss record has told of
  * @lost: all lost records
  * @woken_at: the tail for which the reader was last woken
+ * @urgent_until: the end of the last record that the reader is to see at once
  */
 struct pfm_ring {
 	local64_t head;
@@ -31,6 +32,7 @@ struct pfm_ring {
 	local64_t unreported;
 	local64_t lost;
 	u64 woken_at;
+	u64 urgent_until;
 } ____cacheline_aligned_in_smp;
 
 /**
@@ -40,6 +42,8 @@ struct pfm_ring {
  * @watermark: unread bytes that wake the reader
  * @sample_type: PERF_SAMPLE_*
  * @id: the identifier in records that no PMD caused
+ * @user_regs: the registers of PERF_SAMPLE_REGS_USER, or 0
+ * @stack_size: the most bytes of PERF_SAMPLE_STACK_USER, or 0
  * @flags: PFM_RING_*
  * @id_size: bytes of the sample_id that ends such records
  * @sample_size: bytes of a sample's PFM_WORD_FIELDS
@@ -52,6 +56,8 @@ struct pfm_stream {
 	u64 watermark;
 	u64 sample_type;
 	u64 id;
+	u64 user_regs;
+	u32 stack_size;
 	u32 flags;
 	unsigned int id_size;
 	unsigned int sample_size;
@@ -128,14 +134,27 @@ static inline size_t pfm_counts_size(u64 slots)
 
 bool pfm_record_begin(struct pfm_record *record, struct pfm_instance *inst, u32 type,
 		      u16 misc, size_t size);
+bool pfm_record_begin_switch(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
+			     u64 time);
 bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
-			     size_t size);
+			     size_t size, u64 time);
 void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t size);
 void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots);
 void pfm_record_end(struct pfm_record *record);
+void pfm_record_end_urgent(struct pfm_record *record);
 void pfm_record_end_sample(struct pfm_record *record);
 void pfm_ring_lose(struct pfm_instance *inst);
 void pfm_ring_report_loss(struct pfm_instance *inst, bool last);
 bool pfm_ring_readable(struct pfm_stream *stream, struct pfm_ring *ring);
+
+/*
+ * A program that gained privilege hides its events, registers and stack from
+ * unprivileged CPU contexts. The thread's own instances ended at that exec, so any
+ * that it has now were attached later, by somebody with the right to.
+ */
+static inline bool pfm_current_hides_from(const struct pfm_instance *inst)
+{
+	return !inst->task && !inst->ctx->privileged && current->pfm_secure;
+}
 
 #endif /* _PERFMON_RING_H */

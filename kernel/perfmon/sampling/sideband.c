@@ -135,14 +135,14 @@ void __perfmon_comm(struct task_struct *task, bool exec)
 	}
 }
 
-static bool any_ring_wants_mappings(void)
+static bool any_ring_wants_mappings(u32 kind)
 {
 	struct pfm_instance *inst;
 
 	guard(irq)();
 
 	pfm_for_each_local_instance(inst, this_cpu_ptr(&pfm_cpu))
-		if (pfm_stream_with(inst, PFM_RING_MMAP))
+		if (pfm_stream_with(inst, kind))
 			return true;
 	return false;
 }
@@ -156,7 +156,8 @@ static u16 describe_mapping(struct vm_area_struct *vma, struct mapping *mapping)
 	mapping->address = vma->vm_start;
 	mapping->length = vma->vm_end - vma->vm_start;
 	mapping->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
-	mapping->protection = PROT_EXEC | (vma->vm_flags & VM_READ ? PROT_READ : 0) |
+	mapping->protection = (vma->vm_flags & VM_EXEC ? PROT_EXEC : 0) |
+			      (vma->vm_flags & VM_READ ? PROT_READ : 0) |
 			      (vma->vm_flags & VM_WRITE ? PROT_WRITE : 0);
 	mapping->flags = vma->vm_flags & VM_MAYSHARE ? MAP_SHARED : MAP_PRIVATE;
 	if (!vma->vm_file)
@@ -195,6 +196,7 @@ static const char *mapping_name(struct vm_area_struct *vma, char *buffer)
 void __perfmon_mmap(struct vm_area_struct *vma)
 {
 	char *buffer __free(kfree) = NULL;
+	u32 kind = vma->vm_flags & VM_EXEC ? PFM_RING_MMAP : PFM_RING_MMAP_DATA;
 	struct mapping mapping = {};
 	struct pfm_record record;
 	struct pfm_instance *inst;
@@ -202,10 +204,12 @@ void __perfmon_mmap(struct vm_area_struct *vma)
 	size_t size;
 	u16 misc;
 
-	if (!(vma->vm_flags & VM_EXEC) || !any_ring_wants_mappings())
+	if (!any_ring_wants_mappings(kind))
 		return;
 
 	misc = describe_mapping(vma, &mapping);
+	if (kind == PFM_RING_MMAP_DATA)
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	buffer = kmalloc(PATH_MAX, GFP_KERNEL);
 	name = mapping_name(vma, buffer);
 	size = strlen(name) + 1;
@@ -213,13 +217,16 @@ void __perfmon_mmap(struct vm_area_struct *vma)
 	guard(irq)();
 
 	pfm_for_each_local_instance(inst, this_cpu_ptr(&pfm_cpu)) {
-		if (!pfm_stream_with(inst, PFM_RING_MMAP) ||
+		if (!pfm_stream_with(inst, kind) ||
 		    !pfm_record_begin(&record, inst, PERF_RECORD_MMAP2, misc,
 				      sizeof(u64) + sizeof(mapping) + ALIGN(size, sizeof(u64))))
 			continue;
 		pfm_record_put_task(&record, current);
 		pfm_record_put_bytes(&record, &mapping, sizeof(mapping));
 		pfm_record_put_bytes(&record, name, size);
-		pfm_record_end(&record);
+		if (record.stream->flags & PFM_RING_WAKE_ON_MMAP && kind == PFM_RING_MMAP)
+			pfm_record_end_urgent(&record);
+		else
+			pfm_record_end(&record);
 	}
 }

@@ -10,16 +10,8 @@
 
 static inline bool instance_takes_event(struct pfm_instance *inst)
 {
-	struct pfm_context *ctx = inst->ctx;
-
-	if (!pfm_is_running(inst) || !(ctx->flags & PFM_FL_USER_EVENTS))
-		return false;
-	/*
-	 * A program that gained privilege hides its events from unprivileged CPU
-	 * contexts. The thread's own instances ended at that exec, so any that it
-	 * has now were attached later, by somebody with the right to.
-	 */
-	return inst->task || ctx->privileged || !current->pfm_secure;
+	return pfm_is_running(inst) && inst->ctx->flags & PFM_FL_USER_EVENTS &&
+	       !pfm_current_hides_from(inst);
 }
 
 static inline void write_user_event(struct pfm_instance *inst, u32 type,

@@ -17,5 +17,6 @@
 #define PFM_BACKEND_FIELDS	(PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC)
 
 bool pfm_write_sample(struct pfm_instance *inst, const struct pfm_sample *sample);
+void pfm_write_wait(struct pfm_instance *inst);
 
 #endif /* _PERFMON_WRITE_SAMPLE_H */

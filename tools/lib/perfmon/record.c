@@ -20,9 +20,9 @@
 /* The fields of a sample up to its call chain. All others follow that. */
 #define LEADING_FIELDS		(SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
 				 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
-/* These lie between the call chain and the weight, and are not decoded. */
-#define FIELDS_BEFORE_WEIGHT	(PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | \
-				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define USER_STATE_FIELDS	(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+/* These lie between the call chain and the weight. */
+#define FIELDS_BEFORE_WEIGHT	(PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | USER_STATE_FIELDS)
 /* What precedes PERF_SAMPLE_ID in a sample, and what it begins in a sample_id. */
 #define FIELDS_BEFORE_ID	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 				 PERF_SAMPLE_ADDR)
@@ -152,15 +152,38 @@ static __always_inline void take_origin(struct words *words, __u64 fields,
 	record->subject_tid = record->tid;
 }
 
+/* Returns the fields that it has decoded. */
+static __u64 take_user_state(struct words *words, const struct perfmon_layout *layout,
+			     struct perfmon_record_sample *sample)
+{
+	__u64 type = layout->sample_type, size;
+	__u32 raw_size, first;
+
+	/* The layout does not say how long these are. */
+	if (type & PERF_SAMPLE_BRANCH_STACK || (type & PERF_SAMPLE_REGS_USER && !layout->user_regs))
+		return 0;
+	if (type & PERF_SAMPLE_RAW) {
+		take_halves(words, &raw_size, &first);
+		take_items(words, words_for_bytes((__u64)raw_size + sizeof(raw_size)) - 1, 1);
+	}
+	if (type & PERF_SAMPLE_REGS_USER)
+		sample->regs_abi = take_word(words);
+	if (sample->regs_abi)
+		sample->regs = take_items(words, words_for_fields(layout->user_regs), 1);
+	size = type & PERF_SAMPLE_STACK_USER ? take_word(words) : 0;
+	if (size) {
+		sample->stack = take_items(words, size / sizeof(__u64), 1);
+		sample->stack_size = take_word(words);
+		words->malformed |= size % sizeof(__u64) || sample->stack_size > size;
+	}
+	return type & USER_STATE_FIELDS;
+}
+
 static bool decode_sample(struct words body, const struct perfmon_layout *layout,
 			  struct perfmon_record *record)
 {
 	struct perfmon_record_sample *sample = &record->sample;
 	__u64 fields = layout->sample_type & LEADING_FIELDS;
-
-	if (!(layout->sample_type & FIELDS_BEFORE_WEIGHT))
-		fields |= layout->sample_type & PERF_SAMPLE_WEIGHT;
-	sample->fields = fields;
 
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		record->id = take_word(&body);
@@ -175,8 +198,13 @@ static bool decode_sample(struct words body, const struct perfmon_layout *layout
 		sample->nr_chain = take_word(&body);
 		sample->chain = take_items(&body, sample->nr_chain, 1);
 	}
+	if (layout->sample_type & USER_STATE_FIELDS)
+		fields |= take_user_state(&body, layout, sample);
+	if (!(layout->sample_type & FIELDS_BEFORE_WEIGHT & ~fields))
+		fields |= layout->sample_type & PERF_SAMPLE_WEIGHT;
 	if (fields & PERF_SAMPLE_WEIGHT)
 		sample->weight = take_word(&body);
+	sample->fields = fields;
 
 	/* Words to spare mean that the size is wrong, and has swallowed the next records. */
 	return !body.malformed && (!body.left || fields != layout->sample_type);

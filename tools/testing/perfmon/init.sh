@@ -10,14 +10,27 @@
 export PATH=/usr/bin:/bin:/usr/sbin:/sbin HOME=/work
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
+mount -t cgroup2 cgroup /sys/fs/cgroup 2>/dev/null
 mount -t devtmpfs dev /dev
 mount -t tmpfs -o mode=1777 tmp /tmp
+mkdir -p /dev/shm /run /home/user
+chmod 1777 /dev/shm /run /work/out
+chmod 755 / /work
+chown 1000:1000 /home/user
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
 printf 'root:x:0:0::/work:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n' >/etc/passwd
 printf 'root:x:0:\nnogroup:x:65534:\n' >/etc/group
+echo 'user:x:1000:1000::/home/user:/bin/sh' >>/etc/passwd
+echo 'user:x:1000:' >>/etc/group
+# Debian's busybox has no su. Given no namespace, nsenter only changes the IDs.
+printf '#!/bin/sh\nHOME=/home/user exec nsenter -S 1000 -G 1000 "$@"\n' >/usr/bin/as-user
+chmod 755 /usr/bin/as-user
+echo '127.0.0.1 localhost' >/etc/hosts
+# Only some of the kernels have sockets.
+[ -e /sys/class/net/lo ] && ip link set lo up
 cd /work || exit
 token=$(cat /job/token)
 
@@ -32,7 +45,8 @@ fi
 echo "$token status $?"
 kill -KILL -1 2>/dev/null
 stty -opost
-tar -C /work/out -c . | base64
+# Only plain files are brought back, so -h sends what a link leads to.
+tar -h -C /work/out -c . | base64
 echo "$token end"
 # With -no-reboot this ends QEMU, and it needs no firmware support.
 reboot -f

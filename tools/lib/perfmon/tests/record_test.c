@@ -17,7 +17,7 @@
 /* Appends the sample_id that the layout WHO calls for. */
 #define DECODE_WITH_ID(...) DECODE(__VA_ARGS__, halves(10, 11), 12, halves(13, 0), 14)
 
-static struct perfmon_layout layout = { sizeof(layout), WHO, PERFMON_RING_READ_FORMAT, 0 };
+static struct perfmon_layout layout = { sizeof(layout), WHO, PERFMON_RING_READ_FORMAT, 0, 0 };
 static struct perfmon_record record = { .sz = sizeof(record) };
 
 static __u64 halves(__u32 first, __u32 second)

@@ -132,6 +132,27 @@ static uint64_t pmd_value(void)
 	return ONE_OF(0, 0, -1, -50, -20000, -300000, -3000000, 0xfffffff0, any_bits());
 }
 
+#define SWITCH_FLAGS	(PFM_RING_SWITCH | PFM_RING_WAITS)
+
+static void ask_for_user_state(struct pfm_ring_arg *ring)
+{
+	ring->user_regs = mostly(below(0x200));
+	ring->stack_size = mostly(8 * below(2) << below(10));
+	ring->sample_type |= (ring->user_regs ? PERF_SAMPLE_REGS_USER : 0) |
+			     (ring->stack_size ? PERF_SAMPLE_STACK_USER : 0);
+	if (ring->flags & PFM_RING_WAITS && ring->sample_type & PERF_SAMPLE_CALLCHAIN)
+		ring->flags |= PFM_RING_WAITS_KERNEL;
+}
+
+static void limit_to_cgroup(int fd)
+{
+	int cgroup = open(below(2) ? "/sys/fs/cgroup" : "/sys/fs/cgroup/other", O_RDONLY);
+	int given = mostly(cgroup);
+
+	call(PFM_SYS_WRITE, fd, 0, PFM_RW_CGROUP, (long)&given, mostly(sizeof(given)));
+	close(cgroup);
+}
+
 static void create(void)
 {
 	static const int options[] = {
@@ -141,7 +162,9 @@ static void create(void)
 	struct pfm_ring_arg ring = {
 		.data_size = mostly(getpagesize() << below(2)),
 		.watermark = below(2) * below(4096),
-		.flags = mostly(below(32)),
+		.flags = mostly(below(32) | ONE_OF(0, 0, PFM_RING_SWITCH, SWITCH_FLAGS) |
+				(any_bits() & (PFM_RING_NO_USER_CHAIN | PFM_RING_WAKE_ON_MMAP |
+					       PFM_RING_MMAP_DATA))),
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       (any_bits() & mostly(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 						    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
@@ -156,12 +179,16 @@ static void create(void)
 	flags |= (format ? PFM_FL_SMPL_FMT : 0) | (format == 3 ? PFM_FL_USER_EVENTS : 0);
 	if (has_trace && !below(2))
 		ring.aux_size = mostly(getpagesize() << (1 + below(2)));
+	if (!below(3))
+		ask_for_user_state(&ring);
 
 	fd = call(PFM_SYS_CREATE, mostly(flags), mostly((long)&sinfo) & -below(2),
 		  (long)(format == 1 ? "default" : "ring"),
 		  format == 1 ? (long)&dfl : (long)&ring, mostly(sizeof(ring)));
 	if (fd < 0)
 		return;
+	if (!below(flags & PFM_FL_SYSTEM_WIDE ? 2 : 32))
+		limit_to_cgroup(fd);
 	fcntl(fd, F_SETOWN, getpid());
 	fcntl(fd, F_SETFL, O_NONBLOCK | (below(3) ? 0 : O_ASYNC));
 	replace(slot(), fd);

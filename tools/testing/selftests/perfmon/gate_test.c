@@ -307,6 +307,9 @@ TEST(a_masked_context_can_be_read_and_restarted_but_not_changed)
 	resume(target);
 	ASSERT_EQ(PFM_MSG_OVFL, next_message(fd, 10000, NULL));
 
+	/* If the overflow was found as the target left its CPU, it has missed nothing yet. */
+	for (int ms = 0; ms < 10000 && !read_timed(fd, 0, 0, CLOCK).reg_flags; ms++)
+		usleep(1000);
 	EXPECT_EQ(PFM_REGFL_INCOMPLETE, read_timed(fd, 0, 0, CLOCK).reg_flags);
 	EXPECT_EQ(-EBUSY, write_pmd(fd, 0, CLOCK, 0));
 	EXPECT_EQ(-EBUSY, stop(fd));

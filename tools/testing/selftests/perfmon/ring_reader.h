@@ -92,6 +92,7 @@ static inline void decode_record(const struct ring *ring, struct record *record)
 		.sz = sizeof(layout),
 		.sample_type = ring->arg.sample_type,
 		.read_format = PERFMON_RING_READ_FORMAT,
+		.user_regs = ring->arg.user_regs,
 	};
 
 	record->sz = sizeof(record->decoded);

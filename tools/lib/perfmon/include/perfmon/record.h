@@ -35,12 +35,15 @@ extern "C" {
  * @sample_type: ``PERF_SAMPLE_*``, as in &struct pfm_ring_arg
  * @read_format: ``PERFMON_RING_READ_FORMAT``, unless perf wrote the records
  * @flags: ``PERFMON_LAYOUT_*``; 0 for a perfmon ring
+ * @user_regs: as in &struct pfm_ring_arg. Without it, ``PERF_SAMPLE_REGS_USER`` is
+ *	not decoded.
  */
 struct perfmon_layout {
 	size_t sz;
 	__u64 sample_type;
 	__u64 read_format;
 	__u64 flags;
+	__u64 user_regs;
 };
 
 /**
@@ -162,6 +165,10 @@ struct perfmon_record_aux {
  * @weight: the part of them that came after the overflow
  * @nr_chain: entries in @chain
  * @chain: the call chain, innermost first, with ``PERF_CONTEXT_*`` entries
+ * @regs_abi: ``PERF_SAMPLE_REGS_ABI_*``; 0 if the thread has no user mode
+ * @regs: one value for each bit of the layout's ``user_regs``, lowest first; or NULL
+ * @stack_size: bytes at @stack
+ * @stack: the thread's stack, from its stack pointer up
  */
 struct perfmon_record_sample {
 	__u64 fields;
@@ -171,6 +178,10 @@ struct perfmon_record_sample {
 	__u64 weight;
 	__u64 nr_chain;
 	const __u64 *chain;
+	__u64 regs_abi;
+	const __u64 *regs;
+	__u64 stack_size;
+	const void *stack;
 };
 
 /**

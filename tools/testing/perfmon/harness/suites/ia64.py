@@ -34,7 +34,7 @@ ON_ONE_CPU = ("follow_test", "marker_test")
 NEUTRAL = [f"{program} {LEFT_OUT}" for program in (
     *core.NEUTRAL, *sampling.NEUTRAL, "marker_test",
     f"user_event_test {markers.NO_MILLION} {markers.NOT_EVERY_STOP}",
-) if program not in ("perf_test", "lease_test", "software_test")]
+) if program not in ("perf_test", "lease_test", "software_test", "user_state_test", "switch_test")]
 
 FIRST_CALL = 600
 VECTOR = 0xee

@@ -11,7 +11,8 @@ CROWDS = ("-T one_descriptor_follows_a_thousand_threads "
           "-T thousand_threads_have_a_ring_each_within_default_limits")
 # The programs that suit any backend.
 NEUTRAL = (f"overflow_test -T {EXECS}", "format_default_test", "ring_test", "period_test",
-           "drain_test", "sets_test", f"follow_test {CROWDS}")
+           "drain_test", "sets_test", f"follow_test {CROWDS}", "user_state_test", "switch_test",
+           "cgroup_test")
 # With KASAN and lockdep an interrupt is longer than this test's period, and is rightly throttled.
 INSTRUMENTED = [f"{program} -T skid_throttles_nothing" for program in NEUTRAL]
 EVERYTHING = [program.split()[0] for program in NEUTRAL]
