@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev,
-# libelf-dev (which brings zlib1g-dev) and libopencsd-dev. Targets: all, install, clean.
+# libdw-dev (which brings libelf, zlib and liblzma), libiberty-dev, libzstd-dev,
+# libseccomp-dev and libopencsd-dev. Targets: all, install, clean.
 
 .PHONY: all install clean
 .DEFAULT_GOAL := all
@@ -16,7 +17,8 @@ VERSION := 1.0
 # pfm's struct record has the library's as an unnamed member.
 EXTENSIONS := -fms-extensions -Wno-microsoft-anon-tag
 PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
-PFM_LIBS := $(LIB_LIBS) -ljson-c -lelf -lz -lopencsd_c_api -l:libstdc++.so.6 -lm
+PFM_LIBS := $(LIB_LIBS) -ljson-c -ldw -lelf -liberty -lz -llzma -lzstd -lseccomp \
+	-lopencsd_c_api -lm
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
 
 all: $(OUT)/pfm $(LIB_FILES)

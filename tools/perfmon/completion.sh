@@ -62,6 +62,7 @@ _pfm() {
 	-e | --event) _pfm_offer_item "$word" "$("$pfm" list --raw-dump 2>/dev/null)" ;;
 	--marker) _pfm_offer_item "$word" "$("$pfm" list --raw-dump markers 2>/dev/null)" ;;
 	-p | --pid) _pfm_offer_item "$word" "$(cd /proc && echo [0-9]*)" ;;
+	--call-graph) _pfm_offer "$word" "fp dwarf" ;;
 	-t | --tid) _pfm_offer_item "$word" "$(printf '%s\n' /proc/[0-9]*/task/* | cut -d/ -f5)" ;;
 	*)
 		if [[ $(_pfm_argument "$help" "$previous") ]]; then

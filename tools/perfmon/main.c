@@ -22,6 +22,8 @@ static const struct command commands[] = {
 	{ "record", cmd_record, "sample a program, and write perf.data" },
 	{ "report", cmd_report, "show the profile or the regions in a recording" },
 	{ "script", cmd_script, "print the records of a recording in time order" },
+	{ "top", cmd_top, "show the profile of running programs, as they run" },
+	{ "diff", cmd_diff, "compare the profiles in two recordings" },
 	{ "mark", cmd_mark, "put a note in the recordings that watch this process" },
 	{ "list", cmd_list, "list the events or the kernel's markers" },
 	{ "info", cmd_info, "say what the PMU has, what is free and what is allowed" },
@@ -52,7 +54,7 @@ static const struct command *find(const char *name)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	/* getopt_long() starts its messages with argv[0]. */
+	/* A recording keeps the command line, which starts with this. */
 	argv[0] = xasprintf("pfm %s", command->name);
 	command_name = argv[0];
 	return command->run(argc, argv);

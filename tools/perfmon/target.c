@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "signals.h"
 #include "target.h"
 #include "util.h"
@@ -26,12 +27,6 @@
 /* The threads that a warning names, at most. */
 #define MAX_NAMED	8
 
-static void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const char *usage)
-{
-	if (perfmon_ids_parse(ids, text, ranges))
-		die_usage("%s, not '%s'", usage, text);
-}
-
 bool target_option(struct target *target, int option, const char *argument)
 {
 	switch (option) {
@@ -45,6 +40,12 @@ bool target_option(struct target *target, int option, const char *argument)
 		parse_ids(&target->cpus, argument, true, "-C takes CPUs such as 0,2-3");
 		return true;
 	case 'a':
+		target->all_cpus = true;
+		return true;
+	case 'G':
+		if (target->cgroup)
+			die_usage("-G takes one cgroup; run a pfm for each");
+		target->cgroup = cgroup_open(argument);
 		target->all_cpus = true;
 		return true;
 	case 'i':
@@ -81,7 +82,8 @@ void target_check(struct target *target, char **argv)
 
 	target->argv = *argv ? argv : NULL;
 	if (threads && cpus)
-		die_usage("monitor either threads (-p, -t) or CPUs (-a, -C), not both");
+		die_usage("monitor either threads (-p, -t) or CPUs (-a, -C%s), not both",
+			  target->cgroup ? ", -G" : "");
 	if (!threads && !cpus && !target->argv)
 		die_usage("nothing to monitor: give a command, -p PID, -t TID, -C CPU or -a");
 	if (cpus)
@@ -95,7 +97,8 @@ bool target_is_command(const struct target *target)
 
 static void poll_for(struct target *target, size_t slot, int fd)
 {
-	target->polled = xreallocarray(target->polled, slot + 1, sizeof(*target->polled));
+	/* One more is for the caller of target_wait_for(). */
+	target->polled = xreallocarray(target->polled, slot + 2, sizeof(*target->polled));
 	target->polled[slot] = (struct pollfd){ fd, POLLIN, 0 };
 }
 
@@ -136,6 +139,17 @@ static void prepare_command(void)
 {
 	signals_restore();
 	setrlimit(RLIMIT_NOFILE, &inherited_files);
+}
+
+void target_limit(const struct target *target, int fd)
+{
+	int err = 0;
+
+	if (target->cgroup)
+		err = -perfmon_sys_write(fd, 0, PFM_RW_CGROUP, &target->cgroup,
+					 sizeof(target->cgroup));
+	if (err)
+		die("this kernel cannot limit a context to a cgroup: %s", strerror(err));
 }
 
 void target_start(struct target *target)
@@ -337,23 +351,18 @@ void target_open(struct target *target, target_create_fn create, void *data)
 		die_error(&err);
 }
 
-/* The earlier of two times, of which 0 is never. */
-static __u64 earlier(__u64 a, __u64 b)
-{
-	return a && b ? MIN(a, b) : a ?: b;
-}
-
-static void sleep_until(struct target *target, __u64 deadline)
+static void sleep_until(struct target *target, __u64 deadline, int fd)
 {
 	__u64 now = now_ns(), left = deadline > now ? deadline - now : 0;
 	struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
 
-	if (ppoll(target->polled, target->nr_contexts + 1, deadline ? &timeout : NULL, NULL) < 0 &&
+	target->polled[target->nr_contexts + 1] = (struct pollfd){ fd, POLLIN, 0 };
+	if (ppoll(target->polled, target->nr_contexts + 2, deadline ? &timeout : NULL, NULL) < 0 &&
 	    errno != EINTR)
 		die("cannot wait for the target: %m");
 }
 
-bool target_wait(struct target *target, __u64 deadline)
+bool target_wait_for(struct target *target, __u64 deadline, int fd)
 {
 	/* A command that is itself monitored has yet to give its status. */
 	if (target->nr_ended == target->nr_contexts && !target_is_command(target))
@@ -361,8 +370,8 @@ bool target_wait(struct target *target, __u64 deadline)
 	if (target->done)
 		return false;
 	if (target->attacher)
-		deadline = earlier(deadline, now_ns() + ATTACH_STEP_MS * NSEC_PER_MSEC);
-	sleep_until(target, earlier(deadline, target->give_up_at));
+		deadline = earlier_time(deadline, now_ns() + ATTACH_STEP_MS * NSEC_PER_MSEC);
+	sleep_until(target, earlier_time(deadline, target->give_up_at), fd);
 
 	if (target->polled[0].revents)
 		read_signals(target);

@@ -17,14 +17,15 @@
 #include <poll.h>
 #include <sys/resource.h>
 
-#define TARGET_SHORT_OPTIONS "p:t:C:ai"
+#define TARGET_SHORT_OPTIONS "p:t:C:aiG:"
 /* The first entries of a command's array of struct option. */
 #define TARGET_LONG_OPTIONS					\
 	[0] = { "pid", required_argument, NULL, 'p' },		\
 	[1] = { "tid", required_argument, NULL, 't' },		\
 	[2] = { "cpu", required_argument, NULL, 'C' },		\
 	[3] = { "all-cpus", no_argument, NULL, 'a' },		\
-	[4] = { "no-inherit", no_argument, NULL, 'i' }
+	[4] = { "no-inherit", no_argument, NULL, 'i' },		\
+	[5] = { "cgroup", required_argument, NULL, 'G' }
 #define TARGET_HELP								\
 	"  -p, --pid PID,...      all threads of running processes. Each stops once:\n" \
 	"                         epoll_wait() and the like can fail with EINTR, if\n" \
@@ -32,6 +33,7 @@
 	"  -t, --tid TID,...      running threads\n"				\
 	"  -a, --all-cpus         everything that runs, on all CPUs\n"		\
 	"  -C, --cpu LIST         everything that runs on these CPUs, such as 0,2-3\n" \
+	"  -G, --cgroup NAME      only the threads of this cgroup, on all CPUs or on -C\n" \
 	"  -i, --no-inherit       leave out new threads and child processes\n"
 
 struct target_context {
@@ -55,6 +57,8 @@ struct target {
 	/* What the user asked for. */
 	struct perfmon_ids pids, tids, cpus;
 	bool all_cpus, no_inherit;
+	/* The descriptor of a cgroup, or 0. */
+	int cgroup;
 	/* Give each running thread a context of its own, even when following. */
 	bool per_thread;
 	/* The command, or NULL. With -p, -t, -a or -C it only sets the duration. */
@@ -104,14 +108,23 @@ bool target_is_command(const struct target *target);
  * A command is forked, and waits for target_start().
  */
 void target_open(struct target *target, target_create_fn create, void *data);
+/* For a target_create_fn: limits a new context to the cgroup, before it is programmed. */
+void target_limit(const struct target *target, int fd);
 /* Lets the command exec. Exits with 127 or 126 if it cannot. */
 void target_start(struct target *target);
 /*
- * Sleeps until a context is readable or now_ns() reaches @deadline (0: never).
+ * Sleeps until a context or @fd (-1: none) is readable, or now_ns() reaches
+ * @deadline (0: never).
  * False once the run is over: the command or the last thread has exited, or
  * the user has interrupted.
  */
-bool target_wait(struct target *target, __u64 deadline);
+bool target_wait_for(struct target *target, __u64 deadline, int fd);
+
+static inline bool target_wait(struct target *target, __u64 deadline)
+{
+	return target_wait_for(target, deadline, -1);
+}
+
 /* Ends the run early: the command gets SIGTERM, and target_wait() gives it a second. */
 void target_terminate(struct target *target);
 /* Stops the CPUs' contexts. Threads that still run are monitored until the close. */

@@ -7,9 +7,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 
+#include "perf_flags.h"
 #include "util.h"
 
 const char *command_name = "pfm";
@@ -63,12 +65,6 @@ void die_error(const struct perfmon_error *err)
 	die("%s\n%s", err->cause, err->remedy);
 }
 
-static __noreturn void exit_usage(void)
-{
-	print_stderr("  See '%s --help'.\n", command_name);
-	exit(EXIT_USAGE);
-}
-
 void die_usage(const char *format, ...)
 {
 	va_list args;
@@ -76,7 +72,8 @@ void die_usage(const char *format, ...)
 	va_start(args, format);
 	say(format, args);
 	va_end(args);
-	exit_usage();
+	print_stderr("  See '%s --help'.\n", command_name);
+	exit(EXIT_USAGE);
 }
 
 void *must(void *allocated)
@@ -136,16 +133,40 @@ static void rejoin_event_list(int argc, char **argv)
 		optarg = xasprintf("%s%s", optarg, argv[optind++]);
 }
 
+/* @word is the argument in which getopt_long() has found fault. */
+static __noreturn void die_of_option(const char *word, bool lacks_argument,
+				     const struct option *longs)
+{
+	bool is_long = starts_with(word, "--");
+	char *flag = is_long ? must(strndup(word, strcspn(word, "="))) : xasprintf("-%c", optopt);
+	const char *command = strrchr(command_name, ' ') + 1;
+	const char *advice = perf_flag_advice(command, flag);
+
+	if (lacks_argument)
+		die_usage("option '%s' requires an argument", flag);
+	if (is_long && optopt)
+		die_usage("option '%s' doesn't allow an argument", flag);
+	/* perf takes "--no-" in front of any of its options. */
+	if (!advice && starts_with(flag, "--no-"))
+		advice = perf_flag_advice(command, xasprintf("--%s", flag + strlen("--no-")));
+	if (advice)
+		die_usage("%s is an option of perf's that pfm lacks\n%s", flag, advice);
+	for (; is_long && longs->name; longs++)
+		if (starts_with(longs->name, flag + 2))
+			die_usage("option '%s' is ambiguous; it may be --%s", flag, longs->name);
+	die_usage("unrecognized option '%s'", flag);
+}
+
 int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
 		const char *help)
 {
-	char *in_order = xasprintf("+%s", shorts);
+	char *in_order = xasprintf("+:%s", shorts);
+	const char *word = argv[optind];
 	int option = getopt_long(argc, argv, in_order, longs, NULL);
 
 	free(in_order);
-	/* getopt_long() has named the fault. */
-	if (option == '?')
-		exit_usage();
+	if (option == '?' || option == ':')
+		die_of_option(word, option == ':', longs);
 	if (option == 'e')
 		rejoin_event_list(argc, argv);
 	if (option == 'h') {
@@ -171,12 +192,28 @@ __u64 parse_number(const char *option, const char *text, __u64 min, __u64 max)
 	return value;
 }
 
+void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const char *usage)
+{
+	if (perfmon_ids_parse(ids, text, ranges))
+		die_usage("%s, not '%s'", usage, text);
+}
+
 __u64 now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+__u64 earlier_time(__u64 a, __u64 b)
+{
+	return a && b ? MIN(a, b) : a ?: b;
+}
+
+bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
 }
 
 int open_regular(const char *path)

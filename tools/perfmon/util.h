@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <linux/types.h>
+#include <perfmon/attach.h>
 #include <perfmon/error.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -14,6 +15,7 @@
 #define __printf(text, first)	PERFMON_ATTRIBUTE(__format__(__printf__, text, first))
 #define __noreturn		PERFMON_ATTRIBUTE(__noreturn__)
 
+#define NSEC_PER_USEC	1000ULL
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
@@ -49,9 +51,14 @@ int next_option(int argc, char **argv, const char *shorts, const struct option *
 		const char *help);
 /* The decimal argument of an option such as "-r". Dies unless it is in range. */
 __u64 parse_number(const char *option, const char *text, __u64 min, __u64 max);
+/* Adds a list such as "1,2", or with @ranges "0,2-3". Dies with @usage if it is none. */
+void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const char *usage);
 
 /* CLOCK_MONOTONIC. */
 __u64 now_ns(void);
+/* The earlier of two times, of which 0 is never. */
+__u64 earlier_time(__u64 a, __u64 b);
+bool starts_with(const char *text, const char *start);
 /* Opens a path that others chose, unless it is a device or a FIFO. Else -1 and errno. */
 int open_regular(const char *path);
 /* Blocks all signals, and gives the mask that sigprocmask() can put back. */

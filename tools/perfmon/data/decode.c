@@ -32,6 +32,7 @@ struct perfmon_layout data_layout_of(const struct perf_event_attr *attr)
 		.sample_type = attr->sample_type,
 		.read_format = attr->read_format,
 		.flags = attr->sample_id_all ? 0 : PERFMON_LAYOUT_NO_SAMPLE_ID,
+		.user_regs = attr->sample_regs_user,
 	};
 }
 
@@ -79,6 +80,14 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 		take_into(body, &record->stamp, sizeof(record->stamp));
 		/* With its mapping's time, it is sorted along with that. */
 		record->time = record->stamp.time;
+		break;
+	case DATA_RECORD_WINDOW:
+		take_into(body, &record->window, sizeof(record->window));
+		record->time = record->window.time;
+		break;
+	case DATA_RECORD_GENERATED:
+		take_into(body, &record->generated.code, sizeof(record->generated.code));
+		record->generated.name = take_string(body);
 		break;
 	case DATA_RECORD_KERNEL_BUILD_ID:
 		take_into(body, &record->build_id, sizeof(record->build_id));

@@ -47,12 +47,38 @@ struct record {
 			const char *name;
 			const char *format;
 		} label;
+		struct {
+			struct data_generated code;
+			const char *name;
+		} generated;
+		struct data_window window;
 		struct data_summary summary;
 		struct data_shortfall shortfall;
 		struct data_file_stamp stamp;
 		struct build_id build_id;
 	};
 };
+
+/* Names are known once a walk has come to the first sample. */
+static inline bool data_is_wait(const struct data_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       !strcmp(event->name, DATA_WAIT_EVENT);
+}
+
+/* perf's files and pfm's earliest do not give the limit, so Linux's default stands in. */
+static inline __u64 data_stack_limit(const struct data_event *event)
+{
+	return event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH;
+}
+
+/* Whether an event's periods are ns on a CPU. */
+static inline bool data_is_clock(const struct data_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
 
 struct perfmon_layout data_layout_of(const struct perf_event_attr *attr);
 int data_id_compare(const void *a, const void *b);

@@ -51,6 +51,7 @@ enum data_feature {
 	DATA_FEATURE_CMDLINE = 11,
 	DATA_FEATURE_EVENT_DESC = 12,
 	DATA_FEATURE_AUXTRACE = 18,
+	DATA_FEATURE_STAT = 19,
 	DATA_FEATURE_DIR_FORMAT = 24,
 	DATA_FEATURE_COMPRESSED = 27,
 };
@@ -58,12 +59,23 @@ enum data_feature {
 /* Types of record that perf's tools define, above those of the kernel. */
 enum {
 	DATA_RECORD_FIRST = 64,
+	/* In a pipe, which has no sections: an event, then its identifiers. */
+	DATA_RECORD_ATTR = 64,
 	/* Once an event's name. perf skips it, and refuses types that it does not know. */
 	DATA_RECORD_ENVELOPE = 65,
+	/* In a pipe: followed by as many bytes as its first 32 bits say. */
+	DATA_RECORD_TRACING_DATA = 66,
+	/* In a pipe: an entry of DATA_FEATURE_BUILD_ID. */
+	DATA_RECORD_BUILD_ID = 67,
 	/* No later record is older than the newest one before the previous round. */
 	DATA_RECORD_ROUND = 68,
 	/* Followed by as many bytes of trace as its first field says. */
 	DATA_RECORD_AUXTRACE = 71,
+	/* In a pipe: a feature's number, then its section. */
+	DATA_RECORD_FEATURE = 80,
+	/* The next bytes of a zstd stream of records. The second kind starts with their number. */
+	DATA_RECORD_COMPRESSED = 81,
+	DATA_RECORD_COMPRESSED_PADDED = 83,
 	DATA_RECORD_LIMIT = 128,
 };
 
@@ -71,6 +83,31 @@ enum {
 #define DATA_MISC_FILTERED	0x8000
 /* In the misc of an entry of DATA_FEATURE_BUILD_ID: the byte after the ID has its size. */
 #define DATA_MISC_ID_SIZE	0x8000
+
+/* How the unwinding of a stack ended. It is kept in the misc of a sample, where perf has none. */
+enum stack_end {
+	/* The chain is the kernel's own, from frame pointers. */
+	STACK_NOT_UNWOUND,
+	STACK_WHOLE,
+	/* It is whole, but part of it came from frame pointers, which can skip a caller. */
+	STACK_GUESSED,
+	/* From here on, the outermost callers are missing. */
+	STACK_CUT_SIZE,
+	STACK_CUT_UNREADABLE,
+	STACK_CUT_NO_TABLES,
+	STACK_CUT_ABI,
+	/* Never in a file: it follows from the length of the kernel's chain. */
+	STACK_CUT_DEPTH,
+	NR_STACK_ENDS,
+};
+
+#define DATA_MISC_STACK_SHIFT	8
+#define DATA_MISC_STACK_MASK	(7 << DATA_MISC_STACK_SHIFT)
+
+/* The samples of this event are waits, as with perf. A period is the ns before the sample. */
+#define DATA_WAIT_EVENT		"offcpu-time"
+/* In the misc of such a sample: the thread could have run on, but lost its CPU. */
+#define DATA_MISC_PREEMPTED	0x80
 
 #define DATA_ENVELOPE_MAGIC	0x006d6670 /* "pfm" */
 
@@ -88,6 +125,8 @@ enum {
 	DATA_RECORD_FILE_STAMP,		/* struct data_file_stamp */
 	DATA_RECORD_KERNEL_BUILD_ID,	/* struct build_id */
 	DATA_RECORD_SHORTFALL,		/* struct data_shortfall */
+	DATA_RECORD_GENERATED,		/* struct data_generated, then a name */
+	DATA_RECORD_WINDOW,		/* struct data_window */
 };
 
 /* A size of 0 means that there is none. Unused bytes are zero. */
@@ -124,6 +163,22 @@ struct data_shortfall {
 	__u64 id;
 	__u64 count;
 	__u64 samples;
+};
+
+/* A function that a process has compiled. It may come anywhere in the file. */
+struct data_generated {
+	/* From when it is at @start, or 0 if that is unknown. */
+	__u64 time;
+	__u64 start;
+	__u64 size;
+	__u32 pid;
+	__u32 reserved;
+};
+
+/* What happens from @time on is measured, or is not. */
+struct data_window {
+	__u64 time;
+	__u64 open;
 };
 
 /* Raise it only for a change that older readers would misread. */

@@ -37,15 +37,13 @@ static int read_header(struct reader *reader, struct data_header *header)
 		return refuse(reader, "it was recorded on a machine of the other byte order");
 	if (header->magic != DATA_MAGIC)
 		return refuse(reader, "not a recording: it does not start with PERFILE2");
-	if (header->size == DATA_PIPE_HEADER_SIZE)
-		return refuse(reader, "it is in perf's pipe format; record to a file");
 	if (reader->size < sizeof(*header))
 		return refuse(reader, "the file is truncated inside its header");
 	if (header->size < sizeof(*header) || header->data.offset < sizeof(*header) ||
 	    header->data.offset % sizeof(__u64))
 		return refuse(reader, "its header is damaged");
-	if (has_feature(header, DATA_FEATURE_COMPRESSED))
-		return refuse(reader, "it is compressed; record without perf's -z");
+	if (has_feature(header, DATA_FEATURE_STAT))
+		return refuse(reader, "it has the counts of perf stat record, and no samples");
 	if (has_feature(header, DATA_FEATURE_DIR_FORMAT))
 		return refuse(reader, "it is one part of a recording made with perf's --threads");
 	return 0;

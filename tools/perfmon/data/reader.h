@@ -18,6 +18,8 @@ struct data_machine {
 struct reader {
 	const char *bytes;
 	size_t size;
+	/* The caller may set this if @bytes map a file. A walk then keeps few of them in memory. */
+	bool mapped;
 	struct data_section data;
 	struct data_events events;
 	/* Why reader_open() refused the file. */
@@ -78,6 +80,9 @@ int reader_open(struct reader *reader, const void *bytes, size_t size);
  * Return: 0, -ENOMEM, or what @handle returned.
  */
 int reader_walk(struct reader *reader, record_handler handle, void *arg);
+
+/* Hands over only pfm's own records of one type, as they lie in the file. That is much quicker. */
+int reader_scan(struct reader *reader, __u32 type, record_handler handle, void *arg);
 
 const struct data_label *reader_label(const struct reader *reader, __u32 type, __u64 id);
 int reader_add_label(struct reader *reader, const struct record *record);

@@ -9,10 +9,14 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "array.h"
 #include "reader.h"
+
+/* Bytes are let go of in pieces of this size, which is a whole number of pages. */
+#define RELEASE_SIZE	(256 << 10)
 
 struct waiting {
 	__u64 time;
@@ -23,6 +27,11 @@ struct walk {
 	struct reader *reader;
 	record_handler handle;
 	void *arg;
+	/* For a scan: the one type that is wanted. */
+	__u32 only;
+	/* Where the last round began, and the first byte that may still be in memory. */
+	size_t last_round;
+	size_t kept_from;
 	struct waiting *queue;
 	size_t nr_waiting;
 	bool unsorted;
@@ -87,14 +96,34 @@ static bool is_tally(const struct record *record)
 	return record->event->attr.read_format & PERF_FORMAT_LOST && !record->time;
 }
 
+/* Pointers into these pages stay good, as the file is read again if they are used. */
+static void release_before(struct walk *walk, size_t offset)
+{
+	offset -= offset % RELEASE_SIZE;
+	if (walk->reader->mapped && offset > walk->kept_from)
+		madvise((void *)walk->reader->bytes + walk->kept_from, offset - walk->kept_from,
+			MADV_DONTNEED);
+	walk->kept_from = offset;
+}
+
+static int end_round(struct walk *walk, const struct record *mark)
+{
+	int err = hand_over(walk, walk->newest_of_last_round);
+
+	walk->newest_of_last_round = walk->newest;
+	release_before(walk, walk->last_round);
+	walk->last_round = (const char *)mark->raw - walk->reader->bytes;
+	return err;
+}
+
 static int accept_record(struct walk *walk, const struct record *record)
 {
-	__u64 until = walk->newest_of_last_round;
+	if (record->type == DATA_RECORD_ROUND)
+		return end_round(walk, record);
+	if (walk->only)
+		return record->type == walk->only ? walk->handle(record, walk->arg) : 0;
 
 	switch (record->type) {
-	case DATA_RECORD_ROUND:
-		walk->newest_of_last_round = walk->newest;
-		return hand_over(walk, until);
 	case DATA_RECORD_COUNTER_NAME:
 	case DATA_RECORD_MARKER_FORMAT:
 		return reader_add_label(walk->reader, record);
@@ -172,6 +201,16 @@ int reader_walk(struct reader *reader, record_handler handle, void *arg)
 	reader->summary.lost = MAX(reader->summary.lost,
 				   MAX(walk.lost, walk.lost_tally) + walk.dropped);
 	reader->summary.throttles = MAX(reader->summary.throttles, walk.throttles);
+	release_before(&walk, reader->size);
 	free(walk.queue);
 	return err;
+}
+
+/* It works on a copy, so that it can be called during a walk, which counts the damage. */
+int reader_scan(struct reader *reader, __u32 type, record_handler handle, void *arg)
+{
+	struct reader copy = *reader;
+	struct walk walk = { .reader = &copy, .handle = handle, .arg = arg, .only = type };
+
+	return walk_data(&walk);
 }

@@ -12,6 +12,8 @@
 
 /* perf refuses an attribute that is longer than its own. This one is from Linux 4.1. */
 #define ATTR_SIZE	PERF_ATTR_SIZE_VER5
+/* A record has less than 64 KiB. */
+#define NAME_SIZE_MAX	60000
 
 static void put(struct buffer *buffer, const void *bytes, size_t size)
 {
@@ -74,19 +76,27 @@ static size_t begin_envelope(struct buffer *buffer, __u32 type, __u16 misc)
 	return start;
 }
 
-static void end_record(struct buffer *buffer, size_t start)
+static void tap(const struct writer *writer, const struct perf_event_header *record)
 {
+	if (writer->tap && record->type != PERF_RECORD_SAMPLE)
+		writer->tap(record, writer->tap_data);
+}
+
+static void end_record(struct writer *writer, size_t start)
+{
+	struct buffer *buffer = &writer->pending;
 	struct perf_event_header *header;
 
 	put_padding(buffer, buffer->size);
 	header = (void *)buffer->bytes + start;
 	header->size = buffer->size - start;
+	tap(writer, header);
 }
 
 /* Returns how much was written. If that is not all, errno says why. */
 static size_t write_at(int fd, const void *bytes, size_t size, __u64 offset)
 {
-	size_t done = 0;
+	size_t done = fd < 0 ? size : 0;
 
 	while (done < size) {
 		ssize_t written = TEMP_FAILURE_RETRY(pwrite(fd, bytes + done, size - done,
@@ -199,11 +209,12 @@ void writer_add(struct writer *writer, const struct perf_event_header *record)
 
 	if (record->type < DATA_RECORD_LIMIT) {
 		put(out, record, record_span(record, SSIZE_MAX));
+		tap(writer, record);
 		return;
 	}
 	start = begin_envelope(out, record->type, record->misc);
 	put(out, record + 1, record->size - sizeof(*record));
-	end_record(out, start);
+	end_record(writer, start);
 }
 
 void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void *fields,
@@ -217,7 +228,7 @@ void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void
 		put_string(out, string);
 	put_padding(out, out->size);
 	put(out, trailer, sizeof(*trailer));
-	end_record(out, start);
+	end_record(writer, start);
 }
 
 void writer_envelope(struct writer *writer, __u32 type, const void *content, size_t size)
@@ -225,7 +236,7 @@ void writer_envelope(struct writer *writer, __u32 type, const void *content, siz
 	size_t start = begin_envelope(&writer->pending, type, 0);
 
 	put(&writer->pending, content, size);
-	end_record(&writer->pending, start);
+	end_record(writer, start);
 }
 
 void writer_label(struct writer *writer, __u64 id, const char *name, const char *format)
@@ -238,13 +249,24 @@ void writer_label(struct writer *writer, __u64 id, const char *name, const char 
 	put_string(out, name);
 	if (format)
 		put_string(out, format);
-	end_record(out, start);
+	end_record(writer, start);
+}
+
+void writer_generated(struct writer *writer, const struct data_generated *code, const char *name)
+{
+	struct buffer *out = &writer->pending;
+	size_t start = begin_envelope(out, DATA_RECORD_GENERATED, 0);
+
+	put(out, code, sizeof(*code));
+	put(out, name, strnlen(name, NAME_SIZE_MAX));
+	put_string(out, "");
+	end_record(writer, start);
 }
 
 void writer_end_round(struct writer *writer)
 {
 	if (writer->pending.size)
-		end_record(&writer->pending, begin_record(&writer->pending, DATA_RECORD_ROUND, 0));
+		end_record(writer, begin_record(&writer->pending, DATA_RECORD_ROUND, 0));
 	flush(writer);
 }
 
@@ -329,7 +351,7 @@ void writer_close(struct writer *writer, char *const *argv)
 	if (!writer_failed(writer))
 		store_features(writer, argv);
 	store_header_and_summary(writer);
-	if (close(writer->fd))
+	if (writer->fd >= 0 && close(writer->fd))
 		fail(writer);
 	free(writer->pending.bytes);
 	free(writer->trace_index.bytes);

@@ -25,6 +25,9 @@ struct writer {
 	__u64 samples;
 	/* Another program has truncated the file or added to it. */
 	bool disturbed;
+	/* If set, it is shown each record other than a sample as that is added. */
+	void (*tap)(const struct perf_event_header *record, void *data);
+	void *tap_data;
 	struct buffer pending;
 	/* A struct data_section for each AUXTRACE record in the file. */
 	struct buffer trace_index;
@@ -43,10 +46,28 @@ struct writer_trailer {
 	__u64 id;
 };
 
-/* Starts an empty file. Each event's identifier is its position, from 1. */
+/*
+ * Starts an empty file. Each event's identifier is its position, from 1. With -1 for
+ * @fd nothing is written, and only the tap sees the records.
+ */
 void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr);
 /* Adds a record from a ring. An AUXTRACE record is followed by its trace in memory. */
 void writer_add(struct writer *writer, const struct perf_event_header *record);
+/* The start of every sample that pfm records. A call chain may follow. */
+struct writer_sample {
+	struct perf_event_header header;
+	__u64 id;
+	__u64 ip;
+	__u32 pid;
+	__u32 tid;
+	__u64 time;
+	__u32 cpu;
+	__u32 reserved;
+	__u64 period;
+};
+
+/* Adds a DATA_RECORD_GENERATED. */
+void writer_generated(struct writer *writer, const struct data_generated *code, const char *name);
 /* Makes up a record of the kernel's from its fixed fields and an optional string. */
 void writer_synthesize(struct writer *writer, __u32 type, __u16 misc, const void *fields,
 		       size_t size, const char *string, const struct writer_trailer *trailer);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "existing.h"
+#include "mapped.h"
 #include "stamps.h"
 #include "symbols/symtab.h"
 #include "util.h"
@@ -48,8 +49,9 @@ static void add_mapping(struct writer *writer, struct mmap_fields fields, struct
 		     (id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
 
 	fields.tid = fields.pid;
-	fields.prot = PROT_READ | PROT_EXEC;
-	fields.flags = MAP_PRIVATE;
+	fields.prot |= PROT_READ | (kernel ? PROT_EXEC : 0);
+	misc |= fields.prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA;
+	fields.flags = fields.flags ?: MAP_PRIVATE;
 	if (id.size) {
 		fields.inode = (struct perfmon_record_inode){};
 		fields.build_id_size = id.size;
@@ -122,7 +124,7 @@ static void add_user_mapping(struct writer *writer, pid_t tid, const struct mmap
 
 	if (fd >= 0)
 		close(fd);
-	if (!id.size)
+	if (!id.size && fields->prot & PROT_EXEC)
 		stamp_mapping(writer, &mmap);
 	add_mapping(writer, *fields, id, path);
 }
@@ -141,10 +143,14 @@ static bool record_mappings(struct writer *writer, pid_t pid, pid_t tid)
 	while (file && getline(&line, &room, file) > 0) {
 		if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &mapping.start, &end, access,
 			   &mapping.offset, &mapping.inode.major, &mapping.inode.minor,
-			   &mapping.inode.number, &name) != 7 || !strchr(access, 'x'))
+			   &mapping.inode.number, &name) != 7 ||
+		    (!strchr(access, 'x') && !writer->events->attr.mmap_data))
 			continue;
 		line[MIN(strcspn(line, "\n"), (size_t)name + PATH_MAX)] = '\0';
 		mapping.size = end - mapping.start;
+		mapping.prot = (strchr(access, 'w') ? PROT_WRITE : 0) |
+			       (strchr(access, 'x') ? PROT_EXEC : 0);
+		mapping.flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
 		add_user_mapping(writer, tid, &mapping, line[name] ? line + name : "//anon");
 		any = true;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <limits.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,6 +9,7 @@
 #include "data/writer.h"
 #include "plan.h"
 #include "pmus.h"
+#include "symbols/unwind.h"
 #include "trace/capture.h"
 #include "util.h"
 
@@ -25,6 +27,22 @@ void plan_add_events(struct plan *plan, const char *list)
 	if (rest && perfmon_events_parse_per_pmu(&plan->events, rest, &err))
 		die_error(&err);
 	free(rest);
+}
+
+bool plan_option(struct plan *plan, int option, const char *argument)
+{
+	if (option == 'e')
+		plan_add_events(plan, argument);
+	else if (option == 'c')
+		plan->period = parse_number("-c", argument, 1, LLONG_MAX);
+	else if (option == 'F')
+		plan->frequency = !strcasecmp(argument, "max") ? FREQUENCY_MAX :
+				  parse_number("-F", argument, 1, NSEC_PER_SEC);
+	else
+		return false;
+	if (plan->period && plan->frequency)
+		die_usage("give either a period (-c) or a frequency (-F), not both");
+	return true;
 }
 
 /* Adds a hardware event if the PMUs have it, and a counter to spare for it. */
@@ -59,6 +77,9 @@ static void add_default_event(struct plan *plan)
 {
 	struct perfmon_error err = {};
 
+	/* Time on a CPU and time off it are then in one unit, and can be shown together. */
+	if (plan->off_cpu)
+		return plan_add_events(plan, "task-clock");
 	for (unsigned int id = 0; id < pmu_count() && !*err.cause; id++)
 		pmu_line(pmu_get(id), "no_sampling", err.cause, sizeof(err.cause));
 	if (!*err.cause && try_event(plan, "cycles", &err)) {
@@ -250,6 +271,12 @@ static struct data_event describe(const struct plan *plan, const char *name, __u
 			.sample_period = 1,
 			.sample_type = plan->sample_type,
 			.read_format = PERFMON_RING_READ_FORMAT,
+			.sample_regs_user = plan->keep_stacks ? plan->user_regs : 0,
+			.sample_stack_user = plan->stack_size,
+			.exclude_callchain_user = plan->keep_stacks,
+			/* perf reads the tables for unwinding through these mappings. */
+			.mmap_data = plan->keep_stacks,
+			.context_switch = plan->switches,
 			.exclude_hv = 1,
 			.sample_id_all = 1,
 			.mmap = 1,
@@ -297,6 +324,29 @@ static void set_periods(struct plan *plan)
 	}
 }
 
+static void choose_fields(struct plan *plan)
+{
+	__u64 unwinding;
+
+	plan->user_regs = plan->call_chains ? unwind_registers(plan->stack_size) : 0;
+	if (plan->stack_size && !plan->user_regs)
+		die("--call-graph dwarf works on x86-64 and arm64 only\nUse -g.");
+	unwinding = (plan->user_regs ? PERF_SAMPLE_REGS_USER : 0) |
+		    (plan->stack_size ? PERF_SAMPLE_STACK_USER : 0);
+	plan->sample_type = WRITER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
+			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0) |
+			    (plan->keep_stacks ? unwinding : 0);
+	plan->ring_sample_type = plan->sample_type | unwinding;
+}
+
+static void describe_waits(struct plan *plan)
+{
+	struct data_event *waits = &plan->described[plan->nr_described - 1];
+
+	*waits = describe(plan, DATA_WAIT_EVENT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+	waits->attr.sample_max_stack = stack_limit();
+}
+
 void plan_settle(struct plan *plan)
 {
 	struct perfmon_events *list = &plan->events;
@@ -319,13 +369,12 @@ void plan_settle(struct plan *plan)
 	if (list->nr_sets > 1 && !first_unportable(list))
 		join_parts(plan);
 
-	plan->nr_described = plan->nr_sampled + !!plan->trace.unit ?: 1;
+	plan->nr_described = plan->nr_sampled + !!plan->trace.unit + plan->off_cpu ?: 1;
 	for (size_t i = 0; i < list->nr; i++)
 		list->event[i].pmd.reg_smpl_eventid = i + 1 + (i < plan->nr_sampled ? 0 :
 			plan->nr_described - plan->nr_sampled);
 
-	plan->sample_type = WRITER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
-			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0);
+	choose_fields(plan);
 	plan->described = xcalloc(plan->nr_described, sizeof(*plan->described));
 	plan->described[0] = describe(plan, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	set_periods(plan);
@@ -333,6 +382,26 @@ void plan_settle(struct plan *plan)
 		plan->described[plan->nr_sampled] = describe(plan, plan->trace.name, 0, 0);
 		trace_describe(&plan->trace, &plan->described[plan->nr_sampled].attr);
 	}
+	if (plan->off_cpu)
+		describe_waits(plan);
+}
+
+/* Waits show the kernel if samples do, or if there are none and the user may see it. */
+static bool waits_show_kernel(const struct plan *plan)
+{
+	return plan->off_cpu &&
+	       (plan->nr_sampled ? plan->events.event[0].kernel : perfmon_kernel_allowed());
+}
+
+__u32 plan_ring_flags(const struct plan *plan)
+{
+	return PFM_RING_MMAP | PFM_RING_TASK |
+	       (plan->nr_sampled || plan->off_cpu || plan->trace.unit ? PFM_RING_WAKE_ON_MMAP : 0) |
+	       (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0) |
+	       (plan->stack_size ? PFM_RING_NO_USER_CHAIN : 0) |
+	       (plan->keep_stacks ? PFM_RING_MMAP_DATA : 0) |
+	       (plan->switches ? PFM_RING_SWITCH : 0) | (plan->off_cpu ? PFM_RING_WAITS : 0) |
+	       (waits_show_kernel(plan) ? PFM_RING_WAITS_KERNEL : 0);
 }
 
 bool plan_samples_kernel(const struct plan *plan)
@@ -340,5 +409,5 @@ bool plan_samples_kernel(const struct plan *plan)
 	for (size_t i = 0; i < plan->nr_sampled; i++)
 		if (plan->events.event[i].kernel)
 			return true;
-	return plan->trace.pmcs[0] & PFM_TRACE_KERNEL;
+	return plan->trace.pmcs[0] & PFM_TRACE_KERNEL || waits_show_kernel(plan);
 }

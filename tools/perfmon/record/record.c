@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pfm record: its options, and what it tells the user at the end. */
-#include <ctype.h>
-#include <limits.h>
+#include <fnmatch.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "array.h"
 #include "commands.h"
 #include "recorder.h"
+#include "report/cut_stacks.h"
+#include "sizes.h"
+#include "symbols/cache.h"
 #include "text.h"
 #include "util.h"
 
-#define RING_SIZE_MAX	(1024ULL * 1024 * 1024)
-#define SIZE_UNITS	"BKMG"
+#define STACK_DEFAULT	32768
 
 enum {
 	OPTION_CALL_GRAPH = 0x100,
@@ -20,9 +23,13 @@ enum {
 	OPTION_USER_EVENTS,
 	OPTION_COUNTERS,
 	OPTION_PER_THREAD,
+	OPTION_KEEP_STACKS,
+	OPTION_OFF_CPU,
+	OPTION_SWITCH_EVENTS,
+	OPTION_BUILDID_DIR,
 };
 
-static const char short_options[] = TARGET_SHORT_OPTIONS "e:c:F:go:m:nqh";
+static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:c:F:go:m:nNqh";
 
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
@@ -30,6 +37,13 @@ static const struct option long_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "freq", required_argument, NULL, 'F' },
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS },
+	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
+	{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "control", required_argument, NULL, OPTION_CONTROL },
+	{ "no-buildid-cache", no_argument, NULL, 'N' },
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
 	{ "output", required_argument, NULL, 'o' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "no-samples", no_argument, NULL, 'n' },
@@ -51,55 +65,22 @@ static const char help[] =
 	"  -c, --count N          take a sample every N events\n"
 	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
 	"  -g, --call-graph fp    with call stacks, from frame pointers\n"
-	"  -n, --no-samples       record only markers and user events\n"
+	"      --call-graph dwarf[,BYTES]  the same without them, from up to BYTES of stack\n"
+	"      --keep-stacks      put those bytes in the file, for perf to unwind\n"
+	"      --off-cpu          also where threads wait, and for how long\n"
+	"      --switch-events    only when threads come to a CPU and leave it\n"
+	"  -n, --no-samples       record only waits, switches, markers and user events\n"
 	"      --marker GLOB,...  the kernel markers that match\n"
 	"      --user-events      the program's own marks and regions\n"
 	"      --counters EVENT,...  what regions count (instructions:u,page-faults)\n"
 	"  -o, --output FILE      where to (perf.data); an earlier file becomes FILE.old\n"
 	"  -m, --mmap-pages N[,N] pages in each ring, or a size such as 4M; then for trace\n"
+	"      --buildid-dir DIR  where to keep copies of the sampled files (~/.debug)\n"
+	"  -N, --no-buildid-cache  keep no copies\n"
 	"  -q, --quiet            no summary, unless something was lost\n"
+	WINDOW_HELP
 	TARGET_HELP
 	"      --per-thread       one ring for each thread, not each CPU; implies -i\n";
-
-static __u64 parse_size(const char *text, const char *what)
-{
-	__u64 unit = getpagesize(), size = unit, number;
-	const char *letter;
-	char *end;
-
-	number = strtoull(text, &end, 10);
-	end += strspn(end, " ");
-	letter = *end ? strchr(SIZE_UNITS, toupper((unsigned char)*end)) : NULL;
-	if (letter) {
-		unit = 1ULL << 10 * (letter - SIZE_UNITS);
-		end += 1 + (unit > 1 ? strspn(end + 1, "iBb") : 0);
-	}
-	if (*end || !number || number > RING_SIZE_MAX / unit)
-		die_usage("-m takes a number of pages, or a size up to 1G, not '%s'", text);
-	while (size < number * unit)
-		size *= 2;
-	if (size != number * unit)
-		warning("rounding %s up to %llu KiB, a power of two", what, size >> 10);
-	return size;
-}
-
-/* As perf takes them: "RING", "RING,AUX" or ",AUX". */
-static void parse_sizes(struct recorder *recorder, const char *text)
-{
-	char *aux = xstrdup(text), *ring = strsep(&aux, ",");
-
-	/* Nobody starts a size with a zero, so this comma separates thousands. */
-	if (*ring && aux && aux[0] == '0' && isdigit((unsigned char)aux[1]))
-		die_usage("-m would take '%s' for two sizes, the rings' and the trace's\n%s", text,
-			  "Write a number without separators.");
-	if (*ring || !aux)
-		recorder->ring_size = parse_size(ring, "the rings");
-	if (aux)
-		recorder->aux_size = parse_size(aux, "the area for trace");
-	if (recorder->aux_size == (__u64)getpagesize())
-		die_usage("trace needs at least 2 pages, not '%s'", aux);
-	free(ring);
-}
 
 static void add_markers(struct recorder *recorder, const char *list)
 {
@@ -116,30 +97,48 @@ static void add_markers(struct recorder *recorder, const char *list)
 		recorder->markers = must(array_grow(recorder->markers, recorder->nr_markers,
 						    sizeof(marker)));
 		recorder->markers[recorder->nr_markers++] = marker;
+		/* A timeline gets its time on a CPU from these, which have both ends. */
+		recorder->plan.switches |= !fnmatch(pattern, "sched_switch", 0);
 	}
 	if (recorder->nr_markers == before)
 		die_usage("--marker takes a name or a glob; 'pfm list markers' shows the names");
 	free(copy);
 }
 
-static void plan_option(struct plan *plan, int option)
+static void parse_call_graph(struct plan *plan, const char *text)
+{
+	char *size = xstrdup(text), *method = strsep(&size, ",");
+	bool dwarf = !strcasecmp(method, "dwarf");
+	__u64 bytes = STACK_DEFAULT;
+
+	if (!dwarf && (size || strcasecmp(method, "fp")))
+		die_usage("--call-graph takes 'fp' or 'dwarf[,BYTES]', not '%s'%s", text,
+			  strcasecmp(method, "lbr") ? "" : "\n'dwarf' needs no frame pointers.");
+	if (size)
+		bytes = DATA_ALIGN(parse_number("--call-graph dwarf,", size, 1, UINT16_MAX));
+	if (bytes > PFM_RING_MAX_STACK)
+		warning("copying at most %d bytes of each stack, the limit", PFM_RING_MAX_STACK);
+	plan->call_chains = true;
+	plan->stack_size = dwarf ? MIN(bytes, PFM_RING_MAX_STACK) : 0;
+	free(method);
+}
+
+static void content_option(struct plan *plan, int option)
 {
 	switch (option) {
-	case 'e':
-		plan_add_events(plan, optarg);
-		break;
-	case 'c':
-		plan->period = parse_number("-c", optarg, 1, LLONG_MAX);
-		break;
-	case 'F':
-		plan->frequency = !strcasecmp(optarg, "max") ? FREQUENCY_MAX :
-				  parse_number("-F", optarg, 1, NSEC_PER_SEC);
-		break;
 	case OPTION_CALL_GRAPH:
-		if (strcasecmp(optarg, "fp"))
-			die_usage("--call-graph takes only 'fp', not '%s'\n%s", optarg,
-				  "Build the program with -fno-omit-frame-pointer.");
+		parse_call_graph(plan, optarg);
+		break;
+	case OPTION_KEEP_STACKS:
+		plan->keep_stacks = true;
+		break;
+	case OPTION_OFF_CPU:
+		plan->off_cpu = true;
+		plan->switches = true;
 		plan->call_chains = true;
+		break;
+	case OPTION_SWITCH_EVENTS:
+		plan->switches = true;
 		break;
 	case 'g':
 		plan->call_chains = true;
@@ -161,17 +160,26 @@ static void check_options(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
 
-	if (plan->period && plan->frequency)
-		die_usage("give either a period (-c) or a frequency (-F), not both");
+	window_check(&recorder->windows);
+	if (plan->keep_stacks && !plan->stack_size)
+		die_usage("--keep-stacks needs --call-graph dwarf");
+	if (plan->off_cpu && recorder->target.cpus.nr &&
+	    (long)recorder->target.cpus.nr < sysconf(_SC_NPROCESSORS_ONLN))
+		die_usage("--off-cpu needs all CPUs: a thread on another would seem to wait");
+	if (plan->trace.unit && window_is_chosen(&recorder->windows))
+		die_usage("-D and --control do not apply to '%s'\n%s", plan->trace.name,
+			  "Choose a part afterwards, with pfm report --time.");
 	if (plan->trace.unit && recorder->target.cpus.nr)
 		die_usage("'%s' traces threads, so not with -a or -C", plan->trace.name);
-	if (plan->trace.unit && !plan->events.nr && (plan->frequency || plan->call_chains))
+	if (plan->trace.unit && !plan->events.nr &&
+	    (plan->frequency || (plan->call_chains && !plan->off_cpu)))
 		die_usage("-F and -g do not apply to '%s'", plan->trace.name);
 	if (!plan->trace.unit && recorder->aux_size && recorder->ring_size)
 		warning("each ring has %llu KiB: what follows the comma in -m is only for trace",
 			recorder->ring_size >> 10);
 	recorder->target.no_inherit |= !!plan->trace.unit;
-	if (plan->no_samples && !plan->user_events && !recorder->nr_markers && !plan->trace.unit)
+	if (plan->no_samples && !plan->user_events && !recorder->nr_markers && !plan->trace.unit &&
+	    !plan->switches)
 		die_usage("with -n there is nothing to record; add --marker or --user-events");
 	if (!strcmp(recorder->path, "-"))
 		die_usage("a recording cannot go to standard output; give -o a file");
@@ -210,14 +218,30 @@ static void print_summary(const struct recorder *recorder)
 		grouped(summary->throttles));
 	if (summary->lost)
 		warning("to lose less, enlarge the rings with -m, or record less");
-	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer))
+	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer) &&
+	    !window_is_chosen(&recorder->windows))
 		warning("the target ran for less than the period, %s of %s; see -c and -F",
 			grouped(writer->events->attr.sample_period), writer->events->name);
 }
 
+/* Now is when another size costs least. The other causes are left to the report. */
+static void warn_of_cut_stacks(const struct recorder *recorder)
+{
+	__u64 cut = recorder->live.stacks[STACK_CUT_SIZE];
+
+	if (cut)
+		warning("%s call stacks were cut at %u bytes\nRecord with %s.", grouped(cut),
+			recorder->plan.stack_size,
+			cut_remedy(STACK_CUT_SIZE, recorder->plan.described));
+}
+
 int cmd_record(int argc, char **argv)
 {
-	struct recorder recorder = { .path = DATA_DEFAULT_PATH };
+	struct recorder recorder = {
+		.path = DATA_DEFAULT_PATH,
+		.keeps_files = true,
+		.cache = cache_default_folder(),
+	};
 	const struct data_summary *summary = &recorder.writer.summary;
 	bool quiet = false;
 	int option;
@@ -226,15 +250,21 @@ int cmd_record(int argc, char **argv)
 		if (option == 'o')
 			recorder.path = optarg;
 		else if (option == 'm')
-			parse_sizes(&recorder, optarg);
+			sizes_parse(&recorder, optarg);
 		else if (option == 'q')
 			quiet = true;
 		else if (option == OPTION_MARKER)
 			add_markers(&recorder, optarg);
 		else if (option == OPTION_PER_THREAD)
 			recorder.target.no_inherit = true;
-		else if (!target_option(&recorder.target, option, optarg))
-			plan_option(&recorder.plan, option);
+		else if (option == 'N')
+			recorder.keeps_files = false;
+		else if (option == OPTION_BUILDID_DIR)
+			recorder.cache = optarg;
+		else if (!target_option(&recorder.target, option, optarg) &&
+			 !window_option(&recorder.windows, option, optarg) &&
+			 !plan_option(&recorder.plan, option, optarg))
+			content_option(&recorder.plan, option);
 	}
 	target_check(&recorder.target, argv + optind);
 	check_options(&recorder);
@@ -248,6 +278,7 @@ int cmd_record(int argc, char **argv)
 	}
 	if (!quiet || summary->lost || summary->throttles)
 		print_summary(&recorder);
+	warn_of_cut_stacks(&recorder);
 	if (writer_failed(&recorder.writer))
 		die("%s is readable but incomplete: %s", recorder.path, strerror(summary->error));
 	return recorder.target.status;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "existing.h"
+#include "mapped.h"
 #include "recorder.h"
 #include "replace.h"
 #include "shortfall.h"
@@ -59,6 +60,7 @@ static int create_context(int flags, void *data)
 	int fd = create_with_rings(recorder, flags);
 	struct perfmon_error err;
 
+	target_limit(&recorder->target, fd);
 	recorder->rings = xreallocarray(recorder->rings, recorder->nr_rings + 1,
 					sizeof(*recorder->rings));
 	if (perfmon_context_program(fd, &recorder->plan.events, &err) ||
@@ -71,10 +73,17 @@ static int create_context(int flags, void *data)
 	return fd;
 }
 
-static bool is_activity(const struct perfmon_record *record)
+static bool is_left_out(const struct recorder *recorder, const struct perfmon_record *record)
 {
-	return record->type == PERF_RECORD_SAMPLE || record->type == PFM_RECORD_MARKER ||
-	       record->type == PFM_RECORD_USER_EVENT;
+	return (record->type == PFM_RECORD_MARKER || record->type == PFM_RECORD_USER_EVENT) &&
+	       !window_overlap(&recorder->windows, record->time, record->time + 1);
+}
+
+static bool is_counted_sample(const struct recorder *recorder, const struct perfmon_record *record)
+{
+	/* The identifiers of the sampled events count from 1. */
+	return record->type == PERF_RECORD_SAMPLE && !(record->misc & PFM_RECORD_MISC_WAIT) &&
+	       !recorder->attaching && record->id - 1 < recorder->plan.nr_sampled;
 }
 
 static int copy_record(const struct perf_event_header *raw, void *data)
@@ -90,18 +99,19 @@ static int copy_record(const struct perf_event_header *raw, void *data)
 
 	if (ret < 0)
 		return ret;
-	if (recorder->attaching && is_activity(&record))
+	if (is_left_out(recorder, &record))
 		return 0;
-	/* The identifiers of the sampled events count from 1. */
-	if (record.type == PERF_RECORD_SAMPLE && record.id - 1 < recorder->plan.nr_sampled)
+	if (is_counted_sample(recorder, &record))
 		recorder->totals[record.id - 1].samples++;
 	if (record.type == PERF_RECORD_LOST)
 		recorder->lost_reported += record.lost.count;
-	if (record.type == PERF_RECORD_MMAP2)
+	if (record.type == PERF_RECORD_MMAP2 && !(record.misc & PERF_RECORD_MISC_MMAP_DATA))
 		stamp_mapping(&recorder->writer, &record);
 	trace_count(&recorder->trace, &record);
 	if (record.type == PERF_RECORD_AUX)
 		trace_write_chunk(raw, &recorder->writer);
+	else if (record.type == PERF_RECORD_SAMPLE)
+		live_add_sample(&recorder->live, raw, record.time);
 	else
 		writer_add(&recorder->writer, raw);
 	return 0;
@@ -135,10 +145,13 @@ static void describe_threads(struct recorder *recorder)
 
 static void copy_rings(struct recorder *recorder)
 {
+	__u64 before = now_ns();
+
 	/* A thread that could not be stopped at first may have joined. */
 	if (recorder->target.threads.nr > recorder->nr_described_threads)
 		describe_threads(recorder);
 	drain_rings(recorder);
+	live_replay(&recorder->live, before);
 	writer_end_round(&recorder->writer);
 }
 
@@ -217,11 +230,14 @@ static void open_file(struct recorder *recorder)
 {
 	const struct plan *plan = &recorder->plan;
 	struct writer *writer = &recorder->writer;
-	int fd = replace_open(recorder->path, OUTPUT_RECORDING);
+	int fd = recorder->path ? replace_open(recorder->path, OUTPUT_RECORDING) : -1;
 
-	if (lseek(fd, 0, SEEK_CUR) < 0)
+	if (recorder->path && lseek(fd, 0, SEEK_CUR) < 0)
 		die("cannot record to %s: it is a pipe or a terminal", recorder->path);
 	writer_open(writer, fd, plan->described, plan->nr_described);
+	live_open(&recorder->live, plan, writer, &recorder->windows);
+	if (plan->off_cpu)
+		writer_label(writer, plan->nr_described, DATA_WAIT_EVENT, NULL);
 	for (size_t i = 0; i < plan->events.nr; i++)
 		writer_label(writer, plan->events.event[i].pmd.reg_smpl_eventid,
 			     plan->events.event[i].name, NULL);
@@ -237,37 +253,59 @@ static void open_file(struct recorder *recorder)
 		die("cannot write %s: %s", recorder->path, strerror(writer->summary.error));
 }
 
+static void record_window(void *data, bool open, __u64 time)
+{
+	const struct data_window window = { time, open };
+	struct recorder *recorder = data;
+
+	if (recorder->plan.switches || window_is_chosen(&recorder->windows))
+		writer_envelope(&recorder->writer, DATA_RECORD_WINDOW, &window, sizeof(window));
+}
+
+bool recorder_step(struct recorder *recorder, __u64 deadline, int fd)
+{
+	if (!target_wait_for(&recorder->target, earlier_time(deadline, now_ns() + FLUSH_NS), fd))
+		return false;
+	copy_rings(recorder);
+	return true;
+}
+
 /* A full disk ends the recording, but it is no reason to kill the user's program. */
 static void follow_target(struct recorder *recorder)
 {
+	struct windows *windows = &recorder->windows;
 	struct target *target = &recorder->target;
 
-	while (!writer_failed(&recorder->writer) && target_wait(target, now_ns() + FLUSH_NS))
-		copy_rings(recorder);
+	while (!writer_failed(&recorder->writer) && window_update(windows))
+		if (!recorder_step(recorder, window_deadline(windows, 0), window_fd(windows)))
+			return;
 	if (!writer_failed(&recorder->writer))
-		return;
-	if (target_is_command(target))
+		window_end(windows);
+	if (writer_failed(&recorder->writer) && target_is_command(target))
 		warning("cannot write %s: %s; the command runs on, unrecorded", recorder->path,
 			strerror(recorder->writer.summary.error));
 	else
 		target_terminate(target);
-	while (target_wait(target, 0))
-		copy_rings(recorder);
+	while (recorder_step(recorder, 0, -1))
+		;
 }
 
-void recorder_run(struct recorder *recorder, char *const *argv)
+void recorder_start(struct recorder *recorder)
 {
 	struct target *target = &recorder->target;
+	const struct plan *plan = &recorder->plan;
 
 	recorder->ring = (struct pfm_ring_arg){
-		.sample_type = recorder->plan.sample_type,
+		.sample_type = plan->ring_sample_type,
 		.id = 1,
-		.flags = PFM_RING_MMAP | PFM_RING_TASK |
-			 (recorder->plan.event_counts ? PFM_RING_EVENT_COUNTS : 0),
+		.flags = plan_ring_flags(plan),
+		.user_regs = plan->user_regs,
+		.stack_size = plan->stack_size,
 	};
 	sizes_choose(recorder, &recorder->ring);
 	open_file(recorder);
-	recorder->totals = xcalloc(recorder->plan.nr_sampled, sizeof(*recorder->totals));
+	record_window(recorder, false, now_ns());
+	recorder->totals = xcalloc(plan->nr_sampled, sizeof(*recorder->totals));
 	recorder->attaching = !target_is_command(target);
 	target->while_attaching = drain_rings;
 	target_open(target, create_context, recorder);
@@ -280,10 +318,16 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 	if (recorder->attaching)
 		add_counts(recorder, -1);
 	recorder->attaching = false;
+	recorder->windows.changed = record_window;
+	recorder->windows.data = recorder;
+	window_begin(&recorder->windows);
 	target_start(target);
 	replace_commit();
+}
 
-	follow_target(recorder);
+void recorder_finish(struct recorder *recorder, char *const *argv)
+{
+	struct target *target = &recorder->target;
 
 	target_stop(target);
 	note_status(recorder);
@@ -291,12 +335,24 @@ void recorder_run(struct recorder *recorder, char *const *argv)
 	target_warn_missed(target);
 	/* After the close, no thread adds to the rings. */
 	target_close(target);
+	window_end(&recorder->windows);
 	copy_rings(recorder);
+	live_finish(&recorder->live);
 	record_last_loss(recorder);
 	tell_shortfalls(recorder);
 	writer_close(&recorder->writer, argv);
+	if (recorder->keeps_files)
+		keep_mapped_files(&recorder->live.machine, recorder->cache,
+				  recorder->plan.trace.unit);
 	recorder->path = replace_locate(recorder->path);
 	if (recorder->writer.disturbed)
 		die("another program wrote to %s during the recording, so it is damaged",
 		    recorder->path);
+}
+
+void recorder_run(struct recorder *recorder, char *const *argv)
+{
+	recorder_start(recorder);
+	follow_target(recorder);
+	recorder_finish(recorder, argv);
 }

@@ -6,6 +6,7 @@
 #include <perfmon/ring.h>
 
 #include "data/writer.h"
+#include "live.h"
 #include "plan.h"
 #include "target.h"
 #include "trace/capture.h"
@@ -14,7 +15,12 @@ struct recorder {
 	/* What the user asked for. */
 	struct target target;
 	struct plan plan;
+	struct windows windows;
+	/* NULL to write no file. */
 	const char *path;
+	/* Whether to keep copies of the sampled files, and where; NULL if there is nowhere. */
+	bool keeps_files;
+	const char *cache;
 	/* Bytes in each ring, or 0 for as much as is useful and allowed. */
 	__u64 ring_size;
 	/* The same for each AUX area. */
@@ -23,6 +29,7 @@ struct recorder {
 	size_t nr_markers;
 
 	struct writer writer;
+	struct live live;
 	/* What each context is created with. */
 	struct pfm_ring_arg ring;
 	/* For each of the target's contexts. */
@@ -40,10 +47,16 @@ struct recorder {
 	size_t nr_described_threads;
 };
 
+/* Attaches the contexts, and lets the command run. */
+void recorder_start(struct recorder *recorder);
+/* Waits as target_wait_for() does, and copies the rings. False once the run is over. */
+bool recorder_step(struct recorder *recorder, __u64 deadline, int fd);
 /*
  * The outcome is in the writer's summary and the target's status, and @recorder->path
  * is then where the file has ended up. @argv goes in the file.
  */
+void recorder_finish(struct recorder *recorder, char *const *argv);
+/* All three. */
 void recorder_run(struct recorder *recorder, char *const *argv);
 
 #endif /* PFM_RECORD_RECORDER_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,12 +9,54 @@
 #include "sizes.h"
 #include "util.h"
 
-/* Samples come at a steady rate, but markers and user events come in bursts. */
+/* Samples come at a steady rate. Other records come in bursts, and stacks are large. */
 #define RING_FOR_SAMPLES	(512 << 10)
 #define RING_FOR_BURSTS		(4 << 20)
 #define AUX_FOR_TRACE		(4 << 20)
 /* For all together, unless there are so many CPUs that each would lack a ring for samples. */
 #define BUDGET			(64 << 20)
+#define RING_SIZE_MAX		(1024ULL * 1024 * 1024)
+#define SIZE_UNITS		"BKMG"
+
+static __u64 parse_size(const char *text, const char *what)
+{
+	__u64 unit = getpagesize(), size = unit, number;
+	const char *letter;
+	char *end;
+
+	number = strtoull(text, &end, 10);
+	end += strspn(end, " ");
+	letter = *end ? strchr(SIZE_UNITS, toupper((unsigned char)*end)) : NULL;
+	if (letter) {
+		unit = 1ULL << 10 * (letter - SIZE_UNITS);
+		end += 1 + (unit > 1 ? strspn(end + 1, "iBb") : 0);
+	}
+	if (*end || !number || number > RING_SIZE_MAX / unit)
+		die_usage("-m takes a number of pages, or a size up to 1G, not '%s'", text);
+	while (size < number * unit)
+		size *= 2;
+	if (size != number * unit)
+		warning("rounding %s up to %llu KiB, a power of two", what, size >> 10);
+	return size;
+}
+
+/* As perf takes them: "RING", "RING,AUX" or ",AUX". */
+void sizes_parse(struct recorder *recorder, const char *text)
+{
+	char *aux = xstrdup(text), *ring = strsep(&aux, ",");
+
+	/* Nobody starts a size with a zero, so this comma separates thousands. */
+	if (*ring && aux && aux[0] == '0' && isdigit((unsigned char)aux[1]))
+		die_usage("-m would take '%s' for two sizes, the rings' and the trace's\n%s", text,
+			  "Write a number without separators.");
+	if (*ring || !aux)
+		recorder->ring_size = parse_size(ring, "the rings");
+	if (aux)
+		recorder->aux_size = parse_size(aux, "the area for trace");
+	if (recorder->aux_size == (__u64)getpagesize())
+		die_usage("trace needs at least 2 pages, not '%s'", aux);
+	free(ring);
+}
 
 static __u64 count_threads(pid_t pid)
 {
@@ -73,7 +116,8 @@ void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
 	__u64 for_cpus = (RING_FOR_SAMPLES + getpagesize()) * sysconf(_SC_NPROCESSORS_CONF);
 	__u64 memory = (__u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 	__u64 budget = MIN(MAX(BUDGET, for_cpus), lockable());
-	bool bursts = recorder->nr_markers || recorder->plan.user_events;
+	bool bursts = recorder->nr_markers || recorder->plan.user_events ||
+		      recorder->plan.switches || recorder->plan.stack_size;
 	__u64 nr = count_rings(&recorder->target);
 
 	ring->data_size = recorder->ring_size ?: bursts ? RING_FOR_BURSTS : RING_FOR_SAMPLES;

@@ -5,6 +5,8 @@
 
 #include "recorder.h"
 
+/* Takes the argument of -m. */
+void sizes_parse(struct recorder *recorder, const char *text);
 /* Fills in the sizes for each context, so that all of them together keep to one budget. */
 void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring);
 /* Halves the larger of the sizes that the user has left to us, if it can. */

@@ -2,13 +2,14 @@
 /*
  * An inode does not show that its file was overwritten, and says nothing of a copy
  * on another machine. So the recorder adds a checksum of the symbols. It sees a
- * mapping up to half a second late, and must check that the file is still as it was.
+ * mapping some time after it was made, and must check that the file is still as it was.
  */
 #include <search.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mapped.h"
 #include "stamps.h"
 #include "symbols/identity.h"
 #include "util.h"
@@ -25,38 +26,6 @@ struct known_file {
 };
 
 static void *known_files;
-
-/* In the process's own view the number is proof enough, and some file systems give no more. */
-static int open_if_mapped(char *path, const struct perfmon_record_inode *inode, bool own_view)
-{
-	int fd = open_regular(path);
-	struct stat status;
-
-	free(path);
-	if (fd < 0 || (own_view ? !fstat(fd, &status) && status.st_ino == inode->number :
-				  file_is_inode(fd, inode)))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-/* map_files has even a deleted file, but only for the privileged. Both need a live process. */
-int open_mapped_file(const struct perfmon_record *mmap)
-{
-	const struct perfmon_record_inode *inode = mmap->mmap.inode;
-	__u64 start = mmap->mmap.start, end = start + mmap->mmap.size;
-	__u32 tid = mmap->subject_tid;
-	int fd;
-
-	if (!inode || !inode->number)
-		return -1;
-	fd = open_if_mapped(xasprintf("/proc/%u/map_files/%llx-%llx", tid, start, end), inode,
-			    true);
-	if (fd < 0)
-		fd = open_if_mapped(xasprintf("/proc/%u/root%s", tid, mmap->mmap.path), inode,
-				    true);
-	return fd < 0 ? open_if_mapped(xstrdup(mmap->mmap.path), inode, false) : fd;
-}
 
 static int file_compare(const void *a, const void *b)
 {
@@ -105,7 +74,7 @@ void stamp_mapping(struct writer *writer, const struct perfmon_record *mmap)
 	int fd;
 
 	/* A JIT compiler may map its memfd very often, and names the code in another way. */
-	if (data_is_memfd(mmap->mmap.path))
+	if (mmap->mmap.build_id_size || data_is_memfd(mmap->mmap.path))
 		return;
 	fd = open_mapped_file(mmap);
 	if (fd < 0)

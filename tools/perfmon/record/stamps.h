@@ -5,8 +5,6 @@
 
 #include "data/writer.h"
 
-/* Opens the file of a mapping that has an inode, even in another root. Else -1. */
-int open_mapped_file(const struct perfmon_record *mmap);
 /* Adds a DATA_RECORD_FILE_STAMP, if the mapping needs one. Its own record must come next. */
 void stamp_mapping(struct writer *writer, const struct perfmon_record *mmap);
 

@@ -1,55 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel does not mark a stack that it has cut. So every stack that reaches
- * the limit counts as cut, although one of exactly that depth is whole.
+ * A stack that pfm has unwound says how it ended. The kernel does not mark a chain
+ * that it has cut. So every one that reaches the limit counts as cut, although one
+ * of exactly that depth is whole.
  */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "cut_stacks.h"
 #include "text.h"
 #include "util.h"
 
-void stack_depths_add(struct stack_depths *depths, const struct record *sample)
+static const char *const causes[NR_STACK_ENDS] = {
+	[STACK_GUESSED] = "cross code that has no unwind tables, and may lack a caller there",
+	[STACK_CUT_SIZE] = "were cut where the copy of the stack ended",
+	[STACK_CUT_UNREADABLE] = "were cut where the kernel could not copy the stack",
+	[STACK_CUT_NO_TABLES] = "were cut in code that has no unwind tables, or no file",
+	[STACK_CUT_ABI] = "were cut, as pfm cannot unwind code of that architecture",
+};
+
+static enum stack_end marked_end(const struct record *sample)
+{
+	return (sample->misc & DATA_MISC_STACK_MASK) >> DATA_MISC_STACK_SHIFT;
+}
+
+/* The words that part the kernel's frames from the program's are not limited. */
+static __u64 frames_of(const struct record *sample)
 {
 	__u64 frames = 0;
 
-	if (!(sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
-		return;
-	/* The words that part the kernel's frames from the program's are not limited. */
 	for (size_t i = 0; i < sample->sample.nr_chain; i++)
 		frames += sample->sample.chain[i] < (__u64)PERF_CONTEXT_MAX;
-	if (frames > depths->deepest) {
-		depths->deepest = frames;
-		depths->nr_deepest = 0;
+	return frames;
+}
+
+enum stack_end stack_end_of(const struct record *sample)
+{
+	return marked_end(sample) ?:
+	       frames_of(sample) == data_stack_limit(sample->event) ? STACK_CUT_DEPTH :
+								      STACK_NOT_UNWOUND;
+}
+
+const char *cut_remedy(enum stack_end end, const struct data_event *event)
+{
+	static_assert(PFM_RING_MAX_STACK == 61440);
+
+	if (end == STACK_CUT_DEPTH)
+		return "--call-graph dwarf";
+	if (end == STACK_CUT_SIZE && event->attr.sample_stack_user < PFM_RING_MAX_STACK)
+		return "--call-graph dwarf,61440";
+	return end >= STACK_CUT_SIZE ? "-g and -fno-omit-frame-pointer" : NULL;
+}
+
+void stack_counts_add(struct stack_counts *counts, const struct record *sample)
+{
+	__u64 frames;
+
+	if (!(sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		return;
+	counts->stacks++;
+	if (marked_end(sample)) {
+		counts->by_end[marked_end(sample)]++;
+		return;
 	}
-	depths->nr_deepest += frames == depths->deepest;
-	depths->stacks++;
+	frames = frames_of(sample);
+	if (frames > counts->deepest) {
+		counts->deepest = frames;
+		counts->nr_deepest = 0;
+	}
+	counts->nr_deepest += frames == counts->deepest;
 }
 
-/* perf's files and pfm's earliest do not give the limit, so Linux's default stands in. */
-static __u64 limit_of(const struct data_event *event)
+static __u64 stacks_ending(const struct stack_counts *counts, const struct data_event *event,
+			   enum stack_end end)
 {
-	return event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH;
+	if (end != STACK_CUT_DEPTH)
+		return counts->by_end[end];
+	return counts->deepest >= data_stack_limit(event) ? counts->nr_deepest : 0;
 }
 
-__u64 stacks_cut(const struct stack_depths *depths, const struct data_event *event)
+__u64 stacks_cut(const struct stack_counts *counts, const struct data_event *event)
 {
-	return depths->deepest >= limit_of(event) ? depths->nr_deepest : 0;
+	__u64 sum = 0;
+
+	for (enum stack_end end = STACK_CUT_SIZE; end < NR_STACK_ENDS; end++)
+		sum += stacks_ending(counts, event, end);
+	return sum;
 }
 
-char *stacks_cut_text(const struct stack_depths *depths, const struct data_event *event)
+char *stacks_text(const struct stack_counts *counts, const struct data_event *event,
+		  enum stack_end end)
 {
-	char *name, *text;
+	const char *remedy = cut_remedy(end, event);
+	__u64 nr = stacks_ending(counts, event, end);
+	char *name, *cause, *text;
 
-	if (!stacks_cut(depths, event))
+	if (!nr || end < STACK_GUESSED)
 		return NULL;
 	name = text_printable(event->name);
 	/* A deeper stack shows that the limit had been raised, but not how far. */
-	text = xasprintf("%s of %s call stacks of %s %s limit of %llu frames, %s",
-			 grouped(depths->nr_deepest), grouped(depths->stacks), name,
-			 depths->deepest == limit_of(event) ? "were cut at the" :
-							      "may have been cut at a",
-			 depths->deepest, "losing their outermost callers");
+	cause = causes[end] ? xstrdup(causes[end]) :
+		xasprintf("%s limit of %llu frames, losing their outermost callers",
+			  counts->deepest == data_stack_limit(event) ? "were cut at the" :
+								       "may have been cut at a",
+			  counts->deepest);
+	text = xasprintf("%s of %s call stacks of %s %s%s%s", grouped(nr), grouped(counts->stacks),
+			 name, cause, remedy ? "; use " : "", remedy ?: "");
+	free(cause);
 	free(name);
 	return text;
 }

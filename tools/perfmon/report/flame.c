@@ -3,10 +3,11 @@
  * Draws call stacks as a flame graph: one SVG file that needs nothing else.
  * Names appear only as the text of elements, never in attributes or the script.
  */
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "stacks.h"
+#include "flame.h"
 #include "util.h"
 
 /* In pixels. The script has the same numbers, from SCRIPT_CONSTANTS. */
@@ -79,13 +80,26 @@ static const struct palette {
 } palettes[] = {
 	[CALL_COMMAND] = { "command", { 196, 208, 190 }, { 196, 208, 190 } },
 	[CALL_USER] = { "user code", { 243, 132, 84 }, { 253, 212, 106 } },
+	[CALL_INLINED] = { "inlined", { 250, 196, 168 }, { 254, 232, 184 } },
 	[CALL_KERNEL] = { "kernel", { 120, 174, 228 }, { 170, 218, 236 } },
 	[CALL_UNNAMED] = { "no symbol", { 218, 218, 218 }, { 218, 218, 218 } },
+	[CALL_WAIT] = { "off CPU", { 150, 210, 170 }, { 150, 210, 170 } },
+	[CALL_CUT] = { "cut", { 240, 110, 120 }, { 240, 110, 120 } },
 };
+
+/* In a comparison, it lies the further from the first, the more the call's share has changed. */
+static const struct palette grown = { "larger share", { 238, 238, 238 }, { 240, 96, 86 } };
+static const struct palette shrunk = { "smaller share", { 238, 238, 238 }, { 96, 150, 240 } };
 
 struct picture {
 	FILE *out;
 	__u64 events;
+	bool timed;
+	/* What it is compared with, or NULL; and the greatest change of a share, in percent. */
+	const struct call *before;
+	double greatest_change;
+	/* A bit for each kind of call that has been drawn. */
+	unsigned int kinds;
 	/* The top of the lowest row. */
 	int base;
 };
@@ -124,14 +138,18 @@ static void print_line(FILE *out, const char *class, int y, const char *text, lo
 	fputs("</text>\n", out);
 }
 
-static void print_box(FILE *out, double x, int y, double width, enum call_kind kind,
-		      const char *name)
+static unsigned char mix_of(const char *name)
 {
-	const struct palette *palette = &palettes[kind];
 	unsigned char mix = 128;
 
 	while (*name)
 		mix = mix * 31 + *name++ * 17;
+	return mix;
+}
+
+static void print_box(FILE *out, double x, int y, double width, const struct palette *palette,
+		      unsigned char mix)
+{
 	fprintf(out, "<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" rx=\"2\" fill=\"#",
 		x, y, width, ROW - 1);
 	for (int i = 0; i < 3; i++)
@@ -166,26 +184,78 @@ static int rows_of(const struct picture *picture, const struct call *call)
 	return above + 1;
 }
 
-static void print_call(const struct picture *picture, const struct call *call, double x)
+static const struct call *same_child(const struct call *earlier, const struct call *child)
+{
+	return node_find(earlier ? &earlier->node : NULL, child->node.name, child->node.kind);
+}
+
+/* @earlier is the same call in the other recording, or NULL if that lacks it. */
+static double change_of(const struct picture *picture, const struct call *call,
+			const struct call *earlier)
+{
+	return 100 * width_of(picture, call) / SPAN -
+	       (earlier ? 100.0 * earlier->events / (picture->before->events ?: 1) : 0);
+}
+
+static void find_greatest_change(struct picture *picture, const struct call *call,
+				 const struct call *earlier)
+{
+	picture->greatest_change = fmax(picture->greatest_change,
+					fabs(change_of(picture, call, earlier)));
+	for (size_t i = 0; i < call->node.nr_children; i++)
+		find_greatest_change(picture, call_child(call, i),
+				     same_child(earlier, call_child(call, i)));
+}
+
+/* The events in calls that only the @earlier recording has, and which so cannot be drawn. */
+static __u64 events_gone(const struct call *earlier, const struct call *call)
+{
+	__u64 gone = call ? 0 : earlier->events;
+
+	for (size_t i = 0; call && i < earlier->node.nr_children; i++) {
+		const struct call *child = call_child(earlier, i);
+
+		gone += events_gone(child, same_child(call, child));
+	}
+	return gone;
+}
+
+static void print_call(struct picture *picture, const struct call *call,
+		       const struct call *earlier, double x)
 {
 	int y = picture->base - call->node.depth * ROW;
-	double width = width_of(picture, call);
+	double width = width_of(picture, call), change;
 	FILE *out = picture->out;
 	char *name;
 
 	if (width < NARROWEST)
 		return;
 	name = call_name(call);
+	picture->kinds |= 1 << call->node.kind;
 	fputs("<g class=\"call\"><title>", out);
 	print_text(out, name, LONG_MAX);
-	fprintf(out, "\n%s samples, %.2f%%</title>", grouped(call->samples), 100 * width / SPAN);
-	print_box(out, x, y, width, call->node.kind, name);
+	if (picture->timed)
+		fprintf(out, "\n%.3f ms", (double)call->events / NSEC_PER_MSEC);
+	else
+		fprintf(out, "\n%s samples", grouped(call->samples));
+	fprintf(out, ", %.2f%%", 100 * width / SPAN);
+	if (picture->before) {
+		change = change_of(picture, call, earlier);
+		fprintf(out, ", %+.2f</title>", change);
+		print_box(out, x, y, width, change < 0 ? &shrunk : &grown,
+			  255 * fabs(change) / fmax(picture->greatest_change, 1));
+	} else {
+		fputs("</title>", out);
+		print_box(out, x, y, width, &palettes[call->node.kind], mix_of(name));
+	}
 	print_label(out, x, y, name, (width - 2 * PADDING) / CHARACTER);
 	fputs("</g>\n", out);
 	free(name);
 	for (size_t i = 0; i < call->node.nr_children; i++) {
-		print_call(picture, call_child(call, i), x);
-		x += width_of(picture, call_child(call, i));
+		const struct call *child = call_child(call, i);
+
+		print_call(picture, child, same_child(earlier, child), x);
+		x += width_of(picture, child);
 	}
 }
 
@@ -224,46 +294,67 @@ static void print_warnings(const struct input *input)
 	}
 }
 
-static void print_heading(const struct input *input, const struct stacks *stacks)
+static void print_heading(const struct input *input, const struct stacks *stacks,
+			  const struct stacks *before)
 {
 	char *title = input_title(input), *losses = input_losses(input);
-	char *event = text_printable(stacks->event);
-	char *note = xasprintf("%s samples of %s; %s", grouped(stacks->root.samples), event,
-			       losses);
+	char *summary = stacks_summary(stacks), *note;
 
+	if (before)
+		note = xasprintf("%s; %s; %.2f%% of the baseline was in calls that are gone",
+				 summary, losses,
+				 100.0 * events_gone(&before->root, &stacks->root) /
+				 (before->root.events ?: 1));
+	else
+		note = xasprintf("%s; %s", summary, losses);
 	print_line(input->out, "title", 28, title, TITLE_LENGTH);
 	print_line(input->out, "note", 48, note, SPAN / CHARACTER);
 	print_warnings(input);
 	free(note);
-	free(event);
+	free(summary);
 	free(losses);
 	free(title);
 }
 
-static void print_legend(FILE *out, int y)
+/* Returns where the next goes. */
+static double print_key(FILE *out, double x, int y, const struct palette *palette,
+			unsigned char mix)
 {
+	print_box(out, x, y, ROW - 1, palette, mix);
+	print_label(out, x + ROW, y, palette->legend, LONG_MAX);
+	return x + 2 * ROW + strlen(palette->legend) * CHARACTER;
+}
+
+static void print_legend(const struct picture *picture, int y)
+{
+	FILE *out = picture->out;
 	double x = MARGIN;
 
-	for (size_t kind = 0; kind < ARRAY_SIZE(palettes); kind++) {
-		print_box(out, x, y, ROW - 1, kind, "");
-		print_label(out, x + ROW, y, palettes[kind].legend, LONG_MAX);
-		x += 2 * ROW + strlen(palettes[kind].legend) * CHARACTER;
-	}
+	if (picture->before)
+		print_key(out, print_key(out, x, y, &grown, 255), y, &shrunk, 255);
+	for (size_t kind = 0; !picture->before && kind < ARRAY_SIZE(palettes); kind++)
+		if (picture->kinds >> kind & 1)
+			x = print_key(out, x, y, &palettes[kind], mix_of(""));
 	fprintf(out, "\n<text class=\"note\" x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
 		WIDTH - MARGIN, y + ROW - 6,
 		"Callers are below, and width is share. Click to zoom. <tspan id=\"search\">Search</tspan>");
 }
 
-void view_flame_graph(struct input *input, const struct view_options *options)
+void flame_print(const struct input *input, const struct stacks *stacks,
+		 const struct stacks *before)
 {
-	struct picture picture = { .out = input->out };
+	struct picture picture = {
+		.out = input->out,
+		.events = stacks->root.events,
+		.timed = stacks_are_timed(stacks),
+		.before = before ? &before->root : NULL,
+	};
 	FILE *out = input->out;
-	struct stacks stacks;
 	int height;
 
-	stacks_collect(&stacks, input, options);
-	picture.events = stacks.root.events;
-	picture.base = HEADING + (warning_rows(input) + rows_of(&picture, &stacks.root) - 1) * ROW;
+	if (before)
+		find_greatest_change(&picture, &stacks->root, picture.before);
+	picture.base = HEADING + (warning_rows(input) + rows_of(&picture, &stacks->root) - 1) * ROW;
 	height = picture.base + ROW + FOOTING;
 
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
@@ -271,11 +362,19 @@ void view_flame_graph(struct input *input, const struct view_options *options)
 		"http://www.w3.org/2000/svg", WIDTH, height, WIDTH, height);
 	fprintf(out, "<style>\n%s</style>\n", style);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", out);
-	print_heading(input, &stacks);
-	print_call(&picture, &stacks.root, MARGIN);
-	print_legend(out, picture.base + ROW + (FOOTING - ROW) / 2);
+	print_heading(input, stacks, before);
+	print_call(&picture, &stacks->root, picture.before, MARGIN);
+	print_legend(&picture, picture.base + ROW + (FOOTING - ROW) / 2);
 	fprintf(out, "<script><![CDATA[\n" SCRIPT_CONSTANTS "%s]]></script>\n</svg>\n",
 		MARGIN, SPAN, PADDING, CHARACTER, script);
 	input_print_losses(input, stderr);
+}
+
+void view_flame_graph(struct input *input, const struct view_options *options)
+{
+	struct stacks stacks = { .brief = names_are_brief(options) };
+
+	stacks_collect(&stacks, input, options);
+	flame_print(input, &stacks, NULL);
 	node_free_children(&stacks.root.node);
 }

@@ -1,33 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "array.h"
 #include "cut_stacks.h"
 #include "input.h"
+#include "load.h"
 #include "replace.h"
 #include "shortfall.h"
-#include "symbols/identity.h"
+#include "symbols/cache.h"
+#include "symbols/unwind.h"
 #include "util.h"
 
 struct replay {
 	struct input *input;
 	/* For each event. */
-	struct stack_depths *depths;
+	struct stack_counts *stacks;
 	void (*handle)(const struct record *record, void *arg);
 	void *arg;
 };
 
 static void set_path(struct input *input, const char *path)
 {
-	if (input->path)
+	const char **place = input->path && input->second_path ? input->second_path : &input->path;
+
+	if (*place && input->second_path)
+		die_usage("two recordings are compared, so '%s' is one too many", path);
+	if (*place)
 		die_usage("one recording at a time, not both '%s' and '%s'", input->path, path);
-	input->path = path;
+	*place = path;
 }
 
 static const char *readable(const char *option, const char *path)
@@ -51,10 +53,16 @@ int input_next_option(struct input *input, int argc, char **argv, const char *sh
 		} else if (option == 'i') {
 			set_path(input, optarg);
 		} else if (option == OPTION_SYMFS) {
-			input->machine.objects.symfs = readable("--symfs", optarg);
+			input->machine.objects.search.symfs = readable("--symfs", optarg);
 		} else if (option == OPTION_KALLSYMS) {
 			input->machine.objects.kallsyms = readable("--kallsyms", optarg);
-		} else if (option != 'f') { /* perf needs -f for another user's file. */
+		} else if (option == OPTION_CACHE) {
+			input->machine.objects.search.cache = readable("--buildid-dir", optarg);
+		} else if (option == OPTION_INLINE || option == OPTION_NO_INLINE) {
+			input->machine.inlines = option == OPTION_INLINE;
+			input->inlines_chosen = true;
+		} else if (option != 'f' && /* perf needs it for another user's file. */
+			   !filter_option(&input->filter, option, optarg)) {
 			return option;
 		}
 	}
@@ -71,29 +79,24 @@ void input_take_output(struct input *input, char **argv)
 
 void input_open(struct input *input)
 {
-	const void *bytes = "";
-	struct stat status;
-	int fd;
+	struct objects *objects = &input->machine.objects;
+	struct loaded file;
 
 	if (input->output_path)
 		refuse_recording(input->output_path, "to read that, name it with -i");
 	input->path = input->path ?: DATA_DEFAULT_PATH;
-	fd = strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_NONBLOCK) :
-					dup(STDIN_FILENO);
-	if (fd < 0 || fstat(fd, &status))
-		die("cannot read %s: %m\n%s", input->path, errno != ENOENT ? "" :
-		    "Make a recording with 'pfm record', or name one with -i.");
-	if (!S_ISREG(status.st_mode))
-		die("cannot read %s: it is %s", input->path,
-		    S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device, not a file");
-	if (status.st_size)
-		bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
-		die("cannot map %s: %m", input->path);
-	close(fd);
-	if (reader_open(&input->reader, bytes, status.st_size))
+	file = load_recording(input->path);
+	if (reader_open(&input->reader, file.bytes.at, file.bytes.left))
 		die("cannot read %s: %s", input->path, input->reader.refusal ?: "out of memory");
-	origin_read(&input->machine.objects.origin, &input->reader, timespec_ns(&status.st_mtim));
+	input->reader.mapped = true;
+	if (file.damage)
+		input_add_gap(input, "%s", file.damage);
+	origin_read(&objects->origin, &input->reader, file.written);
+	objects->unscanned = input->reader.summary.version ? &input->reader : NULL;
+	/* --symfs says where the files are, so this machine's own copies have no part. */
+	if (!objects->search.cache && !objects->search.symfs)
+		objects->search.cache = cache_default_folder();
+	filter_start(&input->filter, &input->reader);
 	input->out = !input->output_path ? stdout :
 		     open_stream(replace_open(input->output_path, OUTPUT_EXPORT));
 }
@@ -148,18 +151,20 @@ static void find_monitoring_gaps(struct input *input)
 		input_add_gap(input, "a monitored CPU went offline");
 }
 
-static void find_cut_stacks(struct input *input, const struct stack_depths *depths)
+static void find_stack_gaps(struct input *input, const struct data_event *event,
+			    const struct stack_counts *stacks)
 {
-	const struct data_events *events = &input->reader.events;
-
-	for (size_t i = 0; i < events->nr; i++) {
-		char *sentence = stacks_cut_text(&depths[i], &events->events[i]);
+	for (enum stack_end end = 0; end < NR_STACK_ENDS; end++) {
+		char *sentence = stacks_text(stacks, event, end);
 
 		if (sentence)
 			input_add_gap(input, "%s", sentence);
-		input->cut_stacks += stacks_cut(&depths[i], &events->events[i]);
 		free(sentence);
 	}
+	input->cut_stacks += stacks_cut(stacks, event);
+	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		input_add_gap(input, "pfm does not read the branch records of perf's %s",
+			      "-b, -j or --call-graph lbr; perf report does");
 }
 
 static void find_shortfall(struct input *input, const struct data_shortfall *totals)
@@ -171,33 +176,61 @@ static void find_shortfall(struct input *input, const struct data_shortfall *tot
 	free(sentence);
 }
 
+static void replay_sample(struct replay *replay, const struct record *record)
+{
+	struct input *input = replay->input;
+	bool unwinds = record->sample.fields & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	struct record changed;
+
+	if (input->filter.in_use || unwinds) {
+		changed = *record;
+		record = &changed;
+		if (!filter_sample(&input->filter, &input->machine, &changed))
+			return;
+		if (unwinds && record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			unwind_sample(&input->machine, &changed);
+	}
+	stack_counts_add(&replay->stacks[record->event - input->reader.events.events], record);
+	replay->handle(record, replay->arg);
+}
+
 static int replay_record(const struct record *record, void *arg)
 {
 	struct replay *replay = arg;
-	const struct data_event *first = replay->input->reader.events.events;
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		stack_depths_add(&replay->depths[record->event - first], record);
+	machine_update(&replay->input->machine, record);
+	if (record->type == PERF_RECORD_SAMPLE) {
+		replay_sample(replay, record);
+		return 0;
+	}
 	if (record->type == DATA_RECORD_SHORTFALL)
 		find_shortfall(replay->input, &record->shortfall);
-	machine_update(&replay->input->machine, record);
 	replay->handle(record, replay->arg);
+	filter_update(&replay->input->filter, record);
 	return 0;
 }
 
 void input_walk(struct input *input, void (*handle)(const struct record *record, void *arg),
 		void *arg)
 {
-	struct stack_depths *depths = xcalloc(input->reader.events.nr, sizeof(*depths));
-	struct replay replay = { input, depths, handle, arg };
+	const struct data_events *events = &input->reader.events;
+	struct stack_counts *stacks = xcalloc(events->nr, sizeof(*stacks));
+	struct replay replay = { input, stacks, handle, arg };
 
 	if (reader_walk(&input->reader, replay_record, &replay))
 		die("out of memory");
 	find_file_gaps(input);
 	find_monitoring_gaps(input);
-	find_cut_stacks(input, depths);
-	free(depths);
+	for (size_t i = 0; i < events->nr; i++)
+		find_stack_gaps(input, &events->events[i], &stacks[i]);
+	free(stacks);
 	input->notes = objects_notes(&input->machine.objects, &input->nr_notes);
+}
+
+bool input_wants(struct input *input, const struct record *record)
+{
+	return !filter_needs_address(&input->filter) &&
+	       filter_record(&input->filter, &input->machine, record);
 }
 
 char *input_title(const struct input *input)
@@ -261,18 +294,16 @@ int input_close(struct input *input)
 		close_output(input->out, input->output_path);
 		replace_commit();
 	}
-	for (size_t i = 0; i < input->nr_notes; i++) {
-		char *text = note_text(&input->notes[i]);
-
-		warning("%s", text);
-		free(text);
-	}
-	free(input->notes);
+	notes_tell(input->notes, input->nr_notes);
 	for (size_t i = 0; i < input->nr_gaps; i++) {
 		warning("%s: %s", input->path, input->gaps[i]);
 		free(input->gaps[i]);
 	}
 	free(input->gaps);
+	if (input->filter.samples_seen && !input->filter.samples_passed)
+		warning("none of the %s samples in %s passes the filters",
+			grouped(input->filter.samples_seen), input->path);
+	filter_end(&input->filter);
 	machine_free(&input->machine);
 	reader_close(reader);
 	return whole ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -12,6 +12,8 @@
 
 struct region {
 	struct node node;
+	/* It has a call that passes the filter, or encloses a region that has. */
+	bool shown;
 	__u64 calls;
 	__u64 time;
 	__u64 without_end;
@@ -34,6 +36,11 @@ static void add_call(const struct region_call *call, void *arg)
 	struct region *region = (struct region *)call->node;
 	struct perfmon_record_counts *counters = &((struct region_table *)arg)->counters;
 
+	if (!call->wanted)
+		return;
+	for (struct region *outer = region; outer->node.parent && !outer->shown;
+	     outer = (struct region *)outer->node.parent)
+		outer->shown = true;
 	region->without_end += !call->end;
 	region->without_begin += !call->begin;
 	if (!call->begin || !call->end)
@@ -91,6 +98,8 @@ static void add_children(struct table *table, struct region_table *view, const s
 			.indent = INDENT * parent->depth,
 		};
 
+		if (!region->shown)
+			continue;
 		table_add(table, name);
 		table_number(table, CELL_COUNT, parent->depth);
 		table_number(table, CELL_COUNT, region->calls);

@@ -29,6 +29,7 @@ struct open_region {
 	size_t level;
 	struct node *node;
 	struct record begin;
+	bool wanted;
 	__u64 losses;
 };
 
@@ -144,6 +145,7 @@ static void begin_region(struct regions *regions, const struct record *begin)
 	struct level level = { .position = regions->nr_begins++ };
 	struct open_region *open, **newest;
 
+	call.wanted = input_wants(regions->input, begin);
 	level.endless = never_ends(regions, level.position);
 	call.node = enter(regions, thread, call.name, level);
 	if (level.endless)
@@ -156,6 +158,7 @@ static void begin_region(struct regions *regions, const struct record *begin)
 		.level = thread->nr_levels - 1,
 		.node = call.node,
 		.begin = *begin,
+		.wanted = call.wanted,
 		.losses = regions->losses,
 	};
 	LIST_INSERT_HEAD(&thread->open, open, link);
@@ -198,6 +201,7 @@ static void end_region(struct regions *regions, const struct record *end)
 	const struct open_region key = { .name = call.name };
 	struct open_region **newest = tfind(&key, &thread->by_name, name_compare);
 
+	call.wanted = input_wants(regions->input, end) && (!newest || (*newest)->wanted);
 	if (!newest) {
 		call.node = node_inside(regions, thread, call.name);
 		return regions->handle(&call, regions->arg);

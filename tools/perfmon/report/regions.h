@@ -25,6 +25,8 @@ struct region_call {
 	/* Some region that began inside it will end after it. */
 	bool overlaps;
 	unsigned int doubts;
+	/* Each end that it has passes the input's filter. */
+	bool wanted;
 	/* For the first pass: the position among all begins of one that has no end. */
 	__u64 position;
 };

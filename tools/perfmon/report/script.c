@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "fields.h"
 #include "marker.h"
 #include "regions.h"
 #include "util.h"
@@ -12,6 +13,8 @@
 
 static const struct option long_options[] = {
 	INPUT_LONG_OPTIONS,
+	{ "fields", required_argument, NULL, 'F' },
+	{ "hide-call-graph", no_argument, NULL, 'G' },
 	{ "trace-json", optional_argument, NULL, OPTION_TRACE_JSON },
 	{}
 };
@@ -19,8 +22,20 @@ static const struct option long_options[] = {
 static const char help[] =
 	"Usage: pfm script [OPTION]...\n"
 	"Prints the records of a recording in time order.\n\n"
+	INPUT_FILE_HELP
 	INPUT_HELP
+	"  -F, --fields NAME,...  print only samples, with these fields; +NAME and -NAME\n"
+	"                         change the usual ones, which lack the last two of\n"
+	"                         " FIELD_NAMES "\n"
+	"  -G, --hide-call-graph  print only where each sample fell\n"
 	"      --trace-json [FILE]  write the Trace Event format, which Perfetto opens\n";
+
+struct script {
+	struct input input;
+	unsigned int fields;
+	bool samples_only;
+	bool hide_stacks;
+};
 
 static void print_name(struct input *input, const char *before, const char *name)
 {
@@ -28,35 +43,6 @@ static void print_name(struct input *input, const char *before, const char *name
 
 	fprintf(input->out, "%s%s", before, text);
 	free(text);
-}
-
-static void print_frame(struct input *input, const char *before, const struct frame *frame)
-{
-	fprintf(input->out, "%s%16llx", before, frame->ip);
-	print_name(input, " ", frame->function);
-	print_name(input, " (", frame->object);
-	fputc(')', input->out);
-}
-
-/* As perf script has it, so that tools which read that can read this. */
-static void print_sample(struct input *input, const struct record *sample)
-{
-	struct machine *machine = &input->machine;
-	struct frame frame;
-	size_t depth;
-
-	fprintf(input->out, "%llu", sample->sample.period);
-	print_name(input, " ", sample->event->name);
-	fputc(':', input->out);
-	if (!sample->sample.nr_chain) {
-		frame = machine_locate(machine, sample);
-		print_frame(input, " ", &frame);
-		return;
-	}
-	depth = machine_unwind(machine, sample);
-	for (size_t i = 0; i < depth; i++)
-		print_frame(input, "\n\t", &machine->stack[i]);
-	fputc('\n', input->out);
 }
 
 static void print_mmap(struct input *input, const struct record *record)
@@ -77,6 +63,13 @@ static void print_comm(struct input *input, const struct record *record)
 static void print_fork(struct input *input, const struct record *record)
 {
 	fprintf(input->out, "fork from %d/%d", record->task.parent_pid, record->task.parent_tid);
+}
+
+static void print_switch(struct input *input, const struct record *record)
+{
+	fputs(!(record->misc & PERF_RECORD_MISC_SWITCH_OUT) ? "switch in" :
+	      record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "switch out, preempted" :
+								   "switch out", input->out);
 }
 
 static void print_lost(struct input *input, const struct record *record)
@@ -128,12 +121,13 @@ static const struct printer {
 	void (*print)(struct input *input, const struct record *record);
 	const char *word;
 } printers[] = {
-	{ PERF_RECORD_SAMPLE, .print = print_sample },
 	{ PERF_RECORD_MMAP, .print = print_mmap },
 	{ PERF_RECORD_MMAP2, .print = print_mmap },
 	{ PERF_RECORD_COMM, .print = print_comm },
 	{ PERF_RECORD_FORK, .print = print_fork },
 	{ PERF_RECORD_EXIT, .word = "exit" },
+	{ PERF_RECORD_SWITCH, .print = print_switch },
+	{ PERF_RECORD_SWITCH_CPU_WIDE, .print = print_switch },
 	{ PERF_RECORD_READ, .word = "totals" },
 	{ PERF_RECORD_LOST, .print = print_lost },
 	{ PERF_RECORD_LOST_SAMPLES, .print = print_lost },
@@ -142,19 +136,6 @@ static const struct printer {
 	{ PFM_RECORD_MARKER, .print = print_marker },
 	{ PFM_RECORD_USER_EVENT, .print = print_user_event },
 };
-
-static void print_origin(struct input *input, const struct record *record)
-{
-	bool kernel = record->pid == DATA_KERNEL_PID;
-	char *comm = text_printable(kernel ? "kernel" : machine_comm(&input->machine, record->tid));
-
-	fprintf(input->out, "%-15s %5d/%-5d ", comm, record->pid, record->tid);
-	if (record->cpu != PERFMON_NO_CPU)
-		fprintf(input->out, "[%03u] ", record->cpu);
-	fprintf(input->out, "%llu.%09llu: ", record->time / NSEC_PER_SEC,
-		record->time % NSEC_PER_SEC);
-	free(comm);
-}
 
 static void print_counts(struct input *input, const struct perfmon_record_counts *counts)
 {
@@ -166,17 +147,33 @@ static void print_counts(struct input *input, const struct perfmon_record_counts
 	fputs(counts->nr ? "}" : "", input->out);
 }
 
+static bool tells_of_loss(const struct record *record)
+{
+	return record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES;
+}
+
 static void print_record(const struct record *record, void *arg)
 {
 	const struct printer *printer = printers, *end = printers + ARRAY_SIZE(printers);
-	struct input *input = arg;
+	struct script *script = arg;
+	struct input *input = &script->input;
 
+	if (record->type == PERF_RECORD_SAMPLE) {
+		print_sample_fields(input, record, script->fields, !script->hide_stacks);
+		if (!script->samples_only)
+			print_counts(input, &record->counts);
+		fputc('\n', input->out);
+		return;
+	}
+	if (script->samples_only || (!input_wants(input, record) && !tells_of_loss(record)))
+		return;
 	while (printer < end && printer->type != record->type)
 		printer++;
 	/* The tools' own records describe the file, not the target. */
 	if (printer == end && record->type >= DATA_RECORD_FIRST)
 		return;
-	print_origin(input, record);
+	print_origin(input, record, FIELDS_DEFAULT);
+	fputc(' ', input->out);
 	if (printer == end)
 		fprintf(input->out, "record of type %u", record->type);
 	else if (printer->print)
@@ -187,23 +184,34 @@ static void print_record(const struct record *record, void *arg)
 	fputc('\n', input->out);
 }
 
-static void view_records(struct input *input)
-{
-	input_walk(input, print_record, input);
-	input_print_losses(input, input->out);
-}
-
 int cmd_script(int argc, char **argv)
 {
-	void (*view)(struct input *input) = view_records;
-	struct input input = {};
+	struct script script = { .fields = FIELDS_DEFAULT };
+	struct input *input = &script.input;
+	bool timeline = false;
+	int option;
 
-	while (input_next_option(&input, argc, argv, INPUT_SHORT_OPTIONS, long_options,
-				 help) != -1) {
-		view = view_trace_json;
-		input_take_output(&input, argv);
+	while ((option = input_next_option(input, argc, argv, INPUT_SHORT_OPTIONS "F:G",
+					   long_options, help)) != -1) {
+		if (option == 'F') {
+			script.fields = parse_fields(optarg, script.fields);
+			script.samples_only = true;
+		} else if (option == 'G') {
+			script.hide_stacks = true;
+		} else {
+			timeline = true;
+			input_take_output(input, argv);
+		}
 	}
-	input_open(&input);
-	view(&input);
-	return input_close(&input);
+	if (timeline && (script.samples_only || script.hide_stacks))
+		die_usage("-F and -G do not apply to --trace-json");
+	input->machine.lines = script.fields & FIELD_LINE;
+	input_open(input);
+	if (timeline) {
+		view_trace_json(input);
+	} else {
+		input_walk(input, print_record, &script);
+		input_print_losses(input, script.samples_only ? stderr : input->out);
+	}
+	return input_close(input);
 }

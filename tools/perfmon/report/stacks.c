@@ -1,28 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges call stacks, and prints them folded: one to a line, outermost function first. */
+#include <stdint.h>
 #include <stdlib.h>
 
+#include "cut_stacks.h"
 #include "stacks.h"
 #include "util.h"
 
 struct collector {
-	struct call *root;
+	struct stacks *stacks;
 	struct input *input;
 	const struct view_options *options;
-	/* Counts of different events cannot be added, so one is chosen. */
-	const struct data_event *event;
 	bool others;
+	/* The names that are made up for unnamed functions and for cuts. */
+	struct hash names;
 };
 
-static const struct data_event *first_wanted(const struct input *input,
-					     const struct view_options *options)
-{
-	const struct data_events *events = &input->reader.events;
+struct made_up_name {
+	__u64 key[2];
+	const char *name;
+};
 
+/* Counts of different events cannot be added, so one is chosen. Only time and time can. */
+static void choose_events(struct collector *collector)
+{
+	const struct data_events *events = &collector->input->reader.events;
+	struct stacks *stacks = collector->stacks;
+
+	stacks->event = first_wanted(collector->options, collector->input);
 	for (size_t i = 0; i < events->nr; i++)
-		if (event_wanted(options, &events->events[i]))
-			return &events->events[i];
-	return events->events;
+		if (!collector->options->event && data_is_clock(stacks->event) &&
+		    data_is_wait(&events->events[i]))
+			stacks->waits = &events->events[i];
+}
+
+/* "[cut: use TEXT]", or with a @start "[TEXT+START]". */
+static const char *make_up_name(struct collector *collector, const char *text, __u64 start)
+{
+	const __u64 key[] = { (uintptr_t)text, start };
+	struct made_up_name *made = hash_find(&collector->names, key, ARRAY_SIZE(key));
+	char *name;
+
+	if (made)
+		return made->name;
+	if (!start)
+		name = xasprintf("[cut: use %s]", text);
+	else if (*text == '[')
+		name = xasprintf("%.*s+0x%llx]", (int)strcspn(text, "]"), text, start);
+	else
+		name = xasprintf("[%s+0x%llx]", text, start);
+	made = hash_add(&collector->names, key, ARRAY_SIZE(key), sizeof(*made));
+	made->name = machine_intern(&collector->input->machine, name);
+	free(name);
+	return made->name;
 }
 
 static struct call *enter(struct call *caller, const char *name, enum call_kind kind, __u64 period)
@@ -34,47 +64,95 @@ static struct call *enter(struct call *caller, const char *name, enum call_kind 
 	return call;
 }
 
+static struct call *enter_frame(struct collector *collector, struct call *caller,
+				const struct frame *frame, __u64 period)
+{
+	const char *name = collector->stacks->brief ? frame->brief : frame->function;
+
+	if (frame->function != unknown_name)
+		return enter(caller, name, frame->kernel ? CALL_KERNEL :
+					   frame->inlined ? CALL_INLINED : CALL_USER, period);
+	name = frame->object;
+	if (frame->start && !collector->stacks->merge_unnamed)
+		name = make_up_name(collector, name, frame->start);
+	return enter(caller, name, CALL_UNNAMED, period);
+}
+
+static struct call *enter_cut(struct collector *collector, struct call *call,
+			      const struct record *sample, __u64 period)
+{
+	const char *remedy = cut_remedy(stack_end_of(sample), sample->event);
+
+	return remedy ? enter(call, make_up_name(collector, remedy, 0), CALL_CUT, period) : call;
+}
+
+static struct call *enter_wait(struct call *call, const struct record *sample, __u64 period)
+{
+	const char *name = sample->misc & DATA_MISC_PREEMPTED ? "[preempted]" : "[waiting]";
+
+	return data_is_wait(sample->event) ? enter(call, name, CALL_WAIT, period) : call;
+}
+
 static void add_stack(const struct record *sample, void *arg)
 {
 	struct collector *collector = arg;
 	struct machine *machine = &collector->input->machine;
-	struct call *call = collector->root;
+	struct stacks *stacks = collector->stacks;
+	struct call *call = &stacks->root;
 	__u64 period;
+	size_t depth;
 
 	if (sample->type != PERF_RECORD_SAMPLE)
 		return;
-	if (!collector->event)
-		collector->event = first_wanted(collector->input, collector->options);
-	if (sample->event != collector->event) {
+	if (!stacks->event)
+		choose_events(collector);
+	if (sample->event != stacks->event && sample->event != stacks->waits) {
 		collector->others = true;
 		return;
 	}
 	period = sample->sample.period ?: 1;
+	depth = machine_unwind(machine, sample);
 	call->samples++;
 	call->events += period;
-	call = enter(call, machine_comm(machine, sample->tid), CALL_COMMAND, period);
-	for (size_t depth = machine_unwind(machine, sample); depth--;) {
-		const struct frame *frame = &machine->stack[depth];
-
-		if (frame->function == unknown_name)
-			call = enter(call, frame->object, CALL_UNNAMED, period);
-		else
-			call = enter(call, frame->function, frame->kernel ? CALL_KERNEL : CALL_USER,
-				     period);
+	if (stacks->inverted) {
+		call = enter_wait(call, sample, period);
+		for (size_t i = 0; i < depth; i++)
+			call = enter_frame(collector, call, &machine->stack[i], period);
+		enter_cut(collector, call, sample, period);
+	} else {
+		call = enter(call, machine_comm(machine, sample->tid), CALL_COMMAND, period);
+		call = enter_cut(collector, call, sample, period);
+		while (depth--)
+			call = enter_frame(collector, call, &machine->stack[depth], period);
+		enter_wait(call, sample, period);
 	}
 }
 
 void stacks_collect(struct stacks *stacks, struct input *input, const struct view_options *options)
 {
-	struct collector collector = { .root = &stacks->root, .input = input, .options = options };
+	struct collector collector = { .stacks = stacks, .input = input, .options = options };
 
-	*stacks = (struct stacks){ .root.node.name = "all" };
+	stacks->root.node.name = "all";
 	input_walk(input, add_stack, &collector);
 	check_event_wanted(options, input);
-	stacks->event = first_wanted(input, options)->name;
+	choose_events(&collector);
 	if (collector.others && !options->event)
 		warning("showing only the first event; choose another with -e");
 	node_sort(&stacks->root.node);
+	hash_free(&collector.names, free);
+}
+
+char *stacks_summary(const struct stacks *stacks)
+{
+	char *event = text_printable(stacks->event->name), *summary;
+
+	if (stacks_are_timed(stacks))
+		summary = xasprintf("%.3f ms of %s%s", (double)stacks->root.events / NSEC_PER_MSEC,
+				    event, stacks->waits ? " and " DATA_WAIT_EVENT : "");
+	else
+		summary = xasprintf("%s samples of %s", grouped(stacks->root.samples), event);
+	free(event);
+	return summary;
 }
 
 char *call_name(const struct call *call)
@@ -107,30 +185,33 @@ static void print_path(const struct path *path, FILE *out)
 	fputs(path->kernel ? "_[k]" : "", out);
 }
 
-static void print_folded(const struct call *call, const struct path *caller, FILE *out)
+/* The number on a line is its samples, or if the stacks are @timed its microseconds. */
+static void print_folded(const struct call *call, const struct path *caller, bool timed, FILE *out)
 {
 	char *name = call_name(call);
 	const struct path path = { caller, name, call->node.kind == CALL_KERNEL };
-	__u64 own = call->samples;
+	__u64 own = timed ? call->events : call->samples;
 
 	for (size_t i = 0; i < call->node.nr_children; i++)
-		own -= call_child(call, i)->samples;
+		own -= timed ? call_child(call, i)->events : call_child(call, i)->samples;
 	if (own) {
 		print_path(&path, out);
-		fprintf(out, " %llu\n", own);
+		fprintf(out, " %llu\n", timed ? (own + NSEC_PER_USEC / 2) / NSEC_PER_USEC : own);
 	}
 	for (size_t i = 0; i < call->node.nr_children; i++)
-		print_folded(call_child(call, i), &path, out);
+		print_folded(call_child(call, i), &path, timed, out);
 	free(name);
 }
 
 void view_folded(struct input *input, const struct view_options *options)
 {
-	struct stacks stacks;
+	/* Other tools compare these lines between builds, in which addresses differ. */
+	struct stacks stacks = { .merge_unnamed = true };
 
 	stacks_collect(&stacks, input, options);
 	for (size_t i = 0; i < stacks.root.node.nr_children; i++)
-		print_folded(call_child(&stacks.root, i), NULL, input->out);
+		print_folded(call_child(&stacks.root, i), NULL, stacks_are_timed(&stacks),
+			     input->out);
 	input_print_losses(input, stderr);
 	node_free_children(&stacks.root.node);
 }

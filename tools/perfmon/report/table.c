@@ -31,6 +31,11 @@ void table_text(struct table *table, const char *text)
 	table_add(table, (struct cell){ .kind = CELL_TEXT, .text = text });
 }
 
+void table_percent(struct table *table, enum cell_kind kind, double percent)
+{
+	table_add(table, (struct cell){ .kind = kind, .percent = percent });
+}
+
 void table_number(struct table *table, enum cell_kind kind, __u64 number)
 {
 	table_add(table, (struct cell){ .kind = kind, .number = number });
@@ -46,6 +51,7 @@ static char *for_programs(const struct cell *cell)
 	case CELL_ADDRESS:
 		return xasprintf("0x%llx", cell->number);
 	case CELL_PERCENT:
+	case CELL_CHANGE:
 		return xasprintf("%.2f", cell->percent);
 	default:
 		return xasprintf("%llu", cell->number);
@@ -65,6 +71,8 @@ static char *for_people(const struct cell *cell)
 		return xasprintf("%.3f ms", (double)cell->number / NSEC_PER_MSEC);
 	case CELL_PERCENT:
 		return xasprintf("%.2f%%", cell->percent);
+	case CELL_CHANGE:
+		return xasprintf("%+.2f%%", cell->percent);
 	default:
 		return for_programs(cell);
 	}
@@ -124,7 +132,11 @@ static void print_csv_row(struct table *table)
 	for (size_t i = 0; i < table->nr_columns; i++) {
 		char *text = for_programs(&table->row[i]);
 
-		text_csv(table->out, text, table->separator);
+		/* A negative number is no formula. */
+		if (table->row[i].kind == CELL_CHANGE && !strstr(text, table->separator))
+			fputs(text, table->out);
+		else
+			text_csv(table->out, text, table->separator);
 		fputs(i + 1 < table->nr_columns ? table->separator : "\n", table->out);
 		free(text);
 	}
@@ -139,7 +151,7 @@ static struct json_object *cell_json(const struct cell *cell)
 		value = NULL;
 	else if (cell->kind == CELL_TEXT || cell->kind == CELL_ADDRESS)
 		value = text_json(text);
-	else if (cell->kind == CELL_PERCENT)
+	else if (cell->kind == CELL_PERCENT || cell->kind == CELL_CHANGE)
 		value = json_object_new_double_s(cell->percent, text);
 	else
 		value = json_object_new_uint64(cell->number);

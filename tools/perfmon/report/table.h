@@ -19,6 +19,8 @@ enum cell_kind {
 	CELL_ADDRESS,
 	CELL_NANOSECONDS,
 	CELL_PERCENT,
+	/* A difference of percentages, which has a sign. */
+	CELL_CHANGE,
 };
 
 struct cell {
@@ -69,6 +71,7 @@ void table_print(struct table *table, const struct table_style *style, const str
 		 void (*add_rows)(struct table *table, void *arg), void *arg);
 void table_add(struct table *table, struct cell cell);
 void table_text(struct table *table, const char *text);
+void table_percent(struct table *table, enum cell_kind kind, double percent);
 void table_number(struct table *table, enum cell_kind kind, __u64 number);
 
 #endif /* PFM_REPORT_TABLE_H */

@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes the Trace Event format. Events go out one by one, so memory does not grow. */
+#include <search.h>
 #include <stdlib.h>
 
+#include "clocks.h"
 #include "marker.h"
+#include "numbered.h"
 #include "regions.h"
+#include "syscalls.h"
 #include "util.h"
 #include "views.h"
 
-#define NSEC_PER_USEC	1000
+/* The CPUs are shown as the threads of a process, whose number no real one has. */
+#define CPUS_PID	0x7f000000
 
 struct trace {
 	struct input *input;
 	struct regions regions;
+	struct syscalls syscalls;
+	struct clocks clocks;
+	/* The CPUs whose tracks have been named. */
+	void *cpus;
 	__u64 nr_events;
 };
 
@@ -75,6 +84,15 @@ static void emit_instant(struct trace *trace, const struct record *record, const
 	emit(trace, event);
 }
 
+static void emit_slice(struct trace *trace, const struct record *start, __u64 end,
+		       const char *category, const char *name, struct json_object *args)
+{
+	struct json_object *event = new_event(start, "X", category, text_json(name), args);
+
+	set_time(event, "dur", end - start->time);
+	emit(trace, event);
+}
+
 /* A thread's slices must nest, so a region that overlaps another gets a track of its own. */
 static void emit_overlapping(struct trace *trace, const struct region_call *call,
 			     struct json_object *args)
@@ -93,10 +111,13 @@ static void emit_overlapping(struct trace *trace, const struct region_call *call
 
 static void emit_region(const struct region_call *call, void *arg)
 {
-	struct json_object *args = json_object_new_object(), *event;
+	struct json_object *args;
 	struct trace *trace = arg;
 	__u64 delta;
 
+	if (!call->wanted)
+		return;
+	args = json_object_new_object();
 	if (!call->begin || !call->end) {
 		set_text(args, "status", call->begin ? "never ended" : "never began");
 		emit_instant(trace, call->begin ?: call->end, "region", text_json(call->name),
@@ -110,9 +131,78 @@ static void emit_region(const struct region_call *call, void *arg)
 			 "counted part of the time");
 	if (call->overlaps)
 		return emit_overlapping(trace, call, args);
-	event = new_event(call->begin, "X", "region", text_json(call->name), args);
-	set_time(event, "dur", call->end->time - call->begin->time);
-	emit(trace, event);
+	emit_slice(trace, call->begin, call->end->time, "region", call->name, args);
+}
+
+static void emit_marker(struct trace *trace, const struct record *record)
+{
+	const struct reader *reader = &trace->input->reader;
+
+	if (input_wants(trace->input, record))
+		emit_instant(trace, record, "marker", text_json(marker_name(reader, record)),
+			     marker_json(reader, record));
+}
+
+static void emit_syscall(const char *name, const struct record *entry, const struct record *exit,
+			 void *arg)
+{
+	struct json_object *args, *result;
+	struct trace *trace = arg;
+
+	if (!name)
+		return emit_marker(trace, entry ?: exit);
+	if (!input_wants(trace->input, entry) && !input_wants(trace->input, exit))
+		return;
+	args = marker_json(&trace->input->reader, entry);
+	result = marker_json(&trace->input->reader, exit);
+	json_object_object_add(args, "result",
+			       json_object_get(json_object_object_get(result, "result")));
+	json_object_put(result);
+	emit_slice(trace, entry, exit->time, "syscall", name, args);
+}
+
+static void emit_name(struct trace *trace, const struct record *record, const char *what,
+		      const char *name)
+{
+	struct json_object *args = json_object_new_object();
+
+	set_text(args, "name", name);
+	emit(trace, new_event(record, "M", "__metadata", text_json(what), args));
+}
+
+static void name_cpu(struct trace *trace, const struct record *track, __u32 cpu)
+{
+	char *name;
+
+	if (numbered_find(&trace->cpus, cpu))
+		return;
+	if (!trace->cpus)
+		emit_name(trace, track, "process_name", "CPUs");
+	numbered_get(&trace->cpus, cpu, sizeof(cpu));
+	name = xasprintf("CPU %u", cpu);
+	emit_name(trace, track, "thread_name", name);
+	free(name);
+}
+
+/* A thread's time on a CPU crosses its system calls, so that goes on the CPU's track. */
+static void emit_span(const struct span *span, void *arg)
+{
+	struct record start = { .pid = span->pid, .tid = span->tid, .time = span->from };
+	struct trace *trace = arg;
+	struct json_object *args;
+
+	if (span->state != THREAD_RUNS)
+		return emit_slice(trace, &start, span->to, "off-cpu",
+				  span->state == THREAD_WAITS ? "waiting" : "preempted", NULL);
+	args = json_object_new_object();
+	set_number(args, "pid", span->pid);
+	set_number(args, "tid", span->tid);
+	set_number(args, "cpu", span->cpu);
+	start.pid = CPUS_PID;
+	start.tid = CPUS_PID + 1 + span->cpu;
+	name_cpu(trace, &start, span->cpu);
+	emit_slice(trace, &start, span->to, "cpu", machine_comm(&trace->input->machine, span->tid),
+		   args);
 }
 
 static void emit_sample(struct trace *trace, const struct record *sample)
@@ -152,37 +242,41 @@ static void emit_user_event(struct trace *trace, const struct record *record)
 	emit_instant(trace, record, "event", text_json("event"), args);
 }
 
-static void emit_name(struct trace *trace, const struct record *record, const char *what)
+/* A thread needs its name even if it got it outside the time that is shown. */
+static void emit_names(struct trace *trace, const struct record *record)
 {
-	struct json_object *args = json_object_new_object();
+	struct machine *machine = &trace->input->machine;
 
-	set_text(args, "name", machine_comm(&trace->input->machine, record->tid));
-	emit(trace, new_event(record, "M", "__metadata", text_json(what), args));
+	if (!filter_thread(&trace->input->filter, machine, record->pid, record->tid))
+		return;
+	emit_name(trace, record, "thread_name", machine_comm(machine, record->tid));
+	if (record->pid == record->tid)
+		emit_name(trace, record, "process_name", machine_comm(machine, record->tid));
 }
 
 static void emit_record(const struct record *record, void *arg)
 {
 	struct trace *trace = arg;
-	const struct reader *reader = &trace->input->reader;
 	struct json_object *args;
 
 	regions_update(&trace->regions, record);
+	clocks_update(&trace->clocks, record);
+	if (syscalls_update(&trace->syscalls, record))
+		return;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		emit_sample(trace, record);
 		break;
 	case PFM_RECORD_USER_EVENT:
-		emit_user_event(trace, record);
+		if (input_wants(trace->input, record))
+			emit_user_event(trace, record);
 		break;
 	case PFM_RECORD_MARKER:
-		emit_instant(trace, record, "marker", text_json(marker_name(reader, record)),
-			     marker_json(reader, record));
+		emit_marker(trace, record);
 		break;
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
-		emit_name(trace, record, "thread_name");
-		if (record->pid == record->tid)
-			emit_name(trace, record, "process_name");
+		emit_names(trace, record);
 		break;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
@@ -203,12 +297,17 @@ void view_trace_json(struct input *input)
 		.regions.input = input,
 		.regions.handle = emit_region,
 		.regions.arg = &trace,
+		.syscalls = { .input = input, .handle = emit_syscall, .arg = &trace },
+		.clocks = { .input = input, .handle = emit_span, .arg = &trace },
 	};
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", input->out);
 	regions_start(&trace.regions);
 	input_walk(input, emit_record, &trace);
 	regions_finish(&trace.regions);
+	syscalls_finish(&trace.syscalls);
+	clocks_finish(&trace.clocks);
+	tdestroy(trace.cpus, free);
 	fputs("\n],\"otherData\":", input->out);
 	json_print(input->out, input_json(input));
 	fputs("}\n", input->out);

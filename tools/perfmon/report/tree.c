@@ -33,6 +33,14 @@ void *node_child(struct node *parent, const char *name, int kind, size_t size)
 	return child;
 }
 
+const void *node_find(const struct node *parent, const char *name, int kind)
+{
+	const struct node wanted = { .name = name, .kind = kind };
+	struct node **found = parent ? tfind(&wanted, &parent->index, node_compare) : NULL;
+
+	return found ? *found : NULL;
+}
+
 static int child_compare(const void *a, const void *b)
 {
 	return node_compare(*(struct node *const *)a, *(struct node *const *)b);

@@ -19,6 +19,8 @@ struct node {
 
 /* Finds a child, or adds one of @size zeroed bytes. It keeps @name, not a copy. */
 void *node_child(struct node *parent, const char *name, int kind, size_t size);
+/* Finds a child, or returns NULL. @parent may be NULL too. */
+const void *node_find(const struct node *parent, const char *name, int kind);
 /* Sorts every list of children by name. */
 void node_sort(struct node *node);
 void node_free_children(struct node *node);

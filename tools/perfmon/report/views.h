@@ -5,8 +5,43 @@
 
 #include "table.h"
 
+/* The options of a table, which pfm report and pfm diff share. */
+enum {
+	OPTION_CHILDREN = OPTION_AFTER_INPUT,
+	OPTION_NO_CHILDREN,
+	OPTION_PERCENT_LIMIT,
+	OPTION_FULL_NAMES,
+	OPTION_CSV,
+	OPTION_JSON,
+	OPTION_STDIO,
+	OPTION_AFTER_VIEW,
+};
+
+#define VIEW_SHORT_OPTIONS INPUT_SHORT_OPTIONS "e:s:t:n"
+/* The first entries of a command's array. perf needs the last two to do what we always do. */
+#define VIEW_LONG_OPTIONS							\
+	INPUT_LONG_OPTIONS,							\
+	{ "event", required_argument, NULL, 'e' },				\
+	{ "sort", required_argument, NULL, 's' },				\
+	{ "children", no_argument, NULL, OPTION_CHILDREN },			\
+	{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },		\
+	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },	\
+	{ "full-names", no_argument, NULL, OPTION_FULL_NAMES },			\
+	{ "field-separator", required_argument, NULL, 't' },			\
+	{ "csv", no_argument, NULL, OPTION_CSV },				\
+	{ "json", no_argument, NULL, OPTION_JSON },				\
+	{ "stdio", no_argument, NULL, OPTION_STDIO },				\
+	{ "show-nr-samples", no_argument, NULL, 'n' }
+#define VIEW_HELP									\
+	"                         " SORT_KEYS "\n"					\
+	"      --children         add what each function's callees took, and sort by that\n" \
+	"      --percent-limit N  hide the rows below N percent\n"			\
+	"      --full-names       keep the parameters and template arguments of functions\n" \
+	"      --csv, --json      print the table for programs\n"			\
+	"  -t, --field-separator TEXT  CSV with this in place of the comma\n"
+
 #define SORT_DEFAULT	"comm,dso,symbol"
-#define SORT_KEYS	"comm, pid, tid, cpu, dso, symbol, addr"
+#define SORT_KEYS	"comm, pid, tid, cpu, dso, symbol, srcline, addr"
 
 enum sort_key {
 	SORT_COMM,
@@ -15,6 +50,7 @@ enum sort_key {
 	SORT_CPU,
 	SORT_DSO,
 	SORT_SYMBOL,
+	SORT_LINE,
 	SORT_ADDR,
 	NR_SORT_KEYS,
 };
@@ -25,21 +61,38 @@ struct view_options {
 	enum sort_key sort[NR_SORT_KEYS];
 	size_t nr_sort;
 	bool children;
+	/* People get the same names as programs do. */
+	bool full_names;
 	double percent_limit;
+	bool limit_given;
 	struct table_style style;
 };
 
+static inline bool names_are_brief(const struct view_options *options)
+{
+	return table_is_aligned(&options->style) && !options->full_names;
+}
+
+/* Takes one result of getopt_long(). False if it is not one of the options above. */
+bool view_option(struct view_options *options, int option, const char *argument);
 void parse_sort_keys(struct view_options *options, const char *list);
+bool sorts_by(const struct view_options *options, enum sort_key key);
 /* Whether an event is the one that was asked for, if any was. */
 bool event_wanted(const struct view_options *options, const struct data_event *event);
 /* Dies if no event of the recording is wanted. Names are known once it has been walked. */
 void check_event_wanted(const struct view_options *options, const struct input *input);
+/* The first event that is wanted. Names are known once a walk has come to a sample. */
+const struct data_event *first_wanted(const struct view_options *options,
+				      const struct input *input);
 /* Prints the comments above a table for people. */
 void print_preamble(const struct input *input);
 
 void view_profile(struct input *input, const struct view_options *options);
 void view_folded(struct input *input, const struct view_options *options);
 void view_flame_graph(struct input *input, const struct view_options *options);
+void view_callers(struct input *input, const struct view_options *options);
+void view_callees(struct input *input, const struct view_options *options);
+void view_threads(struct input *input, const struct view_options *options);
 void view_regions(struct input *input, const struct view_options *options);
 void view_trace_json(struct input *input);
 

@@ -17,6 +17,7 @@ static const char help[] =
 	"  -e, --event LIST       such as cycles:u,{instructions,r08}; see 'pfm list'\n"
 	"  -d, --detailed         add the cache events that the PMU has\n"
 	TARGET_HELP
+	WINDOW_HELP
 	"      --per-thread       print each thread's counts\n"
 	"  -A, --no-aggr          print each CPU's counts\n"
 	"      --per-pmu          after a total, print the part of each type of core\n"
@@ -49,10 +50,12 @@ enum {
 	OPT_LOG_FD,
 };
 
-static const char short_options[] = TARGET_SHORT_OPTIONS "e:dAr:I:x:jBo:h";
+static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:dAr:I:x:jBo:h";
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "control", required_argument, NULL, OPTION_CONTROL },
 	{ "detailed", no_argument, NULL, 'd' },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "no-aggr", no_argument, NULL, 'A' },
@@ -183,7 +186,8 @@ static void take_option(struct stat_options *options, int option)
 		options->timeout = parse_number("--timeout", optarg, 1, INT_MAX) * NSEC_PER_MSEC;
 		break;
 	default:
-		if (!target_option(&options->target, option, optarg))
+		if (!target_option(&options->target, option, optarg) &&
+		    !window_option(&options->windows, option, optarg))
 			take_output_option(options, option);
 	}
 }
@@ -207,6 +211,10 @@ static void check_combination(const struct stat_options *options)
 	if (target->per_thread && options->interval && target_is_command(target))
 		die_usage("--per-thread with -I needs -p or -t\n"
 			  "The threads of a command give their counts only as they exit.");
+	if (target->per_thread && window_is_chosen(&options->windows) && target_is_command(target))
+		die_usage("--per-thread with -D or --control needs -p or -t\n"
+			  "The threads of a command give their counts only as they exit.");
+	window_check(&options->windows);
 }
 
 void stat_parse_options(struct stat_options *options, int argc, char **argv)

@@ -7,9 +7,11 @@
 
 #include "columns.h"
 #include "target.h"
+#include "window.h"
 
 struct stat_options {
 	struct target target;
+	struct windows windows;
 	struct perfmon_events events;
 	struct columns columns;
 	/* 0 for no end. */

@@ -12,7 +12,6 @@
 #include "replace.h"
 #include "util.h"
 
-#define NSEC_PER_USEC	1000
 /* More than threads take to die of a signal. */
 #define EXIT_NS		(2 * NSEC_PER_MSEC)
 
@@ -22,10 +21,13 @@ struct stat_run {
 	int out_fd;
 	struct exit_log exits;
 	__u64 start;
-	/* What running threads had counted at the start, which is the work of the attach. */
-	struct table attach;
-	/* The counts since, as of the last read. */
+	/* The work of attaching to running threads, and what was counted between windows. */
+	struct table left_out;
+	/* The last read of the contexts, while no window is open. */
+	struct table at_close;
+	/* The rest of the counts, as of the last read. */
 	struct table counts;
+	size_t nr_first_threads;
 	/* Some thread was not monitored at the start; and at the last read. */
 	bool missed_at_start, missed_at_read;
 	/* The run has been cut short, and the last read was at its limit. */
@@ -49,7 +51,10 @@ static int create_context(int flags, void *data)
 		flags |= PFM_FL_PUBLISH_ON_READ;
 	fd = logs_exits(&run->options.target) ? exit_log_open(&run->exits, flags, &err) :
 						perfmon_context_create(flags, NULL, &err);
-	if (fd < 0 || perfmon_context_program(fd, &run->options.events, &err))
+	if (fd < 0)
+		die_error(&err);
+	target_limit(&run->options.target, fd);
+	if (perfmon_context_program(fd, &run->options.events, &err))
 		die_error(&err);
 	return fd;
 }
@@ -100,18 +105,53 @@ static struct table read_table(const struct stat_run *run)
 /* A thread that has a row of its own from the start has missed nothing. */
 static void flag_missed_threads(const struct stat_run *run, struct table *table)
 {
-	for (size_t r = run->options.target.per_thread ? run->attach.nr_rows : 0;
+	for (size_t r = run->options.target.per_thread ? run->nr_first_threads : 0;
 	     r < table->nr_rows; r++)
 		for (size_t e = 0; e < table->nr_events; e++)
 			table->row[r].count[e].flags |= PFM_REGFL_INCOMPLETE;
 }
 
+static void window_changed(void *data, bool open, __u64 time)
+{
+	struct stat_run *run = data;
+	struct table now, gap;
+
+	if (!window_is_chosen(&run->options.windows))
+		return;
+	now = read_table(run);
+	if (open) {
+		gap = table_since(&now, &run->at_close);
+		table_add_run(&run->left_out, &gap);
+		table_free(&gap);
+	}
+	table_free(&run->at_close);
+	run->at_close = now;
+}
+
+static struct table read_windows(const struct stat_run *run)
+{
+	const struct windows *windows = &run->options.windows;
+	const struct table nothing = {};
+	struct table table = window_is_open(windows) || !window_is_chosen(windows) ?
+			     read_table(run) : table_since(&run->at_close, &nothing);
+
+	if (windows->nr_edges) {
+		table_rebase(&table, &run->left_out);
+	} else {
+		struct table none = table_since(&table, &table);
+
+		table_free(&table);
+		table = none;
+	}
+	table.elapsed = now_ns() - run->start;
+	return table;
+}
+
 /* The totals are the last interval's reading, so the intervals add up to them. */
 static void update_counts(struct stat_run *run)
 {
-	struct table now = read_table(run);
+	struct table now = read_windows(run);
 
-	table_rebase(&now, &run->attach);
 	if (run->options.interval && !run->cut) {
 		struct table delta = table_since(&now, &run->counts);
 
@@ -148,10 +188,12 @@ static void watch(struct stat_run *run)
 {
 	__u64 timeout = run->options.timeout ? run->start + run->options.timeout : 0;
 	struct target *target = &run->options.target;
+	struct windows *windows = &run->options.windows;
 	__u64 tick = next_interval(run);
 
-	while (target_wait(target, tick && timeout ? MIN(tick, timeout) : tick ?: timeout)) {
-		bool timed_out = timeout && now_ns() >= timeout;
+	while (target_wait_for(target, window_deadline(windows, earlier_time(tick, timeout)),
+			       window_fd(windows))) {
+		bool timed_out = !window_update(windows) || (timeout && now_ns() >= timeout);
 
 		exit_log_drain(&run->exits);
 		if (timed_out || (tick && now_ns() >= tick))
@@ -230,6 +272,7 @@ static void empty_output(const struct stat_run *run)
 
 static void run_once(struct stat_run *run, bool first)
 {
+	struct windows *windows = &run->options.windows;
 	struct target *target = &run->options.target;
 
 	target_open(target, create_context, run);
@@ -237,8 +280,12 @@ static void run_once(struct stat_run *run, bool first)
 	run->missed_at_read = target->threads_missing;
 	run->cut = false;
 	run->start = now_ns();
-	if (target->pids.nr || target->tids.nr)
-		run->attach = read_table(run);
+	run->nr_first_threads = target->threads.nr;
+	if (target->pids.nr || target->tids.nr || window_is_chosen(windows)) {
+		run->at_close = read_table(run);
+		table_add_run(&run->left_out, &run->at_close);
+	}
+	window_begin(windows);
 	target_start(target);
 	if (first)
 		empty_output(run);
@@ -251,7 +298,11 @@ static void run_once(struct stat_run *run, bool first)
 		exit_log_drain(&run->exits);
 		update_counts(run);
 	}
-	table_free(&run->attach);
+	window_end(windows);
+	if (window_is_chosen(windows))
+		run->counts.elapsed = window_overlap(windows, 0, run->start + run->counts.elapsed);
+	table_free(&run->left_out);
+	table_free(&run->at_close);
 	run->counts.user = nanoseconds(&target->usage.ru_utime);
 	run->counts.system = nanoseconds(&target->usage.ru_stime);
 	if (logs_exits(target))
@@ -268,6 +319,8 @@ int cmd_stat(int argc, char **argv)
 	int status = 0;
 
 	stat_parse_options(options, argc, argv);
+	options->windows.changed = window_changed;
+	options->windows.data = &run;
 	open_output(&run);
 	do {
 		run_once(&run, !total.runs);

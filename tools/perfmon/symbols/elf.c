@@ -32,6 +32,18 @@ Elf *elf_open_fd(int fd)
 	return elf;
 }
 
+Elf *elf_read_fd(int fd)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (elf_kind(elf) == ELF_K_ELF)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
 Elf *elf_open(const char *path)
 {
 	int fd = open_regular(path);
@@ -79,13 +91,11 @@ struct build_id elf_build_id(Elf *elf)
 	GElf_Phdr segment;
 
 	for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++) {
-		struct cursor file = {};
+		Elf_Data *data = segment.p_type != PT_NOTE ? NULL :
+			elf_getdata_rawchunk(elf, segment.p_offset, segment.p_filesz, ELF_T_BYTE);
 
-		if (segment.p_type != PT_NOTE)
-			continue;
-		file.at = elf_rawfile(elf, &file.left);
-		take_array(&file, segment.p_offset, 1);
-		id = find_build_id(take_cursor(&file, segment.p_filesz));
+		if (data && data->d_buf)
+			id = find_build_id((struct cursor){ data->d_buf, data->d_size, false });
 	}
 	return id;
 }
@@ -108,7 +118,7 @@ struct build_id elf_note_build_id(Elf *elf)
 
 struct build_id file_build_id(int fd)
 {
-	Elf *elf = elf_open_fd(fd);
+	Elf *elf = elf_read_fd(fd);
 	struct build_id id = elf ? elf_build_id(elf) : (struct build_id){};
 
 	elf_end(elf);
@@ -201,22 +211,30 @@ bool elf_read_symbols(Elf *elf, struct symtab *table)
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	bool full = false;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
-		struct symbol stubs = {
-			.start = header.sh_addr,
-			.end = header.sh_addr + header.sh_size,
-		};
-
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
 			add_symbols(elf, section, &header, table);
-		else if (!strncmp(name, ".plt", strlen(".plt")))
-			symtab_add(table, stubs, "[plt]");
 		full |= header.sh_type == SHT_SYMTAB;
 	}
 	return full;
+}
+
+Elf_Data *elf_section_data(Elf *elf, const char *name, GElf_Addr *address)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	Elf_Data *data;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			continue;
+		data = elf_rawdata(section, NULL);
+		*address = header.sh_addr;
+		return data && data->d_buf ? data : NULL;
+	}
+	return NULL;
 }

@@ -2,7 +2,8 @@
 /*
  * The symbols of programs, libraries and the vDSO. The best evidence that the
  * recording has decides whether a file is the one that ran: a build ID, else the
- * recorder's checksum, else the inode and the time of its last change.
+ * recorder's checksum, else the inode and the time of its last change. With either
+ * of the first two, a copy in the cache will do as well.
  */
 #include <errno.h>
 #include <gelf.h>
@@ -11,21 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cache.h"
 #include "identity.h"
 #include "sources.h"
 #include "util.h"
 
-#define DEBUG_FOLDER	"/usr/lib/debug/.build-id"
 #define REMEDY_OLD	"Record again, or give the old file under --symfs."
 #define REMEDY_COPY	"Give a copy of the recorded files with --symfs."
 #define REMEDY_VOUCH	"Give the file that ran under --symfs, or '--symfs /' if this is it."
-
-/* One file can be recorded in several ways. Its functions must still have one row each. */
-struct file_symbols {
-	const char *path;
-	struct symtab table;
-	bool stripped;
-};
 
 static char *refusal(const char *reason, const char *remedy)
 {
@@ -61,7 +55,7 @@ static char *check_file(const struct objects *objects, const struct object *obje
 	if (key->build_id.size)
 		return build_change(&key->build_id, &id, REMEDY_OLD);
 	if (key->file.status != DATA_FILE_READ)
-		return objects->symfs ? NULL : check_inode(objects, object, fd);
+		return objects->search.symfs ? NULL : check_inode(objects, object, fd);
 	if (file_checksum(fd, &checksum) && checksum == key->file.checksum)
 		return NULL;
 	return refusal("it has changed since the recording, or another file of that name ran",
@@ -73,27 +67,55 @@ static bool code_may_differ(const struct objects *objects, const struct object *
 {
 	struct stat status;
 
-	return object->key.file.status == DATA_FILE_READ && !objects->symfs &&
+	return object->key.file.status == DATA_FILE_READ && !objects->search.symfs &&
 	       (fstat(fd, &status) || timespec_ns(&status.st_mtim) != object->key.file.modified);
 }
 
-/* Returns NULL, and sets @why, unless the file is the one that ran. */
-static Elf *open_file(const struct objects *objects, const struct object *object, bool for_code,
-		      char **why)
+/* Closes @fd. Returns NULL, and sets @why, unless the file is the one that ran. */
+static Elf *if_it_ran(const struct objects *objects, struct object *object, int fd, char **why)
 {
-	char *path = object_local_path(objects, object);
-	int fd = open_regular(path);
 	Elf *elf = elf_open_fd(fd);
 
 	*why = elf ? check_file(objects, object, fd, elf) : refusal(strerror(errno), REMEDY_COPY);
-	if (!*why && for_code && code_may_differ(objects, object, fd))
-		*why = refusal("it has been written to since the recording", REMEDY_VOUCH);
 	if (*why)
 		elf_end(elf);
+	else
+		object->code_may_differ = code_may_differ(objects, object, fd);
 	if (fd >= 0)
 		close(fd);
-	free(path);
 	return *why ? NULL : elf;
+}
+
+/* If there is no copy, the reason that counts is the original's. */
+static Elf *if_copy_ran(const struct objects *objects, struct object *object, int fd)
+{
+	char *why;
+	Elf *elf = if_it_ran(objects, object, fd, &why);
+
+	free(why);
+	object->code_may_differ &= !elf;
+	return elf;
+}
+
+static Elf *open_file(const struct objects *objects, struct object *object, char **why)
+{
+	const struct cache_key key = { &object->key.build_id, &object->key.file };
+	char *path = objects_local_path(objects, object->path);
+	char *copy = cache_path(objects->search.cache, key, "elf");
+	Elf *elf = object->pinned ? elf_read_fd(object->fd) :
+				    if_it_ran(objects, object, open_regular(path), why);
+	Elf *kept = copy && (!elf || object->code_may_differ) ?
+		    if_copy_ran(objects, object, open_regular(copy)) : NULL;
+
+	if (kept) {
+		elf_end(elf);
+		elf = kept;
+	}
+	if (!elf)
+		elf = if_copy_ran(objects, object, download_file(&objects->search, key.build_id));
+	free(copy);
+	free(path);
+	return elf;
 }
 
 /* Returns NULL, and sets @why, unless pfm's own vDSO is the one that ran. */
@@ -118,111 +140,65 @@ static Elf *open_vdso(const struct objects *objects, const struct object *object
 	return *why ? NULL : elf;
 }
 
-static bool read_debug_file(const struct objects *objects, struct build_id id, struct symtab *table)
+static int image_compare(const void *a, const void *b)
 {
-	char text[BUILD_ID_TEXT];
-	const char *hex = build_id_text(&id, text);
-	char *path = xasprintf("%s" DEBUG_FOLDER "/%.2s/%s.debug", objects->symfs ?: "",
-			       hex, hex + 2);
-	Elf *elf = id.size ? elf_open(path) : NULL;
-	struct build_id found = elf ? elf_note_build_id(elf) : (struct build_id){};
-	bool full = elf && same_build(&id, &found) && elf_read_symbols(elf, table);
+	const struct image *x = a, *y = b;
 
-	elf_end(elf);
-	free(path);
-	return full;
+	return strcmp(x->path, y->path) ?: memcmp(&x->id, &y->id, sizeof(x->id)) ?:
+	       (x->checksum > y->checksum) - (x->checksum < y->checksum);
 }
 
-/* Returns false if the table lacks the functions that the file does not export. */
-static bool read_symbols(const struct objects *objects, Elf *elf, struct symtab *table)
+/* One file can be recorded in several ways. Its functions must still have one row each. */
+char *open_image(struct objects *objects, struct object *object)
 {
-	bool full = elf_read_symbols(elf, table) ||
-		    read_debug_file(objects, elf_build_id(elf), table);
+	struct image key = { .search = &objects->search, .path = object->path }, **found;
+	char *why = NULL;
+	Elf *elf = object->key.kind == OBJECT_FILE ? open_file(objects, object, &why) :
+						     open_vdso(objects, object, &why);
 
-	elf_read_segments(elf, table);
-	symtab_sort(table);
-	return full;
-}
-
-static int path_compare(const void *a, const void *b)
-{
-	const struct file_symbols *x = a, *y = b;
-
-	return strcmp(x->path, y->path);
-}
-
-static struct file_symbols *symbols_of(struct objects *objects, const char *path, Elf *elf)
-{
-	const struct file_symbols key = { .path = path };
-	struct file_symbols **found = must(tsearch(&key, &objects->file_symbols, path_compare));
-
+	if (!elf)
+		return why;
+	free(why);
+	key.id = elf_build_id(elf);
+	if (!key.id.size)
+		key.checksum = elf_checksum(elf);
+	found = must(tsearch(&key, &objects->images, image_compare));
 	if (*found == &key) {
-		*found = xcalloc(1, sizeof(key));
-		(*found)->path = path;
-		(*found)->stripped = !read_symbols(objects, elf, &(*found)->table);
+		*found = memcpy(xcalloc(1, sizeof(key)), &key, sizeof(key));
+		image_init(*found, elf);
+	} else {
+		elf_end(elf);
 	}
-	return *found;
+	object->image = *found;
+	return NULL;
 }
 
 char *load_file(struct objects *objects, struct object *object)
 {
 	const struct object_key *key = &object->key;
-	struct file_symbols *symbols;
-	char *why;
-	Elf *elf = open_file(objects, object, false, &why);
 
-	if (!elf)
-		return why;
-	symbols = symbols_of(objects, object->path, elf);
-	elf_end(elf);
-	object->symtab = &symbols->table;
-	if (symbols->stripped)
+	if (!object_image(objects, object))
+		return NULL;
+	object->symtab = image_symbols(object->image);
+	if (key->kind == OBJECT_VDSO)
+		return NULL;
+	if (object->image->stripped)
 		object->notes[NOTE_STRIPPED].reason =
 			xstrdup("it is stripped, and its debug symbols are not installed");
-	if (!key->build_id.size && !key->file.status && !key->inode.number && !objects->symfs)
+	if (!key->build_id.size && !key->file.status && !key->inode.number &&
+	    !objects->search.symfs)
 		object->notes[NOTE_UNSURE].reason =
 			xstrdup("the recording has neither a build ID nor an inode to check it by");
 	return NULL;
 }
 
-char *load_vdso(struct objects *objects, struct object *object)
+static void release_image(void *image)
 {
-	char *why;
-	Elf *elf = open_vdso(objects, object, &why);
-
-	if (!elf)
-		return why;
-	read_symbols(objects, elf, &object->own);
-	elf_end(elf);
-	object->symtab = &object->own;
-	return NULL;
+	image_free(image);
+	free(image);
 }
 
-Elf *open_code(const struct objects *objects, struct object *object)
+void free_images(struct objects *objects)
 {
-	char *why;
-	Elf *elf = object->key.kind == OBJECT_FILE ? open_file(objects, object, true, &why) :
-						     open_vdso(objects, object, &why);
-	GElf_Ehdr header;
-
-	free(why);
-	/* Only arm64 has trace. */
-	if (gelf_getehdr(elf, &header) &&
-	    (header.e_machine == EM_AARCH64 || header.e_machine == EM_ARM))
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
-
-static void file_symbols_free(void *item)
-{
-	struct file_symbols *symbols = item;
-
-	symtab_free(&symbols->table);
-	free(symbols);
-}
-
-void free_file_symbols(struct objects *objects)
-{
-	tdestroy(objects->file_symbols, file_symbols_free);
+	tdestroy(objects->images, release_image);
 }

@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "identity.h"
+#include "symtab.h"
 #include "util.h"
 
 /* Old versions of perf fill a short ID up with zeros, so the sizes are not compared. */
@@ -60,27 +61,30 @@ static void add_bytes(__u32 *checksum, const Elf_Data *data)
 		*checksum = crc32_z(*checksum, data->d_buf, data->d_size);
 }
 
-/* The file is read and not mapped: if it is truncated meanwhile, a recorder must not get SIGBUS. */
-bool file_checksum(int fd, __u32 *checksum)
+__u32 elf_checksum(Elf *elf)
 {
 	Elf_Scn *section = NULL;
+	__u32 checksum = 0;
 	GElf_Shdr header;
 	GElf_Ehdr file;
-	bool is_elf;
-	Elf *elf;
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	is_elf = gelf_getehdr(elf, &file);
-	*checksum = 0;
-	if (is_elf)
-		add_bytes(checksum, elf_getdata_rawchunk(elf, file.e_phoff,
-							 (size_t)file.e_phnum * file.e_phentsize,
-							 ELF_T_BYTE));
-	while (is_elf && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
+	if (gelf_getehdr(elf, &file))
+		add_bytes(&checksum, elf_getdata_rawchunk(elf, file.e_phoff,
+							  (size_t)file.e_phnum * file.e_phentsize,
+							  ELF_T_BYTE));
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ||
 		    header.sh_type == SHT_STRTAB)
-			add_bytes(checksum, elf_rawdata(section, NULL));
+			add_bytes(&checksum, elf_rawdata(section, NULL));
+	return checksum;
+}
+
+bool file_checksum(int fd, __u32 *checksum)
+{
+	Elf *elf = elf_read_fd(fd);
+	bool is_elf = elf;
+
+	*checksum = elf ? elf_checksum(elf) : 0;
 	elf_end(elf);
 	return is_elf;
 }

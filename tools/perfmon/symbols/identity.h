@@ -3,6 +3,7 @@
 #ifndef PFM_SYMBOLS_IDENTITY_H
 #define PFM_SYMBOLS_IDENTITY_H
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <time.h>
 
@@ -18,7 +19,9 @@ char *build_change(const struct build_id *then, const struct build_id *now, cons
 
 /* Whether an open file is the one that a mapping's record describes. */
 bool file_is_inode(int fd, const struct perfmon_record_inode *inode);
-/* The checksum of struct data_file_stamp. False if this is no ELF file. */
+/* The checksum of struct data_file_stamp. */
+__u32 elf_checksum(Elf *elf);
+/* The same, or false if this is no ELF file. */
 bool file_checksum(int fd, __u32 *checksum);
 __u64 timespec_ns(const struct timespec *time);
 

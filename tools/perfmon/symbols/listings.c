@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads symbols that are listed as text: the kernel's, and those of JIT compilers. */
+/* Reads the symbols of the kernel and its modules, which are listed as text. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -88,22 +88,4 @@ bool modules_next(FILE *list, struct module *module)
 {
 	return fscanf(list, "%63s %llu %*s %*s %*s %llx%*[^\n]", module->name, &module->size,
 		      &module->start) == 3;
-}
-
-bool jit_map_read(const char *path, struct symtab *table)
-{
-	struct listing listing = { .file = fdopen(open_regular(path), "r") };
-
-	if (!listing.file)
-		return false;
-	while (next_line(&listing)) {
-		struct symbol symbol = {
-			.start = listing.address,
-			.end = listing.address + strtoull(listing.word, NULL, 16),
-		};
-
-		if (symbol.end > symbol.start)
-			symtab_add(table, symbol, listing.rest);
-	}
-	return true;
 }

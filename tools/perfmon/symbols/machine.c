@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Replays forks, execs and mappings, so that each address is seen as it was then. */
 #include <search.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "machine.h"
 #include "util.h"
-
-/* As many addresses as fit in a record. */
-#define STACK_MAX	(UINT16_MAX / sizeof(__u64))
 
 const char *const unknown_name = "[unknown]";
 
@@ -36,14 +32,7 @@ const char *machine_comm(struct machine *machine, __u32 tid)
 	return tid ? unknown_name : "swapper";
 }
 
-enum mode {
-	MODE_USER,
-	MODE_KERNEL,
-	/* A guest or a hypervisor, whose addresses mean nothing in this machine's mappings. */
-	MODE_FOREIGN,
-};
-
-static enum mode mode_of(const struct record *record)
+enum mode record_mode(const struct record *record)
 {
 	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
 	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
@@ -56,20 +45,7 @@ static enum mode mode_of(const struct record *record)
 	}
 }
 
-static enum mode mode_of_context(__u64 context)
-{
-	if (context == (__u64)PERF_CONTEXT_KERNEL)
-		return MODE_KERNEL;
-	return context == (__u64)PERF_CONTEXT_USER ? MODE_USER : MODE_FOREIGN;
-}
-
-/* Where addresses are looked up. @process is NULL for the kernel, or if it is unknown. */
-struct space {
-	const struct ranges *mappings;
-	const struct process *process;
-};
-
-static struct space space_of(struct machine *machine, __u32 pid, enum mode mode)
+struct space machine_space(struct machine *machine, __u32 pid, enum mode mode)
 {
 	static const struct ranges nothing;
 	const struct process *process;
@@ -103,14 +79,15 @@ static void replay_mmap(struct machine *machine, const struct record *record)
 	};
 	struct object *object;
 
-	if (mapping.end <= mapping.start || mode_of(record) == MODE_FOREIGN)
+	if (mapping.end <= mapping.start || record_mode(record) == MODE_FOREIGN ||
+	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	object = objects_get(&machine->objects, record);
 	object->name = machine_intern(machine, object->name);
 	mapping.owner = object;
 	if (object->key.kind == OBJECT_MODULE)
 		mapping.end = module_end(machine, &mapping);
-	if (mode_of(record) == MODE_KERNEL)
+	if (record_mode(record) == MODE_KERNEL)
 		ranges_add(&machine->kernel, mapping);
 	else
 		ranges_add(&tasks_process(&machine->tasks, record->pid)->mappings, mapping);
@@ -171,66 +148,21 @@ void machine_update(struct machine *machine, const struct record *record)
 	}
 }
 
-/*
- * A return address follows its call, and is in the next function if the call
- * was the last instruction. So a caller is looked up one byte earlier.
- */
-static struct frame resolve(struct machine *machine, const struct record *sample,
-			    struct space space, __u64 ip, bool caller)
+struct object *machine_object(struct machine *machine, __u32 pid, __u64 ip, __u64 *offset)
 {
-	struct frame frame = { ip, ip, unknown_name, unknown_name,
-			       space.mappings == &machine->kernel };
-	struct lookup lookup = { sample->raw, space.process, ip - caller, 0, caller };
-	const struct range *mapping = ranges_find(space.mappings, lookup.ip);
-	struct object *object;
-	const char *function;
+	struct space space = machine_space(machine, pid, MODE_USER);
+	const struct range *mapping = ranges_find(space.mappings, ip);
 
 	if (!mapping)
-		return frame;
-	object = mapping->owner;
-	lookup.offset = lookup.ip - mapping->start + mapping->offset;
-	function = object_resolve(&machine->objects, object, &lookup, &frame.address);
-	/* Each process lists its own generated code, but one function is still one row. */
-	if (function && object->key.kind == OBJECT_JIT)
-		function = machine_intern(machine, function);
-	frame.address += caller;
-	frame.function = function ?: unknown_name;
-	frame.object = object->name;
-	return frame;
-}
-
-struct frame machine_locate(struct machine *machine, const struct record *sample)
-{
-	return resolve(machine, sample, space_of(machine, sample->pid, mode_of(sample)),
-		       sample->sample.ip, false);
-}
-
-size_t machine_unwind(struct machine *machine, const struct record *sample)
-{
-	struct space space = space_of(machine, sample->pid, mode_of(sample));
-	size_t depth = 0, context_start = 0;
-
-	machine->stack = machine->stack ?: xcalloc(STACK_MAX, sizeof(*machine->stack));
-	for (size_t i = 0; i < sample->sample.nr_chain; i++) {
-		__u64 ip = sample->sample.chain[i];
-
-		if (ip >= (__u64)PERF_CONTEXT_MAX) {
-			space = space_of(machine, sample->pid, mode_of_context(ip));
-			context_start = depth;
-		} else if (ip) {
-			bool caller = depth > context_start;
-
-			machine->stack[depth++] = resolve(machine, sample, space, ip, caller);
-		}
-	}
-	if (!depth)
-		machine->stack[depth++] = machine_locate(machine, sample);
-	return depth;
+		return NULL;
+	*offset = ip - mapping->start + mapping->offset;
+	return mapping->owner;
 }
 
 size_t machine_read_code(struct machine *machine, __u32 pid, __u64 ip, void *to, size_t size)
 {
-	const struct range *mapping = ranges_find(space_of(machine, pid, MODE_USER).mappings, ip);
+	struct space space = machine_space(machine, pid, MODE_USER);
+	const struct range *mapping = ranges_find(space.mappings, ip);
 	struct cursor file;
 
 	if (!mapping)
@@ -249,5 +181,7 @@ void machine_free(struct machine *machine)
 	tdestroy(machine->strings, free);
 	objects_free(&machine->objects);
 	ranges_clear(&machine->kernel);
+	machine_free_places(machine);
 	free(machine->stack);
+	free(machine->chain);
 }

@@ -27,6 +27,17 @@ char *note_text(const struct note *note)
 	return text;
 }
 
+void notes_tell(struct note *notes, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		char *text = note_text(&notes[i]);
+
+		warning("%s", text);
+		free(text);
+	}
+	free(notes);
+}
+
 struct json_object *note_json(const struct note *note)
 {
 	struct json_object *object = must(json_object_new_object());

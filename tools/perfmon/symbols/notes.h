@@ -30,6 +30,8 @@ struct note {
 void note_hit(struct note *note, const void *sample);
 /* A message, whose first line stands alone. Free it. */
 char *note_text(const struct note *note);
+/* Warns of each, and frees the array. */
+void notes_tell(struct note *notes, size_t nr);
 struct json_object *note_json(const struct note *note);
 
 #endif /* PFM_SYMBOLS_NOTES_H */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps one object for each thing that the recording maps, and looks addresses up in it. */
+/* Keeps one object for each thing that the recording maps. */
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "array.h"
+#include "jit_lists.h"
 #include "sources.h"
 #include "util.h"
 
@@ -11,17 +14,12 @@
 
 static char *(*const loaders[])(struct objects *objects, struct object *object) = {
 	[OBJECT_FILE] = load_file,
-	[OBJECT_VDSO] = load_vdso,
+	[OBJECT_VDSO] = load_file,
 	[OBJECT_JIT] = load_jit_map,
 	[OBJECT_KERNEL] = load_kernel,
 	[OBJECT_MODULE] = load_module,
 	[OBJECT_OTHER] = NULL,
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
 
 /* Keys are zeroed with memset(), so their padding is equal too. */
 static int object_compare(const void *a, const void *b)
@@ -68,6 +66,19 @@ void objects_update(struct objects *objects, const struct record *record)
 		objects->origin.kernel = record->build_id;
 }
 
+/* What Linux calls memory that has no file of the program's choosing behind it. */
+static bool is_anonymous(const char *path)
+{
+	static const char *const starts[] = {
+		"//anon", "[anon", "[heap]", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (starts_with(path, starts[i]))
+			return true;
+	return false;
+}
+
 static enum object_kind kind_of(const struct record *mmap)
 {
 	const char *path = mmap->mmap.path;
@@ -76,7 +87,8 @@ static enum object_kind kind_of(const struct record *mmap)
 		return starts_with(path, DATA_KERNEL_NAME) ? OBJECT_KERNEL : OBJECT_MODULE;
 	if (!strcmp(path, "[vdso]"))
 		return OBJECT_VDSO;
-	if (starts_with(path, "//anon") || data_is_memfd(path))
+	/* A program or a library can be run from a memfd too. */
+	if (is_anonymous(path) || (data_is_memfd(path) && !mmap->mmap.build_id_size))
 		return OBJECT_JIT;
 	return *path == '/' ? OBJECT_FILE : OBJECT_OTHER;
 }
@@ -109,6 +121,11 @@ struct object *objects_get(struct objects *objects, const struct record *mmap)
 	key->kind = kind_of(mmap);
 	if (key->kind == OBJECT_JIT)
 		return objects_get_jit(objects, mmap->pid);
+	if (is_jit_dump(mmap->mmap.path)) {
+		object = objects_get_jit(objects, mmap->pid);
+		free(object->dump);
+		object->dump = xstrdup(mmap->mmap.path);
+	}
 	wanted.path = xstrdup(mmap->mmap.path);
 	key->build_id.size = mmap->mmap.build_id_size;
 	if (key->build_id.size)
@@ -128,6 +145,9 @@ struct object *objects_get(struct objects *objects, const struct record *mmap)
 		key->size = mmap->mmap.size;
 	}
 	object = find_or_add(objects, &wanted);
+	if (key->kind == OBJECT_FILE)
+		object->may_be_generated |= mmap->mmap.prot & PROT_WRITE ||
+					    mmap->mmap.flags & MAP_SHARED;
 	free(wanted.path);
 
 	if (key->kind == OBJECT_KERNEL) {
@@ -138,12 +158,20 @@ struct object *objects_get(struct objects *objects, const struct record *mmap)
 	return object;
 }
 
-char *object_local_path(const struct objects *objects, const struct object *object)
+char *objects_local_path(const struct objects *objects, const char *path)
 {
-	return xasprintf("%s%s", objects->symfs ?: "", object->path);
+	return xasprintf("%s%s", objects->search.symfs ?: "", path);
 }
 
-bool object_load(struct objects *objects, struct object *object, const void *sample)
+struct image *object_image(struct objects *objects, struct object *object)
+{
+	if (!object->image_sought && object_is_elf(object))
+		object->notes[NOTE_REFUSED].reason = open_image(objects, object);
+	object->image_sought = true;
+	return object->image;
+}
+
+struct symtab *object_symbols(struct objects *objects, struct object *object)
 {
 	char *refusal = NULL;
 
@@ -152,46 +180,47 @@ bool object_load(struct objects *objects, struct object *object, const void *sam
 	object->loaded = true;
 	if (refusal)
 		object->notes[NOTE_REFUSED].reason = refusal;
-	if (!object->symtab)
-		note_hit(&object->notes[NOTE_REFUSED], sample);
 	return object->symtab;
 }
 
-static bool is_elf(const struct object *object)
+bool object_load(struct objects *objects, struct object *object, const void *sample)
 {
-	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
-}
-
-const char *object_resolve(struct objects *objects, struct object *object,
-			   const struct lookup *lookup, __u64 *address)
-{
-	const struct symbol *symbol;
-
-	*address = is_elf(object) ? lookup->offset : lookup->ip;
-	if (object->key.kind == OBJECT_JIT)
-		return resolve_generated(objects, object->key.pid, lookup);
-	if (!object_load(objects, object, lookup->sample))
-		return NULL;
-	*address = symtab_address(object->symtab, *address) + object->relocation;
-	symbol = symtab_find(object->symtab, *address);
-	/* Nearly every stack starts in a stripped C library, which is not worth a warning. */
-	if (symbol || !lookup->caller)
-		note_hit(&object->notes[symbol ? NOTE_UNSURE : NOTE_STRIPPED], lookup->sample);
-	return symbol ? symbol->name : NULL;
+	if (!object_symbols(objects, object))
+		note_hit(&object->notes[NOTE_REFUSED], sample);
+	return object->symtab;
 }
 
 struct cursor object_code(struct objects *objects, struct object *object)
 {
 	struct cursor file = { .at = "" };
+	GElf_Ehdr header;
 
-	if (!is_elf(object) || !object_load(objects, object, NULL))
+	if (!object_is_elf(object) || !object_load(objects, object, NULL))
 		return file;
-	if (!object->code_sought)
-		object->code = open_code(objects, object);
-	object->code_sought = true;
-	if (object->code)
-		file.at = elf_rawfile(object->code, &file.left) ?: "";
+	/* Only arm64 has trace. */
+	if (!object->code_may_differ && gelf_getehdr(object->image->elf, &header) &&
+	    (header.e_machine == EM_AARCH64 || header.e_machine == EM_ARM))
+		file.at = elf_rawfile(object->image->elf, &file.left) ?: "";
 	return file;
+}
+
+struct visitor {
+	void (*visit)(struct object *object, void *arg);
+	void *arg;
+};
+
+static void visit_node(const void *node, VISIT visit, void *arg)
+{
+	const struct visitor *visitor = arg;
+
+	if (visit == postorder || visit == leaf)
+		visitor->visit(*(struct object *const *)node, visitor->arg);
+}
+
+void objects_each(const struct objects *objects, void (*visit)(struct object *object, void *arg),
+		  void *arg)
+{
+	twalk_r(objects->tree, visit_node, &(struct visitor){ visit, arg });
 }
 
 struct note_list {
@@ -199,13 +228,10 @@ struct note_list {
 	size_t nr;
 };
 
-static void list_notes(const void *node, VISIT visit, void *arg)
+static void list_notes(struct object *object, void *arg)
 {
-	const struct object *object = *(struct object *const *)node;
 	struct note_list *list = arg;
 
-	if (visit != postorder && visit != leaf)
-		return;
 	for (enum note_kind kind = 0; kind < NR_NOTE_KINDS; kind++) {
 		struct note note = object->notes[kind];
 
@@ -222,7 +248,7 @@ struct note *objects_notes(const struct objects *objects, size_t *nr)
 {
 	struct note_list list = {};
 
-	twalk_r(objects->tree, list_notes, &list);
+	objects_each(objects, list_notes, &list);
 	*nr = list.nr;
 	return list.notes;
 }
@@ -234,14 +260,16 @@ static void object_free(void *item)
 	for (enum note_kind kind = 0; kind < NR_NOTE_KINDS; kind++)
 		free(object->notes[kind].reason);
 	symtab_free(&object->own);
-	elf_end(object->code);
+	if (object->pinned)
+		close(object->fd);
+	free(object->dump);
 	free(object->path);
 	free(object);
 }
 
 void objects_free(struct objects *objects)
 {
+	free_images(objects);
 	tdestroy(objects->tree, object_free);
-	free_file_symbols(objects);
 	origin_free(&objects->origin);
 }

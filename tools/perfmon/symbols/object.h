@@ -7,9 +7,9 @@
 #ifndef PFM_SYMBOLS_OBJECT_H
 #define PFM_SYMBOLS_OBJECT_H
 
+#include "image.h"
 #include "notes.h"
 #include "origin.h"
-#include "symtab.h"
 #include "tasks.h"
 
 enum object_kind {
@@ -49,21 +49,35 @@ struct object {
 	/* Where @symtab points, unless the objects of one file share theirs. */
 	struct symtab own;
 	__u64 relocation;
-	/* Its file, once code has been asked for; NULL if that is not the recorded build. */
-	bool code_sought;
-	Elf *code;
+	/* Its file, once that has been asked for; NULL if it cannot be had as recorded. */
+	bool image_sought;
+	struct image *image;
+	/* That has the recorded symbols, but perhaps not the recorded instructions. */
+	bool code_may_differ;
+	/* Some mapping of it was writable or shared, so a compiler may have put code there. */
+	bool may_be_generated;
+	/* For generated code: the path of the process's jitdump, or NULL. */
+	char *dump;
+	/* For a recorder: it holds the file open, and a sample has fallen in it. */
+	bool pinned;
+	int fd;
+	bool sampled;
 	struct note notes[NR_NOTE_KINDS];
 };
 
 struct objects {
-	/* A folder that stands in for the root, and a copy of kallsyms. Either may be NULL. */
-	const char *symfs;
+	struct search search;
+	/* A copy of /proc/kallsyms, or NULL. */
 	const char *kallsyms;
+	/* The recording, until its generated code has been read. */
+	struct reader *unscanned;
+	/* There is no file yet: generated code is told of as it comes. */
+	bool live;
 	struct origin origin;
 
 	/* The rest is private. */
 	void *tree;
-	void *file_symbols;
+	void *images;
 	const struct object *kernel;
 	struct data_file_stamp last_stamp;
 };
@@ -75,20 +89,27 @@ struct lookup {
 	/* NULL in the kernel. */
 	const struct process *process;
 	__u64 ip;
-	/* Where that is in the object's file. */
-	__u64 offset;
-	bool caller;
+	__u64 time;
 };
+
+static inline bool object_is_elf(const struct object *object)
+{
+	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+}
 
 /* Takes every record, for those that identify objects. */
 void objects_update(struct objects *objects, const struct record *record);
 /* The object that an mmap record names. */
 struct object *objects_get(struct objects *objects, const struct record *mmap);
-/* Names a function, or returns NULL. Sets @address to where the object's symbols place it. */
-const char *object_resolve(struct objects *objects, struct object *object,
-			   const struct lookup *lookup, __u64 *address);
+/* Takes a DATA_RECORD_GENERATED. */
+int objects_add_generated(const struct record *record, void *objects);
+/* The file of a program, a library or the vDSO, or NULL. */
+struct image *object_image(struct objects *objects, struct object *object);
 /* The bytes of the object's file. There are none if it cannot be had as recorded. */
 struct cursor object_code(struct objects *objects, struct object *object);
+/* Calls @visit for each object. */
+void objects_each(const struct objects *objects, void (*visit)(struct object *object, void *arg),
+		  void *arg);
 /* Lists why functions went unnamed or are in doubt. Free the array. */
 struct note *objects_notes(const struct objects *objects, size_t *nr);
 void objects_free(struct objects *objects);

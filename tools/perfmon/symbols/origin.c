@@ -38,10 +38,12 @@ static void add_build_id(struct origin *origin, const struct listed_build_id *li
 
 void origin_read(struct origin *origin, const struct reader *reader, __u64 written)
 {
+	const struct perf_event_attr *attr = &reader->events.events->attr;
 	struct cursor list = reader->build_ids;
 	struct listed_build_id listed;
 
 	*origin = (struct origin){ .machine = reader->machine, .written = written };
+	origin->monotonic = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	while (take_build_id(&list, &listed)) {
 		if (is_kernel(&listed))
 			origin->kernel = listed.id;
@@ -57,6 +59,17 @@ struct build_id origin_build_id(const struct origin *origin, const char *path)
 	struct listed_build_id **found = tfind(&key, &origin->build_ids, path_compare);
 
 	return found ? (*found)->id : (struct build_id){};
+}
+
+const char *origin_arch(const struct origin *origin)
+{
+	static struct utsname here;
+
+	if (*origin->machine.arch)
+		return origin->machine.arch;
+	if (!*here.machine)
+		uname(&here);
+	return here.machine;
 }
 
 static bool runs_same_build(const struct origin *origin)

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A table of functions by address. */
+#include <stdint.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "array.h"
+#include "demangle.h"
 #include "symtab.h"
 #include "util.h"
-
-/* From the C++ runtime, whose header is not C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 void symtab_add(struct symtab *table, struct symbol symbol, const char *name)
 {
@@ -51,6 +50,7 @@ void symtab_sort(struct symtab *table)
 		*last = *symbol;
 	}
 	table->nr = kept;
+	table->sorted = true;
 }
 
 static bool reuses_addresses(const struct symtab *table, const struct symbol *symbol)
@@ -58,7 +58,7 @@ static bool reuses_addresses(const struct symtab *table, const struct symbol *sy
 	const struct range *range = ranges_from(&table->overlay, symbol->start);
 
 	while (range && range->start < symbol->end) {
-		const struct symbol *earlier = range->owner;
+		const struct symbol *earlier = &table->symbols[(uintptr_t)range->owner];
 
 		if (earlier->reuses || strcmp(earlier->name, symbol->name))
 			return true;
@@ -67,14 +67,15 @@ static bool reuses_addresses(const struct symtab *table, const struct symbol *sy
 	return false;
 }
 
-void symtab_overlay(struct symtab *table)
+void symtab_overlay(struct symtab *table, __u64 time)
 {
-	for (size_t i = 0; i < table->nr; i++) {
-		struct symbol *symbol = &table->symbols[i];
-		struct range range = { symbol->start, symbol->end, 0, symbol };
+	while (table->nr_overlaid < table->nr && table->symbols[table->nr_overlaid].time <= time) {
+		struct symbol *symbol = &table->symbols[table->nr_overlaid];
+		struct range range = { symbol->start, symbol->end, 0, (void *)table->nr_overlaid };
 
 		symbol->reuses = reuses_addresses(table, symbol);
 		ranges_add(&table->overlay, range);
+		table->nr_overlaid++;
 	}
 }
 
@@ -97,14 +98,12 @@ static int address_compare(const void *key, const void *item)
 	return *address < symbol->start ? -1 : *address >= symbol->end;
 }
 
-static void demangle(struct symbol *symbol)
+static void demangle_symbol(struct symbol *symbol)
 {
-	char *plain = NULL;
+	char *plain = demangle(symbol->name);
 
-	/* Without this prefix, "f" would be taken for the type float. */
-	if (!strncmp(symbol->name, "_Z", 2))
-		plain = __cxa_demangle(symbol->name, NULL, NULL, NULL);
 	if (plain) {
+		symbol->brief = demangle_briefly(symbol->name);
 		free(symbol->name);
 		symbol->name = plain;
 	}
@@ -114,20 +113,22 @@ static void demangle(struct symbol *symbol)
 const struct symbol *symtab_find(struct symtab *table, __u64 address)
 {
 	const struct range *range = ranges_find(&table->overlay, address);
-	struct symbol *symbol = range ? range->owner : NULL;
+	struct symbol *symbol = range ? &table->symbols[(uintptr_t)range->owner] : NULL;
 
-	if (table->nr && !table->overlay.root)
+	if (table->nr && table->sorted)
 		symbol = bsearch(&address, table->symbols, table->nr, sizeof(*symbol),
 				 address_compare);
 	if (symbol && !symbol->demangled)
-		demangle(symbol);
+		demangle_symbol(symbol);
 	return symbol;
 }
 
 void symtab_free(struct symtab *table)
 {
-	for (size_t i = 0; i < table->nr; i++)
+	for (size_t i = 0; i < table->nr; i++) {
 		free(table->symbols[i].name);
+		free(table->symbols[i].brief);
+	}
 	free(table->symbols);
 	free(table->segments);
 	ranges_clear(&table->overlay);

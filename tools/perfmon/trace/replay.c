@@ -79,6 +79,11 @@ static struct frame locate(const struct chunk *chunk, __u64 ip)
 	return machine_locate(&chunk->replay->input->machine, &sample);
 }
 
+static bool is_wanted(const struct chunk *chunk, const struct frame *frame)
+{
+	return filter_frame(&chunk->replay->input->filter, frame);
+}
+
 static bool decode_spe(const struct chunk *chunk, const void *bytes, size_t size)
 {
 	struct spe_samples samples = {};
@@ -89,6 +94,8 @@ static bool decode_spe(const struct chunk *chunk, const void *bytes, size_t size
 		struct trace_row row = { .weight = 1, .latency = sample->latency };
 
 		row.from = locate(chunk, sample->pc);
+		if (!is_wanted(chunk, &row.from))
+			continue;
 		add_row(chunk, TRACE_INSTRUCTIONS, row);
 		row.from = (struct frame){ .address = sample->virt };
 		row.pid = chunk->record->pid;
@@ -113,7 +120,8 @@ static void add_range(struct etm_listener *listener, __u64 start, __u64 end, uns
 	struct trace_row row = { .from = locate(chunk, start), .weight = nr };
 
 	row.to.address = row.from.address + end - start;
-	add_row(chunk, TRACE_RANGES, row);
+	if (is_wanted(chunk, &row.from))
+		add_row(chunk, TRACE_RANGES, row);
 }
 
 static void add_branch(struct etm_listener *listener, __u64 from, __u64 to)
@@ -122,7 +130,8 @@ static void add_branch(struct etm_listener *listener, __u64 from, __u64 to)
 	struct trace_row row = { .from = locate(chunk, from), .weight = 1 };
 
 	row.to = locate(chunk, to);
-	add_row(chunk, TRACE_BRANCHES, row);
+	if (is_wanted(chunk, &row.from))
+		add_row(chunk, TRACE_BRANCHES, row);
 }
 
 static struct etm_cpu *find_cpu(const struct trace_replay *replay, __u32 number)
@@ -133,15 +142,15 @@ static struct etm_cpu *find_cpu(const struct trace_replay *replay, __u32 number)
 	return NULL;
 }
 
-/* perf's own recordings of a thread do not say, and it assumes the first. */
-static const struct etm_cpu *cpu_of_chunk(const struct trace_replay *replay,
-					  const struct record *record)
+/* perf's own recordings of a thread do not say. */
+static bool chunk_has_cpu(const struct record *record, __u32 *cpu)
 {
 	const struct aux_record *aux = (const void *)record->raw;
 
-	if (record->cpu == PERFMON_NO_CPU && aux->header.size == sizeof(*aux))
-		return find_cpu(replay, aux->trailer.reserved);
-	return replay->cpus;
+	if (record->cpu != PERFMON_NO_CPU || aux->header.size != sizeof(*aux))
+		return false;
+	*cpu = aux->trailer.reserved;
+	return true;
 }
 
 static const void *find_bytes(const struct trace_replay *replay, __u32 tid, __u64 offset,
@@ -162,10 +171,13 @@ static void add_chunk(struct trace_replay *replay, const struct record *record)
 {
 	struct chunk chunk = { { read_code, add_range, add_branch, 0 }, replay, record };
 	__u64 offset = record->aux.offset, size = record->aux.size, flags = record->aux.flags;
-	const struct etm_cpu *cpu = cpu_of_chunk(replay, record);
+	struct record placed = *record;
+	/* Like perf, assume the first if the chunk does not say. */
+	const struct etm_cpu *cpu = chunk_has_cpu(record, &placed.cpu) ?
+				    find_cpu(replay, placed.cpu) : replay->cpus;
 	const void *bytes;
 
-	if (!size)
+	if (!size || !filter_record(&replay->input->filter, &replay->input->machine, &placed))
 		return;
 	bytes = find_bytes(replay, record->tid, offset, size);
 	if (bytes && replay->kind == TRACE_SPE)
@@ -208,7 +220,8 @@ static void read_info(struct trace_replay *replay, const struct record *record)
 	replay->kind = take_u32(&body);
 	take_u32(&body);
 	if (replay->kind != TRACE_SPE && replay->kind != TRACE_ETM)
-		return;
+		return input_add_gap(replay->input, "pfm does not decode this kind of trace, %s",
+				     "such as Intel PT; perf report does");
 	type = replay->kind == TRACE_SPE ? take_u64(&body) : read_etm_info(replay, &body);
 	for (size_t i = 0; i < events->nr; i++)
 		if (events->events[i].attr.type == type)

@@ -21,6 +21,8 @@ static void check_inside(const struct perfmon_record *record, const void *start,
 static void check_pointers(const struct perfmon_record *record)
 {
 	check_inside(record, record->sample.chain, record->sample.nr_chain, sizeof(__u64));
+	check_inside(record, record->sample.regs, !!record->sample.regs, sizeof(__u64));
+	check_inside(record, record->sample.stack, record->sample.stack_size, 1);
 	check_inside(record, record->counts.values, record->counts.nr,
 		     sizeof(*record->counts.values));
 	switch (record->type) {
@@ -53,6 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	layout.sample_type = given[0];
 	layout.read_format = given[1];
 	layout.flags = given[2] & PERFMON_LAYOUT_NO_SAMPLE_ID;
+	layout.user_regs = given[2] >> 1;
 
 	length = perfmon_record_decode(&layout, bytes + sizeof(given), size - sizeof(given),
 				       &record);

@@ -19,6 +19,10 @@ SAMPLES = (100_000, 1_000_000)
 RUNS = 3
 # Ten times the samples may cost this many times as much.
 GROWTH = 11
+# And this many KiB more, as the kernel can map a file in steps of that size.
+MEMORY_GROWTH = 2048
+# Of perf's time, with call stacks and without.
+TIME_LIMITS = {True: 0.25, False: 1}
 CPUS, PER_TURN, STACKS, DEPTH = 4, 1000, 5000, 8
 PID, BASE = 1000, 0x5555_0000_0000
 
@@ -66,10 +70,11 @@ def main() -> int:
     faults = []
     for chains in False, True:
         (few, _), (many, perf) = (_compare(samples, chains) for samples in SAMPLES)
-        if many.seconds > perf.seconds or many.kib > perf.kib:
-            faults.append("pfm report costs more than perf report")
-        if many.seconds > GROWTH * few.seconds or many.kib > GROWTH * few.kib:
-            faults.append(f"ten times the samples cost over {GROWTH} times as much")
+        print(f"{'':9}  {'':10}  {many.seconds / perf.seconds:8.2f} of perf's time")
+        if many.seconds > TIME_LIMITS[chains] * perf.seconds or many.kib > perf.kib:
+            faults.append(f"pfm report takes more than {TIME_LIMITS[chains]} of perf's time, or more memory")
+        if many.seconds > GROWTH * few.seconds or many.kib > few.kib + MEMORY_GROWTH:
+            faults.append(f"ten times the samples take over {GROWTH} times as long, or more memory")
     if faults:
         raise Failure("; ".join(faults))
     return 0

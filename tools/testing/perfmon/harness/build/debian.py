@@ -3,13 +3,14 @@
 
 import functools
 import os
+import re
 import tempfile
 import time
 from pathlib import Path
 from typing import Sequence
 
 from .. import cache
-from ..shell import run
+from ..shell import Failure, run
 
 INDEX_SECONDS = 6 * 3600
 
@@ -76,6 +77,15 @@ def _private_apt(arch: str) -> list[str]:
 def query(arch: str, *arguments: str) -> str:
     """What apt-cache says of the packages of an architecture."""
     return run(["apt-cache", *_private_apt(arch), *arguments])
+
+
+def with_dependencies(arch: str, packages: Sequence[str]) -> list[str]:
+    """All that apt would install for these packages on an empty system."""
+    plan = run(["apt-get", *_private_apt(arch), "--simulate", "--no-install-recommends", "install",
+                "--", *packages], check=False)
+    if errors := re.findall(r"^E: (.*)", plan, re.M):
+        raise Failure(f"Debian's packages for {arch}: {errors[0]}")
+    return re.findall(r"^Inst (\S+)", plan, re.M)
 
 
 def unpack(arch: str, packages: Sequence[str], into: Path) -> None:

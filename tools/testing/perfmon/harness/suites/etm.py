@@ -53,8 +53,9 @@ def a_container_is_told_and_goes_without_ids(ran: Ran) -> None:
 
 
 @case(PFM, f"cp /work/work .; pfm record -q -e etm/range={RANGE}/ ./{BRANCHES} >log; "
-      f"cp /usr/bin/pfm work; {REPORT}")
+      f"cp /usr/bin/pfm work; HOME=$PWD {REPORT}")
 def a_changed_program_is_not_decoded(ran: Ran) -> None:
+    """With another home, the copy that pfm record has kept is not found."""
     assert not tracing.rows(ran, "ranges") and "cannot be read" in ran.err
 
 

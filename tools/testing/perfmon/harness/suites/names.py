@@ -55,7 +55,8 @@ def _address(file: Path, function: str = "hot_stuff") -> int:
 
 def _names(host: Host, *options: str | Path) -> dict[str, int]:
     rows = host.json("report", "--json", "-s", "symbol", *options)["rows"]
-    return {row["symbol"]: row["samples"] for row in rows}
+    return {name: sum(row["samples"] for row in rows if row["symbol"] == name)
+            for name in {row["symbol"] for row in rows}}
 
 
 def _assert_unnamed(host: Host, why: str, *options: str | Path) -> None:
@@ -227,7 +228,7 @@ def _top(ran: Ran, dso: str) -> list[str]:
             for n in range(ran.out.count('"rows"'))]
 
 
-@case(GUEST, f"cp /work/hot p; {COUNT} ./p 5000000; {JSON}; sleep 0.1; cp /work/cold p; {JSON}; "
+@case(GUEST, f"cp /work/hot p; {COUNT} -N ./p 5000000; {JSON}; sleep 0.1; cp /work/cold p; {JSON}; "
       f"touch perf.data; {JSON}; {JSON} --symfs /; rm p; cp /work/cold p; {JSON}; "
       f"mkdir -p old$PWD; cp /work/hot old$PWD/p; {JSON} --symfs old; rm p; cp /work/hot p; {JSON}")
 def a_program_with_no_build_ID_is_known_by_its_content(ran: Ran) -> None:
@@ -235,7 +236,7 @@ def a_program_with_no_build_ID_is_known_by_its_content(ran: Ran) -> None:
     assert ran.err.count("/p: it has changed since the recording") == 4
 
 
-@case(GUEST, f"{COUNT} sh -c 'cp /work/hot p; ./p 6000000; sleep 0.1; cp /work/cold p; sleep 0.1; "
+@case(GUEST, f"{COUNT} -N sh -c 'cp /work/hot p; ./p 6000000; sleep 0.1; cp /work/cold p; sleep 0.1; "
       f"./p 2000000'; {JSON}")
 def a_program_that_is_rewritten_during_the_recording_names_only_its_own_run(ran: Ran) -> None:
     samples = column(ran, "symbol", "samples")
@@ -244,17 +245,17 @@ def a_program_that_is_rewritten_during_the_recording_names_only_its_own_run(ran:
 
 @case(GUEST, "mkdir -p jail$PWD; cp /work/hot jail$PWD/p; cp /work/cold p; for run in "
       "'kill -STOP $PPID; chroot jail $PWD/p 5000000; kill -CONT $PPID' 'chroot jail $PWD/p 120000000'; "
-      f'do {CLOCK}:u -F 1000 -m 4 sh -c "$run"; {JSON}; {JSON} --symfs jail; done')
+      f'do {CLOCK}:u -N -F 1000 sh -c "$run"; {JSON}; {JSON} --symfs jail; done')
 def a_program_in_a_chroot_is_not_named_from_the_file_outside(ran: Ran) -> None:
     """pfm record is stopped during the first run, and so sees its mapping only after it exits.
 
-    The second run fills the ring, which wakes pfm record while the program is still there.
+    In the second run, the mapping wakes pfm record while the program is still there.
     """
     assert _top(ran, "p") == [UNKNOWN, "hot_stuff"] * 2
     assert re.search("/p: it is not the file that ran(?s:.*)/p: .*another file of that name ran", ran.err)
 
 
-@case(GUEST, f"cp /work/hot p; ./p 90000000000 & sleep 0.1; {CLOCK} -p $! sleep 0.05; kill $!; wait; "
+@case(GUEST, f"cp /work/hot p; ./p 90000000000 & sleep 0.1; {CLOCK} -N -p $! sleep 0.05; kill $!; wait; "
       f"{JSON}; cp /work/cold p; touch perf.data; {JSON}")
 def a_running_program_with_no_build_ID_is_known_too(ran: Ran) -> None:
     assert _top(ran, "p") == ["hot_stuff", UNKNOWN] and ran.err.count("/p: ") == 1
@@ -266,7 +267,7 @@ def perf_reads_a_recording_of_a_program_with_no_build_ID(ran: Ran) -> None:
     assert samples >= 50 and re.search(rf"% +{samples} +hot\b", record.through_perf(ran, "-n", "--sort", "dso"))
 
 
-@case(TRACE, f"cp /work/hot p; for unit in spe/interval=1024/ etm//; do pfm record -q -e $unit ./p 200000; "
+@case(TRACE, f"cp /work/hot p; for unit in spe/interval=1024/ etm//; do pfm record -qN -e $unit ./p 200000; "
       f"{JSON}; sleep 0.1; cp /work/cold p; {JSON}; cp /work/hot p; done")
 def trace_is_not_named_or_decoded_from_a_replaced_program(ran: Ran) -> None:
     names = [{row["symbol"] for row in report(ran, n)["rows"]} & {"hot_stuff", "never_ran"} for n in range(4)]
@@ -448,8 +449,8 @@ def a_child_that_compiles_into_inherited_memory_has_its_own_names(ran: Ran) -> N
 
 @case(GUEST, f"{COUNT} subject generated 5000000; h=$(hostname); hostname elsewhere; {JSON}; "
       f"{JSON} --symfs /; hostname $h")
-def a_map_on_another_machine_is_another_processes(ran: Ran) -> None:
-    assert _top(ran, "[anonymous]") == [UNKNOWN, "Script:run (a.js)"] and "another machine" in ran.err
+def a_map_that_is_in_the_recording_holds_on_another_machine(ran: Ran) -> None:
+    assert _top(ran, "[anonymous]") == ["Script:run (a.js)"] * 2 and "another machine" not in ran.err
 
 
 def _run_in_guest() -> list[Result]:

@@ -194,9 +194,9 @@ def libraries_and_cpp_names_resolve(ran: Ran) -> None:
 
 @case(ANY, f"{CLOCK}:u subject generated 20000000; {JSON}; map=$(echo /tmp/perf-*.map); "
       f"rm $map; mkfifo $map; timeout 5 {JSON}")
-def a_JITs_map_gives_names_and_a_FIFO_in_its_place_does_not_hang(ran: Ran) -> None:
+def a_JITs_map_gives_names_that_outlast_it(ran: Ran) -> None:
     assert [(top["dso"], top["symbol"]) for top in (report(ran, n)["rows"][0] for n in (0, 1))] == [
-        ("[anonymous]", "Script:run (a.js)"), ("[anonymous]", "[unknown]")]
+        ("[anonymous]", "Script:run (a.js)")] * 2
 
 
 @case(ANY, f"insmod /lib/modules/mark_tracer.ko; {CLOCK} sh -c 'echo empty 9000000 "
@@ -220,8 +220,8 @@ def kernel_symbols_resolve_even_if_it_has_moved(ran: Ran) -> None:
     assert report(ran, 0) == report(ran, 1)
 
 
-@case(ANY, f"cp /work/subject p; {CLOCK}:u ./p split 30000000; mkdir -p old$PWD; mv p old$PWD; "
-      f"{JSON}; cp /work/work p; {JSON}; {JSON} --symfs old")
+@case(ANY, f"export HOME=$PWD; cp /work/subject p; {CLOCK}:u -N ./p split 30000000; mkdir -p old$PWD; "
+      f"mv p old$PWD; {JSON}; cp /work/work p; {JSON}; {JSON} --symfs old")
 def a_missing_or_rebuilt_program_gives_no_wrong_names(ran: Ran) -> None:
     assert re.search(r"in /tmp/\d+/p: No such file(?s:.*)/p: it has changed since", ran.err)
     for index in 0, 1:
@@ -255,7 +255,9 @@ def regions_nest_and_count_page_faults(ran: Ran) -> None:
         ("outer", 0, 1, "exact"), ("once", 1, 1, "exact"), ("many", 1, 3, "exact"),
         ("touch", 1, 1, "exact")]
     assert found["touch"]["page-faults"] == 1000 and found["many"]["page-faults"] == 0
-    assert found["outer"]["time_ns"] > found["many"]["time_ns"] > 5 * found["once"]["time_ns"] > 0
+    assert found["outer"]["time_ns"] > found["many"]["time_ns"] + found["once"]["time_ns"]
+    # The recorder may take the CPU in any region, so only the threads' own times have a known ratio.
+    assert found["many"]["time_ns"] >= found["many"]["task-clock"] > 5 * found["once"]["task-clock"] > 0
     assert re.search(r"^  touch +1 +[\d.]+ ms .* 1,000  exact$", ran.out, re.M)
 
 
@@ -426,7 +428,7 @@ refused(ANY, "pfm record", 2, "nothing to monitor")
 refused(ANY, "pfm record -c 1000 -F 100 true", 2, "not both")
 refused(ANY, "pfm record -c 0 true", 2, "-c takes a whole number")
 refused(ANY, "pfm record -m -1 true", 2, "-m takes")
-refused(ANY, "pfm record --call-graph dwarf true", 2, "only 'fp'")
+refused(ANY, "pfm record --call-graph lbr true", 2, "'fp' or 'dwarf")
 refused(ANY, "pfm record -e page-faults true", 1, "counted but not sampled")
 refused(ANY, "pfm record --marker nothing true", 1, "no marker matches 'nothing'")
 refused(ANY, "pfm record -o no/such true", 1, "cannot create no/such: No such file")

@@ -27,11 +27,6 @@ def _cost(host: Host, *words: str) -> Cost:
     return perf_data.cost([host.program, *words, "-i", host.folder / "perf.data"])
 
 
-def _beyond_the_file(host: Host, cost: Cost) -> int:
-    """The recording is mapped, and so counts as resident although the kernel can drop it."""
-    return cost.kib - (host.folder / "perf.data").stat().st_size // 1024
-
-
 def _samples_by(cost: Cost, key: str) -> dict[str, int]:
     return {row[key]: row["samples"] for row in json.loads(cost.output)["rows"]}
 
@@ -57,13 +52,14 @@ def _forks(host: Host, number: int, exits: bool, own_mappings: int) -> Cost:
 
 @test(COSTS)
 def processes_that_have_exited_cost_no_memory(host: Host) -> None:
-    few, many = (_beyond_the_file(host, _forks(host, n, True, 2)) for n in (5000, 50_000))
-    assert many < few + 2 * MIB and many < 16 * MIB, (few, many)
+    """The kernel can map a file 2 MiB at a time, so both files are several times that."""
+    few, many = (_forks(host, n, True, 2).kib for n in (20_000, 100_000))
+    assert many < few + 4 * MIB and many < 24 * MIB, (few, many)
 
 
 @test(COSTS)
 def live_processes_share_what_they_have_inherited(host: Host) -> None:
-    kib = _beyond_the_file(host, _forks(host, 50_000, False, 0))
+    kib = _forks(host, 50_000, False, 0).kib
     assert kib < 32 * MIB, kib
 
 

@@ -45,6 +45,7 @@ chmod 755 /work; cp calls setuid-calls; chmod 4755 setuid-calls
 echo $(({seed} % 4 - 1)) >/proc/sys/kernel/perf_event_paranoid
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 mount -t debugfs none /sys/kernel/debug
+mkdir /sys/fs/cgroup/other
 unshare -pf --mount-proc ./calls {seed} {calls} {first_round} || exit
 """
 # It reports an object that is five seconds old, and that it has seen before.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, AUX, LOST_SAMPLES = 2, 3, 4, 7, 9, 10, 11, 13
+ATTR, COMPRESSED = 64, 81
 ENVELOPE, ROUND, AUXTRACE_INFO, AUXTRACE = 65, 68, 70, 71
 # Values and bits of a record's misc.
 KERNEL, USER, GUEST_KERNEL, GUEST_USER = 1, 2, 4, 5
@@ -121,6 +122,12 @@ class Recording:
         for feature, text in {HOSTNAME: host or here.nodename, OSRELEASE: release or here.release,
                               ARCH: here.machine}.items():
             self.features[feature] = struct.pack("<I", len(_padded(text))) + _padded(text)
+
+    def piped(self, packed: bytes = b"", piece: int = 100) -> bytes:
+        """As perf writes to a pipe. `packed` is the records as a zstd stream, to be sent in pieces."""
+        pieces = (_record(COMPRESSED, 0, packed[at:at + piece]) for at in range(0, len(packed), piece))
+        return (struct.pack("<8sQ", b"PERFILE2", 16) + _record(ATTR, 0, self.attr + struct.pack("<Q", 1)) +
+                (b"".join(pieces) or self.data))
 
     def write(self, path: Path) -> None:
         sections = [self.features[feature] for feature in sorted(self.features)]

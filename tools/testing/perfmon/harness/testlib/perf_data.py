@@ -30,8 +30,8 @@ def native_pfm(sanitized: bool = False) -> Path:
     name = "pfm-native" + "-sanitized" * sanitized
 
     def make(into: Path) -> None:
-        debian.install("make", "gcc", "libc6-dev", "libpfm4-dev", "libelf-dev",
-                       "libjson-c-dev", "libopencsd-dev")
+        debian.install("make", "gcc", "libc6-dev", "libpfm4-dev", "libdw-dev", "libiberty-dev",
+                       "libzstd-dev", "libseccomp-dev", "libjson-c-dev", "libopencsd-dev")
         objects = cache.workspace() / name
         with cache.locked(objects):
             run(["make", JOBS, "-C", REPO / "tools/perfmon", f"O={objects}", f"CFLAGS={flags}",

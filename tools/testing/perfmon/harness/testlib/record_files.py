@@ -18,7 +18,8 @@ FIXTURE = cache.TESTING / "record/version-1.data"
 SAMPLE, ENVELOPE, AUXTRACE = 9, 65, 71
 DATA_OFFSET, DATA_SIZE, FEATURES = 40, 48, 72
 VIEWS = (["report", "--children", "--json"], ["report", "--regions"], ["report", "--flamegraph"],
-         ["report", "--folded"], ["script"], ["script", "--trace-json"])
+         ["report", "--folded"], ["script"], ["script", "--trace-json"],
+         ["report", "--callers", "--time", "10%,90%"], ["script", "-F", "+symoff,+srcline", "--inline"])
 MUTANTS = 240
 
 Reader = Callable[..., Ran]
@@ -87,8 +88,8 @@ def _damaged(read: Reader, data: bytes) -> Iterator[Result]:
         ("cut in the header", data[:50], "truncated inside its header", -1),
         ("cut in the events", data[:150], "list of events is truncated", -1),
         ("big-endian", data[7::-1] + data[8:], "other byte order", -1),
-        ("a pipe's", _patched(data, 8, b"\x10"), "pipe format", -1),
-        ("compressed", _patched(data, FEATURES + 3, b"\x08"), "compressed", -1),
+        ("of perf stat", _patched(data, FEATURES + 2, b"\x08"), "perf stat record", -1),
+        ("of perf's threads", _patched(data, FEATURES + 3, b"\x01"), "--threads", -1),
         ("version 2", _patched(data, _field(data, DATA_OFFSET) + 16, b"\x02"), "later release", -1),
     ):
         ran = read(content, "report", "--json")
@@ -96,7 +97,7 @@ def _damaged(read: Reader, data: bytes) -> Iterator[Result]:
                     ran.status == 1 and re.search(message, ran.err) and _samples(ran) == left, repr(ran))
 
 
-def _mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS) -> Iterator[Result]:
+def mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS) -> Iterator[Result]:
     """Has pfm read damaged copies of a file.
 
     Output that is not UTF-8 raises an error here, and a sanitizer's finding gives status 99.
@@ -160,5 +161,5 @@ def run() -> list[Result]:
 
         fixture = FIXTURE.read_bytes()
         return [*_old(read, fixture), *_later(read, fixture), *_damaged(read, fixture),
-                *_mutated(read, fixture), *_misused(read, fixture),
-                *_mutated(read, _with_identities(path), "files with build IDs and stamps", MUTANTS // 2)]
+                *mutated(read, fixture), *_misused(read, fixture),
+                *mutated(read, _with_identities(path), "files with build IDs and stamps", MUTANTS // 2)]

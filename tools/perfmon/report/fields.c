@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The fields have perf script's names and layout, so that tools which read that can read this. */
+#include <stdlib.h>
+
+#include "fields.h"
+#include "util.h"
+
+#define FRAME_FIELDS	(FIELD_IP | FIELD_SYMBOL | FIELD_DSO | FIELD_OFFSET | FIELD_LINE)
+
+static unsigned int find_field(const char *name)
+{
+	unsigned int field = 1;
+
+	for (const char *known = FIELD_NAMES; *known; field <<= 1) {
+		size_t length = strcspn(known, ",");
+
+		if (strlen(name) == length && !strncasecmp(name, known, length))
+			return field;
+		known += length + !!known[length];
+	}
+	die_usage("'%s' is not a field; they are " FIELD_NAMES, name);
+}
+
+unsigned int parse_fields(const char *list, unsigned int fields)
+{
+	char *copy = xstrdup(list), *rest = copy, *name;
+	bool first = true;
+
+	for (; (name = strtok_r(rest, ", ", &rest)); first = false) {
+		if (*name == '-')
+			fields &= ~find_field(name + 1);
+		else if (*name == '+')
+			fields |= find_field(name + 1);
+		else
+			fields = (first ? 0 : fields) | find_field(name);
+	}
+	if (first || !fields)
+		die_usage("-F takes some of " FIELD_NAMES);
+	free(copy);
+	return fields;
+}
+
+/* Puts a space between each field and the next. */
+struct line {
+	FILE *out;
+	bool begun;
+};
+
+static FILE *next_field(struct line *line)
+{
+	if (line->begun)
+		fputc(' ', line->out);
+	line->begun = true;
+	return line->out;
+}
+
+static void print_text(FILE *out, const char *bytes, int width, const char *after)
+{
+	char *text = text_printable(bytes);
+
+	fprintf(out, "%-*s%s", width, text, after);
+	free(text);
+}
+
+bool print_origin(struct input *input, const struct record *record, unsigned int fields)
+{
+	bool kernel = record->pid == DATA_KERNEL_PID;
+	struct line line = { input->out, false };
+
+	if (fields & FIELD_COMM)
+		print_text(next_field(&line),
+			   kernel ? "kernel" : machine_comm(&input->machine, record->tid), 15, "");
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		fprintf(next_field(&line), "%5d/%-5d", record->pid, record->tid);
+	else if (fields & (FIELD_PID | FIELD_TID))
+		fprintf(next_field(&line), "%5d", fields & FIELD_PID ? record->pid : record->tid);
+	if (fields & FIELD_CPU && record->cpu != PERFMON_NO_CPU)
+		fprintf(next_field(&line), "[%03u]", record->cpu);
+	if (fields & FIELD_TIME)
+		fprintf(next_field(&line), "%llu.%09llu:", record->time / NSEC_PER_SEC,
+			record->time % NSEC_PER_SEC);
+	return line.begun;
+}
+
+static void print_frame(struct line *line, const struct frame *frame, unsigned int fields)
+{
+	if (fields & FIELD_IP)
+		fprintf(next_field(line), "%16llx", frame->ip);
+	if (fields & (FIELD_SYMBOL | FIELD_OFFSET))
+		print_text(next_field(line), frame->function, 0, "");
+	if (fields & FIELD_OFFSET && frame->function != unknown_name)
+		fprintf(line->out, "+0x%llx", frame->address - frame->start);
+	if (fields & FIELD_DSO) {
+		fputc('(', next_field(line));
+		print_text(line->out, frame->inlined ? "inlined" : frame->object, 0, ")");
+	}
+	if (fields & FIELD_LINE)
+		print_text(next_field(line), frame->line ?: "??:0", 0, "");
+}
+
+void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
+			 bool stacks)
+{
+	struct line line = { input->out, print_origin(input, sample, fields) };
+	struct machine *machine = &input->machine;
+	struct frame frame;
+	size_t depth;
+
+	if (fields & FIELD_PERIOD)
+		fprintf(next_field(&line), "%llu", sample->sample.period);
+	if (fields & FIELD_EVENT)
+		print_text(next_field(&line), sample->event->name, 0, ":");
+	if (!(fields & FRAME_FIELDS))
+		return;
+	if (!stacks || !sample->sample.nr_chain) {
+		frame = machine_locate(machine, sample);
+		return print_frame(&line, &frame, fields);
+	}
+	depth = machine_unwind(machine, sample);
+	for (size_t i = 0; i < depth; i++) {
+		fputs("\n\t", line.out);
+		line.begun = false;
+		print_frame(&line, &machine->stack[i], fields);
+	}
+	fputc('\n', line.out);
+}

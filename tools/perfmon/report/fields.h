@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fields of a line of pfm script. */
+#ifndef PFM_REPORT_FIELDS_H
+#define PFM_REPORT_FIELDS_H
+
+#include "input.h"
+
+#define FIELD_NAMES	"comm,pid,tid,cpu,time,period,event,ip,sym,dso,symoff,srcline"
+
+/* In the order of their names. */
+enum {
+	FIELD_COMM = 1 << 0,
+	FIELD_PID = 1 << 1,
+	FIELD_TID = 1 << 2,
+	FIELD_CPU = 1 << 3,
+	FIELD_TIME = 1 << 4,
+	FIELD_PERIOD = 1 << 5,
+	FIELD_EVENT = 1 << 6,
+	FIELD_IP = 1 << 7,
+	FIELD_SYMBOL = 1 << 8,
+	FIELD_DSO = 1 << 9,
+	FIELD_OFFSET = 1 << 10,
+	FIELD_LINE = 1 << 11,
+	FIELDS_DEFAULT = FIELD_OFFSET - 1,
+};
+
+/* Returns @fields as the argument of -F changes them. */
+unsigned int parse_fields(const char *list, unsigned int fields);
+/* Prints those up to the time. Returns whether there were any. */
+bool print_origin(struct input *input, const struct record *record, unsigned int fields);
+/* Prints all, without the end of the line. With @stacks, each frame has a line of its own. */
+void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
+			 bool stacks);
+
+#endif /* PFM_REPORT_FIELDS_H */
