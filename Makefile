@@ -3,7 +3,7 @@
 # Entry points. The work is done by tools/testing/perfmon/harness/.
 
 HARNESS := PYTHONPATH=$(CURDIR)/tools/testing/perfmon python3 -B -m harness
-TARGETS := run shell test lint bench bench-report fuzz coverage docs \
+TARGETS := run shell sdk test lint bench bench-report fuzz coverage docs \
 	   install uninstall series deb
 
 # These reach the harness verbatim: make expands nothing in them.

@@ -14,6 +14,7 @@ from .testlib import fuzz
 TARGETS = {
     "run": interactive.run,
     "shell": interactive.shell,
+    "sdk": interactive.sdk,
     "test": _select.main,
     "lint": lint.main,
     "bench": operations.main,

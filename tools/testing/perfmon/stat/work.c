@@ -184,9 +184,10 @@ static void run_pin_cycles(char **arg)
 }
 
 /* Runs a shell command on a terminal, and types Ctrl-C after some milliseconds. */
-static void run_ctrl_c(char **arg)
+/* Runs a command on a terminal, and after some time types a key. Returns the terminal. */
+static int type_later(char **arg, char key, int *status)
 {
-	int terminal, status;
+	int terminal;
 	pid_t pid = forkpty(&terminal, NULL, NULL, NULL);
 
 	if (pid < 0)
@@ -197,9 +198,27 @@ static void run_ctrl_c(char **arg)
 		_exit(127);
 	}
 	usleep(atoi(arg[0]) * 1000);
-	if (write(terminal, "\003", 1) != 1 || waitpid(pid, &status, 0) != pid)
-		err(1, "Ctrl-C");
+	if (write(terminal, &key, 1) != 1 || waitpid(pid, status, 0) != pid)
+		err(1, "the key");
+	return terminal;
+}
+
+static void run_ctrl_c(char **arg)
+{
+	int status;
+
+	type_later(arg, '\003', &status);
 	exit(WIFEXITED(status) ? WEXITSTATUS(status) : 255);
+}
+
+/* It prints what the terminal has shown. */
+static void run_q(char **arg)
+{
+	int status, terminal = type_later(arg, 'q', &status);
+	char byte;
+
+	while (read(terminal, &byte, 1) == 1)
+		putchar(byte);
 }
 
 static const struct {
@@ -219,6 +238,7 @@ static const struct {
 	{ "pin", 2, run_pin },			/* COUNTERS COMMAND */
 	{ "pin-cycles", 2, run_pin_cycles },	/* COUNTERS COMMAND */
 	{ "ctrl-c", 2, run_ctrl_c },		/* MILLISECONDS COMMAND */
+	{ "q", 2, run_q },			/* MILLISECONDS COMMAND */
 	{}
 };
 

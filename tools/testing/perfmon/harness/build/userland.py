@@ -4,6 +4,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import Sequence
 
 from .. import cache
 from ..cache import REPO
@@ -12,9 +13,10 @@ from . import debian, overlay
 from .arch import Arch
 
 RUNTIME = ("busybox", "libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", "zlib1g",
-           "libjson-c5", "libopencsd1")
+           "libjson-c5", "libopencsd1", "libdw1", "libbz2-1.0", "liblzma5", "libzstd1", "libseccomp2")
 DEVELOPMENT = ("libc6-dev", "linux-libc-dev", "libpfm4-dev", "libelf-dev", "zlib1g-dev",
-               "libjson-c-dev", "libopencsd-dev")
+               "libjson-c-dev", "libopencsd-dev", "libdw-dev", "liblzma-dev", "libzstd-dev",
+               "libseccomp-dev", "libiberty-dev")
 LIBRARY = REPO / "tools/lib/perfmon"
 # The library's decoder of ring records, which the selftests compile for themselves.
 DECODER = (LIBRARY / "record.c", LIBRARY / "sized.h")
@@ -32,6 +34,20 @@ def runtime(arch: Arch) -> Path:
             shutil.rmtree(unused)
 
     return cache.product(f"runtime-{arch.name}", RUNTIME, make)
+
+
+def package_archive(arch: Arch, packages: Sequence[str]) -> Path:
+    """An initramfs with Debian's packages and all that they need. None of their scripts is run."""
+    def make(into: Path) -> None:
+        debian.install("cpio")
+        root = into / "root"
+        debian.unpack(arch.native.debian, debian.with_dependencies(arch.native.debian, packages), root)
+        for unused in "doc", "man", "locale":
+            shutil.rmtree(root / "usr/share" / unused, ignore_errors=True)
+        run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >../archive"], cwd=root)
+        shutil.rmtree(root)
+
+    return cache.product(f"packages-{arch.name}", sorted(packages), make) / "archive"
 
 
 def sysroot(arch: Arch) -> Path:
@@ -117,6 +133,17 @@ def program(arch: Arch, name: str, sources: list[Path], *flags: str) -> Path:
     inputs: list[str | Path] = [headers(arch).parent.name, LIBRARY / "include",
                                 *sources, *flags]
     return cache.product(f"{name}-{arch.name}", inputs, make) / name
+
+
+def cxx_program(arch: Arch, name: str, source: Path) -> Path:
+    """A C++ program, built with -O2 and nothing else."""
+    def make(into: Path) -> None:
+        prefix = arch.native.prefix()
+        native = debian.host_architecture() == arch.native.debian
+        debian.install("g++" if native else f"g++-{arch.native.triplet.replace('_', '-')}")
+        run([f"{prefix}g++", "-O2", "-o", into / name, source])
+
+    return cache.product(f"{name}-{arch.name}", [source], make) / name
 
 
 def selftest_program(arch: Arch, name: str, source: Path) -> Path:

@@ -14,6 +14,8 @@ MAX = "max,pauth=off,sve=off"
 A57 = Guest("a57", PLAIN_ARM64, "cortex-a57")
 A57_STOCK = Guest("a57-stock", PLAIN_ARM64, "cortex-a57", stock_qemu=True)
 ARM_MAX = Guest("max", PLAIN_ARM64, MAX)
+# Return addresses are signed here, by an algorithm that is quick to emulate.
+PAC = Guest("pac", PLAIN_ARM64, "max,pauth-impdef=on,sve=off")
 # Without icount each CPU has a host thread, so races are real. But QEMU's Arm PMU then has no
 # instruction event.
 A57_SMP = Guest("a57-smp", PLAIN_ARM64, "cortex-a57", smp=2, icount=False)

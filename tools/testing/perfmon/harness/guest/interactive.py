@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make run and make shell."""
+"""make run, make shell and make sdk."""
 
 import dataclasses
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 from .. import cache, settings
 from ..build import userland
 from ..shell import Failure, say
+from ..testlib import perf_data
 from . import guests
 from .machine import Guest, Outcome
 
@@ -23,7 +25,8 @@ def _timeout(default: int) -> int:
 def _guest() -> Guest:
     setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", guests.DEFAULT)
     guest = settings.choice(setting, table, "arm64")
-    return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS))
+    return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS),
+                               packages=tuple(os.environ.get("PACKAGES", "").replace(",", " ").split()))
 
 
 def _files() -> dict[str, Path]:
@@ -56,7 +59,7 @@ def run() -> int:
     if not command:
         # The tour uses Debian's QEMU, so that a newcomer waits only for the kernel to build.
         stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
-        guest = dataclasses.replace(stock, smp=guest.smp)
+        guest = dataclasses.replace(stock, smp=guest.smp, packages=guest.packages)
         guest.prepare()
         files["tour.sh"] = DEMO / "tour.sh"
         files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"],
@@ -68,4 +71,22 @@ def run() -> int:
 def shell() -> int:
     guest, files = _guest(), _files()
     _finish(guest.run(None, files, timeout=_timeout(14400), echo=True))
+    return 0
+
+
+def sdk() -> int:
+    """A compiler for the guest that finds libperfmon, and a pfm that runs on this machine."""
+    arch = _guest().arch
+    folder = cache.REPO / "out/sdk"
+    root = folder / arch.name
+    shutil.rmtree(root, ignore_errors=True)
+    for part in userland.sysroot(arch), userland.tools(arch):
+        shutil.copytree(part, root, symlinks=True, dirs_exist_ok=True)
+    compiler = folder / f"{arch.name}-cc"
+    compiler.write_text(f'#!/bin/sh\nroot=$(dirname "$(readlink -f "$0")")/{arch.name}\n'
+                        f'exec {arch.native.prefix()}gcc --sysroot="$root" -L"$root/usr/lib" '
+                        '-isystem "$root/usr/include/perfmon/uapi" "$@"\n')
+    compiler.chmod(0o755)
+    shutil.copy(perf_data.native_pfm(), folder)
+    say(f"out/sdk/{compiler.name} compiles for the guest, and out/sdk/pfm reads its recordings here")
     return 0

@@ -64,6 +64,8 @@ class Guest:
     qemu_arguments: tuple[str, ...] = ()
     # A root folder with pfm, in place of this checkout's.
     tools: Path | None = None
+    # Debian's packages to add.
+    packages: tuple[str, ...] = ()
 
     @property
     def arch(self) -> Arch:
@@ -122,7 +124,10 @@ class Guest:
         (root / "work").mkdir()
         for name, source in files.items():
             run(["cp", "-rLT", source, root / "work" / name])
-        run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >../initrd"], cwd=root)
+        # Linux unpacks one archive after another, so our own files replace the packages'.
+        if self.packages:
+            shutil.copy(userland.package_archive(self.arch, self.packages), tmp / "initrd")
+        run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >>../initrd"], cwd=root)
         return tmp / "initrd"
 
     def _qemu(self) -> Path:

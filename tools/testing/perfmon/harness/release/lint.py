@@ -20,17 +20,20 @@ CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
               "--ignore=FILE_PATH_CHANGES,ENOSYS,ARCH_INCLUDE_LINUX")
 # What checkpatch is wrong about, and in which files.
 EXCUSED = {
-    # The names in libelf, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
-    "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c",
+    # The names in libelf, libzstd, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
+    "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c", "tools/perfmon/report/unpack.c",
                   "tools/testing/perfmon/fuzz", "arch/arm64/perfmon/etm.c",
                   "arch/arm64/perfmon/spe.c"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
-                        "kernel/perfmon/share.c",
+                        "kernel/perfmon/share.c", "tools/testing/perfmon/stacks/named.c",
                         "kernel/perfmon/extension.h",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
-    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c"),
+    "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c",
+                      "tools/perfmon/report/views.h"),
+    # Lists of words, which are never printed whole.
+    "SPLIT_STRING": ("tools/perfmon/perf_flags.c",),
     # Both sides are constants.
     "CONSTANT_COMPARISON": ("tools/testing/perfmon/ia64",),
     "MULTISTATEMENT_MACRO_USE_DO_WHILE": ("tools/testing/selftests/perfmon/fixtures.h",),
@@ -40,6 +43,7 @@ EXCUSED = {
     "SUSPECT_CODE_INDENT": ("kernel/perfmon/compat.h",),
     # User space has no short names for these attributes.
     "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
+                                       "tools/testing/perfmon/stacks/named.c",
                                        "tools/testing/selftests/perfmon/marker_test.c"),
     # A patch documents the first, and the second is for one test.
     "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c", "arch/arm64/perfmon/foreign_pmu_test.c"),

@@ -13,7 +13,7 @@ from ...testlib.results import Result
 from . import on_host, text
 from .text import Block, Recipe
 
-PROFILE = Recipe("pfm-record.rst", "$ pfm record")
+PROFILE = Recipe("pfm-record.rst", "$ pfm record -e")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,14 @@ COUNTING = [
     Use(Recipe("pfm-stat.rst", "$ pfm info")),
     Use(Recipe("pfm-check.rst", "$ pfm check")),
     Use(PROFILE),
-    Use(Recipe("pfm-record.rst", "--flamegraph"), after=PROFILE, prints=(
+    Use(Recipe("pfm-report.rst", "--flamegraph out"), after=PROFILE, prints=(
         r"%.* main$", r"main;sieve;count_survivors \d+$", r"^wrote out\.svg$", r"^wrote out\.json$")),
+    Use(Recipe("pfm-report.rst", "--callers"), after=PROFILE),
+    Use(Recipe("pfm-report.rst", "pfm diff"), after=PROFILE,
+        prints=(r"% +[-+][\d.]+% +primes +count_survivors$", r"^wrote diff\.svg$")),
+    Use(Recipe("pfm-record.rst", "--off-cpu")),
+    Use(Recipe("pfm-record.rst", "pfm top")),
+    Use(Recipe("pfm-stat.rst", "--control"), prints=(r"^ +8\d,\d{3},\d{3} +instructions:u",)),
     Use(Recipe("pfm-record.rst", "$ pfm report --regions"), after=PROFILE),
     Use(Recipe("admin-guide/perfmon/markers.rst", "--marker"), prints=(
         r"page_fault.* address=[0-9a-fx]+ ip=", r"sched_switch.* prev=\d+")),

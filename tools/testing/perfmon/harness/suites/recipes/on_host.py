@@ -102,11 +102,26 @@ def a_program_is_counted_and_a_shell_answers(here: Scratch, recipe: Block) -> No
     assert re.search(r"[1-9][\d,]{6,} +instructions:u", printed) and "Free counters:" in printed, printed
 
 
-@step("guests", Recipe("guests.rst", "FILES="))
+@step("guests", Recipe("guests.rst", "FILES=a.out"))
 def a_recording_comes_back_from_the_guest(here: Scratch, recipe: Block) -> None:
     _add_a_out(here)
     here.run(recipe.commands())
     assert (here.repo / "out/perf.data").read_bytes().startswith(b"PERFILE2")
+
+
+@step("guests", Recipe("guests.rst", "PACKAGES="), Recipe("guests.rst", "out/sdk/pfm"))
+def a_server_is_profiled_in_the_guest_and_read_here(here: Scratch, record: Block, read: Block) -> None:
+    perf_data.native_pfm()
+    here.run(record.commands())
+    printed = here.run(read.commands())
+    assert re.search(r"% .* redis-\S+ +[a-z]\w+$", printed, re.M), printed
+    assert re.search(r"% .*kallsyms] +tcp_\w+$", printed, re.M), printed
+
+
+@step("guests", Recipe("guests.rst", "arm64-cc"))
+def a_client_is_built_for_the_guest(here: Scratch, recipe: Block) -> None:
+    printed = here.run(recipe.commands())
+    assert re.search(r"^[1-9]\d+ instructions:u$", printed, re.M), printed
 
 
 @step("guests", Recipe("guests.rst", "GUEST="))
