@@ -75,4 +75,9 @@ static inline bool window_is_open(const struct windows *windows)
 /* The ns between two times that lie in a window. */
 __u64 window_overlap(const struct windows *windows, __u64 from, __u64 to);
 
+static inline bool window_contains(const struct windows *windows, __u64 time)
+{
+	return window_overlap(windows, time, time + 1);
+}
+
 #endif /* PFM_WINDOW_H */

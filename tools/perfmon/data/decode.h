@@ -73,6 +73,21 @@ static inline __u64 data_stack_limit(const struct data_event *event)
 	return event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH;
 }
 
+/* What that limit applies to. It spares the words that part the kernel's frames from the rest. */
+static inline __u64 data_chain_frames(const struct record *sample)
+{
+	__u64 frames = 0;
+
+	for (size_t i = 0; i < sample->sample.nr_chain; i++)
+		frames += sample->sample.chain[i] < (__u64)PERF_CONTEXT_MAX;
+	return frames;
+}
+
+static inline enum stack_end data_marked_end(const struct record *sample)
+{
+	return (sample->misc & DATA_MISC_STACK_MASK) >> DATA_MISC_STACK_SHIFT;
+}
+
 /* Whether an event's periods are ns on a CPU. */
 static inline bool data_is_clock(const struct data_event *event)
 {

@@ -116,14 +116,14 @@ static void replay_sample(struct live *live, struct record *sample)
 	bool is_wait = sample->misc & PFM_RECORD_MISC_WAIT;
 	const struct plan *plan = live->plan;
 
-	if (!is_wait && !window_overlap(live->windows, sample->time, sample->time + 1))
+	if (!is_wait && !window_contains(live->windows, sample->time))
 		return;
 	if (live->show)
 		return live->show(sample, live->data);
 
 	if (plan->user_regs) {
 		unwind_sample(&live->machine, sample);
-		live->stacks[(sample->misc & DATA_MISC_STACK_MASK) >> DATA_MISC_STACK_SHIFT]++;
+		live->stacks[data_marked_end(sample)]++;
 		result = plan->keep_stacks ? result : compose(live, sample);
 	}
 	note_sampled(&live->machine, sample->pid, sample->sample.ip);

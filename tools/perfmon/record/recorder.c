@@ -76,7 +76,7 @@ static int create_context(int flags, void *data)
 static bool is_left_out(const struct recorder *recorder, const struct perfmon_record *record)
 {
 	return (record->type == PFM_RECORD_MARKER || record->type == PFM_RECORD_USER_EVENT) &&
-	       !window_overlap(&recorder->windows, record->time, record->time + 1);
+	       !window_contains(&recorder->windows, record->time);
 }
 
 static bool is_counted_sample(const struct recorder *recorder, const struct perfmon_record *record)

@@ -19,26 +19,11 @@ static const char *const causes[NR_STACK_ENDS] = {
 	[STACK_CUT_ABI] = "were cut, as pfm cannot unwind code of that architecture",
 };
 
-static enum stack_end marked_end(const struct record *sample)
-{
-	return (sample->misc & DATA_MISC_STACK_MASK) >> DATA_MISC_STACK_SHIFT;
-}
-
-/* The words that part the kernel's frames from the program's are not limited. */
-static __u64 frames_of(const struct record *sample)
-{
-	__u64 frames = 0;
-
-	for (size_t i = 0; i < sample->sample.nr_chain; i++)
-		frames += sample->sample.chain[i] < (__u64)PERF_CONTEXT_MAX;
-	return frames;
-}
-
 enum stack_end stack_end_of(const struct record *sample)
 {
-	return marked_end(sample) ?:
-	       frames_of(sample) == data_stack_limit(sample->event) ? STACK_CUT_DEPTH :
-								      STACK_NOT_UNWOUND;
+	return data_marked_end(sample) ?:
+	       data_chain_frames(sample) == data_stack_limit(sample->event) ? STACK_CUT_DEPTH :
+									      STACK_NOT_UNWOUND;
 }
 
 const char *cut_remedy(enum stack_end end, const struct data_event *event)
@@ -59,11 +44,11 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample)
 	if (!(sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		return;
 	counts->stacks++;
-	if (marked_end(sample)) {
-		counts->by_end[marked_end(sample)]++;
+	if (data_marked_end(sample)) {
+		counts->by_end[data_marked_end(sample)]++;
 		return;
 	}
-	frames = frames_of(sample);
+	frames = data_chain_frames(sample);
 	if (frames > counts->deepest) {
 		counts->deepest = frames;
 		counts->nr_deepest = 0;

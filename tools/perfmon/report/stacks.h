@@ -17,7 +17,6 @@ enum call_kind {
 	CALL_WAIT,
 	/* Below a stack whose outermost callers are missing. */
 	CALL_CUT,
-	NR_CALL_KINDS,
 };
 
 /* The sums include the callees. */

@@ -21,13 +21,9 @@ bool event_wanted(const struct view_options *options, const struct data_event *e
 
 void check_event_wanted(const struct view_options *options, const struct input *input)
 {
-	const struct data_events *events = &input->reader.events;
-
-	for (size_t i = 0; i < events->nr; i++)
-		if (event_wanted(options, &events->events[i]))
-			return;
-	die("%s has no event '%s'\nWithout -e, pfm report shows all that it has.", input->path,
-	    options->event);
+	if (!event_wanted(options, first_wanted(options, input)))
+		die("%s has no event '%s'\nWithout -e, pfm report shows all that it has.",
+		    input->path, options->event);
 }
 
 const struct data_event *first_wanted(const struct view_options *options,

@@ -81,7 +81,7 @@ bool sorts_by(const struct view_options *options, enum sort_key key);
 bool event_wanted(const struct view_options *options, const struct data_event *event);
 /* Dies if no event of the recording is wanted. Names are known once it has been walked. */
 void check_event_wanted(const struct view_options *options, const struct input *input);
-/* The first event that is wanted. Names are known once a walk has come to a sample. */
+/* The first event that is wanted, or else the first. Names are known from the first sample on. */
 const struct data_event *first_wanted(const struct view_options *options,
 				      const struct input *input);
 /* Prints the comments above a table for people. */

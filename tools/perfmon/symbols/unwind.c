@@ -69,6 +69,12 @@ static const struct abi *abi_of(struct machine *machine, const struct record *sa
 	return NULL;
 }
 
+static void set_register(struct frame_state *state, unsigned int number, __u64 value)
+{
+	state->registers[number] = value;
+	state->known |= BIT(number);
+}
+
 static void take_registers(struct unwinder *unwinder, const struct record *sample)
 {
 	__u64 mask = sample->event->attr.sample_regs_user;
@@ -79,10 +85,8 @@ static void take_registers(struct unwinder *unwinder, const struct record *sampl
 	for (unsigned int number = 0; number <= abi->pc; number++) {
 		__u64 bit = BIT(abi->numbers ? abi->numbers[number] : number);
 
-		if (!(mask & bit))
-			continue;
-		state->registers[number] = values[__builtin_popcountll(mask & (bit - 1))];
-		state->known |= BIT(number);
+		if (mask & bit)
+			set_register(state, number, values[__builtin_popcountll(mask & (bit - 1))]);
 	}
 	state->word_size = abi->word_size;
 	state->stack_start = state->registers[abi->sp];
@@ -118,12 +122,6 @@ static struct code code_at(struct unwinder *unwinder, __u64 ip)
 	if (code.rule->kind == RULE_NONE)
 		code.rule = NULL;
 	return code;
-}
-
-static void set_register(struct frame_state *state, unsigned int number, __u64 value)
-{
-	state->registers[number] = value;
-	state->known |= BIT(number);
 }
 
 /* On arm64 a frame record can be anywhere in its frame, but the rule says where. */
@@ -324,7 +322,7 @@ static void add_leaf_caller(struct unwinder *unwinder, struct record *record)
 {
 	struct perfmon_record_sample *sample = &record->sample;
 	__u64 link = as_address(unwinder, unwinder->state.registers[ARM64_LR]);
-	__u64 *chain = unwinder->machine->chain, nr = sample->nr_chain, frames = 0;
+	__u64 *chain = unwinder->machine->chain, nr = sample->nr_chain;
 	/* After the mark of user mode and the program counter. */
 	__u64 at = kernel_part(sample) + 2;
 
@@ -335,10 +333,8 @@ static void add_leaf_caller(struct unwinder *unwinder, struct record *record)
 	chain[at] = link;
 	memcpy(chain + at + 1, sample->chain + at, (nr - at) * sizeof(*chain));
 	/* A chain that was cut is known by its length, so that must stay. */
-	for (size_t i = 0; i < nr; i++)
-		frames += sample->chain[i] < (__u64)PERF_CONTEXT_MAX;
+	sample->nr_chain += data_chain_frames(record) != data_stack_limit(record->event);
 	sample->chain = chain;
-	sample->nr_chain += frames != data_stack_limit(record->event);
 }
 
 void unwind_sample(struct machine *machine, struct record *sample)
