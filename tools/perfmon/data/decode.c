@@ -85,6 +85,10 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 		take_into(body, &record->window, sizeof(record->window));
 		record->time = record->window.time;
 		break;
+	case DATA_RECORD_SNAPSHOT:
+		take_into(body, &record->snapshot, sizeof(record->snapshot));
+		record->time = record->snapshot.time;
+		break;
 	case DATA_RECORD_GENERATED:
 		take_into(body, &record->generated.code, sizeof(record->generated.code));
 		record->generated.name = take_string(body);

@@ -52,6 +52,7 @@ struct record {
 			const char *name;
 		} generated;
 		struct data_window window;
+		struct data_snapshot snapshot;
 		struct data_summary summary;
 		struct data_shortfall shortfall;
 		struct data_file_stamp stamp;

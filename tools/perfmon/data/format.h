@@ -127,6 +127,7 @@ enum {
 	DATA_RECORD_SHORTFALL,		/* struct data_shortfall */
 	DATA_RECORD_GENERATED,		/* struct data_generated, then a name */
 	DATA_RECORD_WINDOW,		/* struct data_window */
+	DATA_RECORD_SNAPSHOT,		/* struct data_snapshot */
 };
 
 /* A size of 0 means that there is none. Unused bytes are zero. */
@@ -179,6 +180,19 @@ struct data_generated {
 struct data_window {
 	__u64 time;
 	__u64 open;
+};
+
+/* Why a flight recorder wrote its trace out. A crash comes after its thread's last chunk. */
+struct data_snapshot {
+	__u64 time;
+	/* The thread that crashed. If none did, these and the rest are 0. */
+	__u32 pid;
+	__u32 tid;
+	/* The fatal signal and its si_code, the instruction, and for a fault si_addr. */
+	__u32 signal;
+	__s32 code;
+	__u64 ip;
+	__u64 address;
 };
 
 /* Raise it only for a change that older readers would misread. */
