@@ -54,6 +54,11 @@ TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
                     kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
 TRACE_DEBUG_SMP = Guest("trace-debug-smp", DEBUG_ARM64, TRACE_DEBUG.cpu, smp=2, icount=False,
                         kernel_arguments="kpti=off")
+# Each CPU has a memory-mapped ETMv4, and a funnel leads them all to one TMC-ETR.
+CORESIGHT = Guest("coresight", PLAIN_ARM64, "cortex-a57,etm=on", smp=2, icount=False)
+# CPU 1 has an ETM, but no path to the sink.
+CORESIGHT_UNWIRED = replace(CORESIGHT, name="coresight-unwired",
+                            qemu_arguments=("-M", "coresight-unwired=1"))
 X86_NO_PMU = Guest("x86-no-pmu", PLAIN_X86_64, "qemu64", icount=False, stock_qemu=True)
 # Linux 6.1 with no perf_event, jump labels, tracepoints or high-resolution timers.
 LIKE_IA64 = Guest("like-ia64", LIKE_IA64_ARM64, "cortex-a57", smp=2, stock_qemu=True)
