@@ -23,7 +23,7 @@ EXCUSED = {
     # The names in libelf, libzstd, OpenCSD, libFuzzer and Arm's system registers are not ours to choose.
     "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c", "tools/perfmon/report/unpack.c",
                   "tools/testing/perfmon/fuzz", "arch/arm64/perfmon/etm.c",
-                  "arch/arm64/perfmon/spe.c"),
+                  "arch/arm64/perfmon/spe.c", "tools/testing/selftests/perfmon/trace/ete_decode.c"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
                         "kernel/perfmon/share.c", "tools/testing/perfmon/stacks/named.c",

@@ -7,12 +7,17 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "ete_decode.h"
+
+#define DEVARCH_VERSION(devarch)	((devarch) >> 12 & 0xf)
+#define FIRST_RESERVED_ID		0x70
 
 struct decoder {
 	struct ete_trace *trace;
 	ocsd_pe_context context;
+	__u8 trace_id;
 	int error;
 };
 
@@ -50,6 +55,8 @@ static int read_register(unsigned int cpu, const char *name, __u32 *value)
 	int found;
 
 	snprintf(path, sizeof(path), "/sys/bus/coresight/devices/ete%u/%s", cpu, name);
+	if (access(path, F_OK))
+		snprintf(path, sizeof(path), "/sys/bus/coresight/devices/etm%u/%s", cpu, name);
 	file = fopen(path, "r");
 	if (!file)
 		return -errno;
@@ -102,6 +109,7 @@ static ocsd_datapath_resp_t add_element(const void *arg, const ocsd_trc_index_t 
 		/* A kernel at EL2 keeps the thread ID in what the trace calls the VMID. */
 		.context = decoder->context.vmid_valid ? decoder->context.vmid :
 							 decoder->context.context_id,
+		.trace_id = decoder->trace_id,
 	};
 
 	switch (in->elem_type) {
@@ -143,34 +151,56 @@ static ocsd_datapath_resp_t add_element(const void *arg, const ocsd_trc_index_t 
 	return decoder->error ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
 }
 
-int ete_decode(const struct ete_config *config, const void *data, size_t size,
-	       struct ete_trace *trace)
+static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct ete_config *config,
+				 __u8 trace_id)
 {
 	const int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_ERR_BAD_PKTS |
 			  OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS;
-	const ocsd_ete_cfg registers = {
+	const ocsd_ete_cfg ete = {
 		.reg_idr0 = config->idr0,
 		.reg_idr1 = config->idr1,
 		.reg_idr2 = config->idr2,
 		.reg_idr8 = config->idr8,
 		.reg_devarch = config->devarch,
 		.reg_configr = config->configr,
-		.reg_traceidr = 1,	/* raw trace has one source, and no ID */
+		.reg_traceidr = trace_id,
 		.arch_ver = ARCH_AA64,
 	};
-	struct decoder decoder = { .trace = trace };
+	const ocsd_etmv4_cfg etm = {
+		.reg_idr0 = config->idr0,
+		.reg_idr1 = config->idr1,
+		.reg_idr2 = config->idr2,
+		.reg_idr8 = config->idr8,
+		.reg_configr = config->configr,
+		.reg_traceidr = trace_id,
+		.arch_ver = ARCH_AA64,
+		.core_prof = profile_CortexA,
+	};
+	unsigned char id;
+
+	if (DEVARCH_VERSION(config->devarch) == 4)
+		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &etm, &id);
+	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE, flags, &ete, &id);
+}
+
+/* Raw trace has one source, and for it @trace_id is 0. */
+static int decode_source(const struct ete_config *config, __u8 trace_id, const void *data,
+			 size_t size, struct ete_trace *trace)
+{
+	const int framing = OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC;
+	struct decoder decoder = { .trace = trace, .trace_id = trace_id };
 	ocsd_datapath_resp_t response;
 	dcd_tree_handle_t tree;
-	unsigned char id;
 	__u32 used;
 
 	if (!size)
 		return 0;
 
-	tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	tree = trace_id ? ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, framing) :
+			  ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	if (!tree)
 		return -ENOMEM;
-	if (ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE, flags, &registers, &id) ||
+	if (create_decoder(tree, config, trace_id ?: 1) ||
 	    ocsd_dt_set_gen_elem_outfn(tree, add_element, &decoder) ||
 	    ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
 					 config)) {
@@ -184,4 +214,60 @@ int ete_decode(const struct ete_config *config, const void *data, size_t size,
 	ocsd_destroy_dcd_tree(tree);
 
 	return decoder.error ?: response == OCSD_RESP_CONT && used == size ? 0 : -EBADMSG;
+}
+
+int ete_decode(const struct ete_config *config, const void *data, size_t size,
+	       struct ete_trace *trace)
+{
+	return decode_source(config, 0, data, size, trace);
+}
+
+int ete_decode_frames(const struct ete_config *config, unsigned int trace_id, const void *data,
+		      size_t size, struct ete_trace *trace)
+{
+	struct ete_frames frames = {};
+	int error = 0;
+
+	if (size % ETE_FRAME_SIZE)
+		return -EBADMSG;
+	if (trace_id != ETE_EVERY_ID)
+		return decode_source(config, trace_id, data, size, trace);
+
+	ete_count_frames(data, size, &frames);
+	for (int id = 1; id < FIRST_RESERVED_ID && !error; id++)
+		if (frames.bytes[id])
+			error = decode_source(config, id, data, size, trace);
+	return error;
+}
+
+/*
+ * An even byte with bit 0 set is an ID. The last byte has a bit for each, which
+ * says that the byte after it still belongs to the old source.
+ */
+void ete_count_frames(const void *data, size_t size, struct ete_frames *frames)
+{
+	static const __u32 barrier[] = { 0x7fffffff, 0x7fffffff, 0x7fffffff, 0x7fffffff };
+	const int last = ETE_FRAME_SIZE - 1;
+	unsigned int id = 0;
+
+	for (const __u8 *f = data; size >= ETE_FRAME_SIZE; size -= ETE_FRAME_SIZE, f += last + 1) {
+		if (!memcmp(f, barrier, sizeof(barrier))) {
+			frames->barriers++;
+			id = 0;
+			continue;
+		}
+		for (int i = 0; i < last; i += 2) {
+			bool is_id = f[i] & 1, delayed = f[last] >> i / 2 & 1;
+			unsigned int old = id;
+
+			if (is_id)
+				id = f[i] >> 1;
+			else
+				frames->bytes[id]++;
+			if (old && id && id != old)
+				++*(delayed ? &frames->delayed : &frames->immediate);
+			if (i + 1 < last)
+				frames->bytes[delayed ? old : id]++;
+		}
+	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs OpenCSD over raw ETE trace, and lists what it finds. */
+/* Runs OpenCSD over ETE or ETMv4 trace, raw or in CoreSight frames, and lists what it finds. */
 #ifndef ETE_DECODE_H
 #define ETE_DECODE_H
 
@@ -30,6 +30,8 @@ struct ete_element {
 	unsigned int el;
 	bool has_context;
 	__u32 context;
+	/* Its source, or 0 in raw trace */
+	__u8 trace_id;
 };
 
 /* Starts zeroed. The owner frees @at. */
@@ -45,8 +47,8 @@ struct ete_config {
 };
 
 /*
- * Fills in the ID registers from sysfs, and gives @config the running program
- * as its code. Returns 0 or a negative errno.
+ * Fills in the ID registers of the CPU's ETE or ETM from sysfs, and gives
+ * @config the running program as its code. Returns 0 or a negative errno.
  */
 int ete_config_init(struct ete_config *config, unsigned int cpu);
 
@@ -58,5 +60,29 @@ size_t ete_read_own_code(__u64 address, void *to, size_t size);
  */
 int ete_decode(const struct ete_config *config, const void *data, size_t size,
 	       struct ete_trace *trace);
+
+#define ETE_FRAME_SIZE	16
+#define ETE_NR_IDS	128
+#define ETE_EVERY_ID	0
+
+/*
+ * The same for the frames of a sink that several CPUs share. It decodes the source
+ * @trace_id, or for ETE_EVERY_ID each source in turn, from the lowest ID.
+ */
+int ete_decode_frames(const struct ete_config *config, unsigned int trace_id, const void *data,
+		      size_t size, struct ete_trace *trace);
+
+/* Starts zeroed. */
+struct ete_frames {
+	/* The bytes of each source. [0] is padding, and what precedes the first ID. */
+	size_t bytes[ETE_NR_IDS];
+	/* Changes from one source to another, by whether they wait for one more byte */
+	size_t immediate, delayed;
+	/* The frames with which Linux marks a loss */
+	size_t barriers;
+};
+
+/* Adds what the frames in @data hold to @frames, without OpenCSD. */
+void ete_count_frames(const void *data, size_t size, struct ete_frames *frames);
 
 #endif /* ETE_DECODE_H */

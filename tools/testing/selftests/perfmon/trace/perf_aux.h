@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A perf event with an AUX area, on the calling thread, for tests that use
- * kselftest_harness.h. The helpers fail the test when a call does.
+ * A perf event with an AUX area, on the calling thread or on a CPU, for tests
+ * that use kselftest_harness.h. The helpers fail the test when a call does.
  */
 #ifndef PERF_AUX_H
 #define PERF_AUX_H
@@ -24,6 +24,8 @@ struct aux_event {
 	int fd;
 	struct perf_event_mmap_page *page;
 	const __u8 *area;
+	/* The last CoreSight trace ID that aux_next() has seen announced, or 0. */
+	__u8 trace_id;
 };
 
 /* The data that one PERF_RECORD_AUX announced. */
@@ -68,6 +70,7 @@ static inline void aux_map(struct __test_metadata *_metadata, struct aux_event *
 	ASSERT_LE(0, fd)
 		TH_LOG("perf_event_open: %m");
 	event->fd = fd;
+	event->trace_id = 0;
 	event->page = mmap(NULL, ring_size, PROT_READ | PROT_WRITE, MAP_SHARED, event->fd, 0);
 	ASSERT_NE(MAP_FAILED, event->page);
 
@@ -85,6 +88,14 @@ static inline void aux_open(struct __test_metadata *_metadata, struct aux_event 
 {
 	attr = aux_attr(_metadata, pmu, attr);
 	aux_map(_metadata, event, syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0), pages);
+}
+
+/* The same for all that runs on one CPU. */
+static inline void aux_open_cpu(struct __test_metadata *_metadata, struct aux_event *event,
+				const char *pmu, struct perf_event_attr attr, size_t pages, int cpu)
+{
+	attr = aux_attr(_metadata, pmu, attr);
+	aux_map(_metadata, event, syscall(__NR_perf_event_open, &attr, -1, cpu, -1, 0), pages);
 }
 
 /* The bit depends on the kernel's exception level. */
@@ -137,6 +148,9 @@ static inline bool aux_next(struct __test_metadata *_metadata, struct aux_event 
 		__atomic_store_n(&page->data_tail, page->data_tail + record.header.size,
 				 __ATOMIC_RELEASE);
 		ASSERT_NE(PERF_RECORD_LOST, record.header.type);
+		/* Its ID is the low byte of its first word. */
+		if (record.header.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
+			event->trace_id = record.offset;
 	} while (record.header.type != PERF_RECORD_AUX);
 
 	chunk->size = record.size;
