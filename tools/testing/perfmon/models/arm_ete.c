@@ -3,9 +3,7 @@
  * Proves QEMU's model of the Embedded Trace and Trace Buffer Extensions with
  * Linux's own drivers and OpenCSD. Run as root, on an unpatched kernel.
  */
-#include <fcntl.h>
-#include <linux/elf.h>
-
+#include "arm_code.h"
 #include "decoded.h"
 #include "perf_aux.h"
 
@@ -222,31 +220,6 @@ TEST_F(ete, interrupts)
 	EXPECT_EQ(iterations * WL_LOOP_INSNS, insns);
 }
 
-/* Reads the kernel's code, as patched at boot, from /proc/kcore. */
-static size_t read_any_code(__u64 address, void *to, size_t size)
-{
-	static struct elf64_phdr segments[64];
-	static struct elf64_hdr header;
-	static int kcore = -1;
-
-	if (!(address >> 63))
-		return ete_read_own_code(address, to, size);
-
-	if (kcore < 0) {
-		kcore = open("/proc/kcore", O_RDONLY);
-		if (read(kcore, &header, sizeof(header)) < 0 ||
-		    pread(kcore, segments, sizeof(segments), header.e_phoff) < 0)
-			return 0;
-	}
-	for (size_t i = 0; i < header.e_phnum && i < ARRAY_SIZE(segments); i++) {
-		__u64 offset = address - segments[i].p_vaddr;
-
-		if (segments[i].p_type == PT_LOAD && offset < segments[i].p_memsz)
-			return pread(kcore, to, size, segments[i].p_offset + offset) > 0 ? size : 0;
-	}
-	return 0;
-}
-
 static __u64 kernel_symbol(struct __test_metadata *_metadata, const char *wanted)
 {
 	FILE *file = fopen("/proc/kallsyms", "r");
@@ -300,14 +273,6 @@ TEST_F(ete, kernel_only)
 	self->attr.exclude_user = 1;
 	trace_syscalls(_metadata, self);
 	EXPECT_EQ(0, count_kind(&self->trace, ETE_NO_CODE));
-}
-
-extern const char __executable_start[];
-
-/* perf takes the addresses of a filter as offsets in a file. */
-static unsigned long file_offset(const void *address)
-{
-	return WL_ADDR(address) - WL_ADDR(__executable_start);
 }
 
 /* Runs other code before and after wl_branches(), of which nothing may be traced. */

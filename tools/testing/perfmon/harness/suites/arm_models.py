@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""the proof of our awkward Arm PMUs on an unpatched kernel"""
+"""the proof of our awkward Arm PMUs and trace units on an unpatched kernel"""
 
 from dataclasses import replace
 
@@ -9,11 +9,20 @@ from ..build.arch import ARM64
 from ..build.stock_kernel import StockKernel
 from ..guest import guests
 from ..guest.machine import Guest
-from ..testlib import kselftest
+from ..testlib import kselftest, tracing
 from ..testlib.results import Job, Result
 
 SOURCES = [cache.TESTING / "models/arm_pmu.c", cache.TESTING / "loop.h",
            kselftest.SOURCES / "sw_incr.h"]
+# In the order in which they load.
+CORESIGHT_MODULES = ("configfs", "coresight", "coresight-tmc", "coresight-funnel", "coresight-etm4x")
+
+CORESIGHT_ICOUNT = replace(guests.CORESIGHT, name="coresight-icount", icount=True)
+# A kernel at EL2 has its thread IDs traced as VMIDs.
+CORESIGHT_VHE = replace(guests.CORESIGHT, name="coresight-vhe", cpu="cortex-a76,etm=on",
+                        qemu_arguments=("-M", "virtualization=on"))
+# It has two levels of funnels, and more CPUs than have a trace ID of their own by Linux's formula.
+CORESIGHT_MANY = replace(CORESIGHT_ICOUNT, name="coresight-many", smp=52)
 
 
 def _proof(guest: Guest, *fixtures: str, skid: int = 0) -> Job:
@@ -26,11 +35,32 @@ def _proof(guest: Guest, *fixtures: str, skid: int = 0) -> Job:
     return Job(guest.name, run)
 
 
+def _trace_proof(guest: Guest, model: str, modules: tuple[str, ...], fixture: str) -> Job:
+    def run() -> list[Result]:
+        # iomem=relaxed lets a proof reach a device that a driver has claimed.
+        stock = replace(guest, kernel=StockKernel(ARM64, modules),
+                        kernel_arguments="kpti=off cryptomgr.notests iomem=relaxed")
+        files = {model: tracing.program(model, cache.TESTING / f"models/{model}.c")}
+        return kselftest.run_tap(stock, [f"./{model} -f {fixture}"], files, tools=False, timeout=300,
+                                 before="; ".join(f"insmod /lib/modules/{name}.ko" for name in modules))
+
+    return Job(guest.name, run)
+
+
+def _coresight(guest: Guest, fixture: str) -> Job:
+    return _trace_proof(guest, "arm_coresight", CORESIGHT_MODULES, fixture)
+
+
 def jobs() -> list[Job]:
     return [
         _proof(guests.BIG_LITTLE_EXACT, "big_little", "big_little_exact"),
         _proof(guests.A57_SKID, "one_cpu", skid=guests.ARM_SKID),
         _proof(guests.POWER_DOWN, "power_down"),
+        _coresight(guests.CORESIGHT, "wired"),
+        _coresight(guests.CORESIGHT_UNWIRED, "unwired"),
+        _coresight(CORESIGHT_ICOUNT, "wired").requested(),
+        _coresight(CORESIGHT_VHE, "wired").requested(),
+        _coresight(CORESIGHT_MANY, "many").requested(),
         _proof(guests.BIG_LITTLE, "big_little").requested(),
         _proof(guests.A57, "one_cpu").requested(),
         _proof(guests.A57_MISCOUNT, "miscount").requested(),

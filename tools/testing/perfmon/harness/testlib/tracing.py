@@ -40,7 +40,8 @@ def program(name: str, source: Path) -> Path:
                                [*sorted(cache.TESTING.glob("library/spe_by_perf.*")), glue / "spe_decode.h"],
                                f"{decoder}/arm-spe-pkt-decoder.c", "-Dspe_decode_by_perf=spe_decode", f"-I{glue}",
                                "-r", f"-I{tools}/include", f"-I{decoder}")
-    shared = sorted([*SELFTESTS.glob("*.[hS]"), SELFTESTS / "ete_decode.c"])
+    shared = sorted([*SELFTESTS.glob("*.[hS]"), SELFTESTS / "ete_decode.c",
+                     cache.TESTING / "models/arm_code.h"])
     return userland.program(ARM64, name, [source, *shared], str(packets), f"-I{SELFTESTS}", f"-I{glue}",
                             "-Wl,-z,now", "-lopencsd_c_api", "-lopencsd")
 
