@@ -12,16 +12,23 @@ from ..build import debian, qemu
 from ..shell import run
 from .machine import Guest
 
-# Each CPU has a PMU node of its own. They share one PPI, which the GIC splits into partitions.
-BIG_LITTLE = """
-/delete-node/ &{/pmu};
+# The GIC splits a PPI into partitions, so that each CPU can have a device of its own on it.
+_PARTITIONS = """
 /delete-node/ &{/pcie@10000000};
-&{/cpus/cpu@0} { compatible = "arm,cortex-a55"; };
 &{/intc@8000000} { #interrupt-cells = <4>; ppi-partitions {
     little: interrupt-partition-0 { affinity = <&{/cpus/cpu@0}>; };
     big: interrupt-partition-1 { affinity = <&{/cpus/cpu@1}>; }; }; };
+"""
+BIG_LITTLE = _PARTITIONS + """
+/delete-node/ &{/pmu};
+&{/cpus/cpu@0} { compatible = "arm,cortex-a55"; };
 / { pmu-little { compatible = "arm,cortex-a55-pmu"; interrupts = <1 7 4 &little>; };
     pmu-big { compatible = "arm,cortex-a76-pmu"; interrupts = <1 7 4 &big>; }; };
+"""
+TWO_SPE = _PARTITIONS + """
+/delete-node/ &{/spe-pmu};
+/ { spe-little { compatible = "arm,statistical-profiling-extension-v1"; interrupts = <1 5 4 &little>; };
+    spe-big { compatible = "arm,statistical-profiling-extension-v1"; interrupts = <1 5 4 &big>; }; };
 """
 # Bit 16 of the parameter asks PSCI for a state in which the CPU loses its registers.
 POWER_DOWN = """

@@ -54,6 +54,15 @@ TRACE_DEBUG = Guest("trace-debug", DEBUG_ARM64, f"cortex-a57,{UNITS}",
                     kernel_arguments="kpti=off irqchip.gicv3_pseudo_nmi=1")
 TRACE_DEBUG_SMP = Guest("trace-debug-smp", DEBUG_ARM64, TRACE_DEBUG.cpu, smp=2, icount=False,
                         kernel_arguments="kpti=off")
+# CPU 0 has arm_spe_0, with a least interval of 1,024 and records of 128 bytes. CPU 1 has arm_spe_1,
+# which is like the SPE of TRACE.
+TWO_SPE = device_tree.Described(
+    "two-spe", PLAIN_ARM64, "cortex-a57,spe=on", smp=2, icount=False, kernel_arguments="kpti=off",
+    tree=device_tree.TWO_SPE,
+    qemu_arguments=("-M", "little-features=spe-min-interval=1024:spe-record-size=128"))
+# Its SPE says which cache served each access, and whether the TLB missed.
+SPE_MEMORY = Guest("spe-memory", PLAIN_ARM64, "neoverse-n1,spe=on,spe-memory=on",
+                   kernel_arguments="kpti=off")
 # Each CPU has a memory-mapped ETMv4, and a funnel leads them all to one TMC-ETR.
 CORESIGHT = Guest("coresight", PLAIN_ARM64, "cortex-a57,etm=on", smp=2, icount=False)
 # CPU 1 has an ETM, but no path to the sink.
