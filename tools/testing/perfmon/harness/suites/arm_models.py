@@ -23,6 +23,8 @@ CORESIGHT_VHE = replace(guests.CORESIGHT, name="coresight-vhe", cpu="cortex-a76,
                         qemu_arguments=("-M", "virtualization=on"))
 # It has two levels of funnels, and more CPUs than have a trace ID of their own by Linux's formula.
 CORESIGHT_MANY = replace(CORESIGHT_ICOUNT, name="coresight-many", smp=52)
+# Only a Neoverse gives a data source.
+SPE_MEMORY_A57 = replace(guests.SPE_MEMORY, name="spe-memory-a57", cpu="cortex-a57,spe=on,spe-memory=on")
 
 
 def _proof(guest: Guest, *fixtures: str, skid: int = 0) -> Job:
@@ -51,6 +53,10 @@ def _coresight(guest: Guest, fixture: str) -> Job:
     return _trace_proof(guest, "arm_coresight", CORESIGHT_MODULES, fixture)
 
 
+def _spe(guest: Guest, fixture: str) -> Job:
+    return _trace_proof(guest, "arm_spe_kinds", ("arm_spe_pmu",), fixture)
+
+
 def jobs() -> list[Job]:
     return [
         _proof(guests.BIG_LITTLE_EXACT, "big_little", "big_little_exact"),
@@ -58,6 +64,9 @@ def jobs() -> list[Job]:
         _proof(guests.POWER_DOWN, "power_down"),
         _coresight(guests.CORESIGHT, "wired"),
         _coresight(guests.CORESIGHT_UNWIRED, "unwired"),
+        _spe(guests.SPE_MEMORY, "memory"),
+        _spe(guests.TWO_SPE, "two_kinds"),
+        _spe(SPE_MEMORY_A57, "memory").requested(),
         _coresight(CORESIGHT_ICOUNT, "wired").requested(),
         _coresight(CORESIGHT_VHE, "wired").requested(),
         _coresight(CORESIGHT_MANY, "many").requested(),

@@ -37,11 +37,12 @@ def program(name: str, source: Path) -> Path:
     # perf's decoder is compiled apart, as it needs tools/include, whose headers would hide the
     # system headers that the test needs.
     packets = userland.program(ARM64, "spe-packets.o",
-                               [*sorted(cache.TESTING.glob("library/spe_by_perf.*")), glue / "spe_decode.h"],
+                               [*sorted(cache.TESTING.glob("library/spe_by_perf.*")), glue / "spe_decode.h",
+                                *sorted(cache.TESTING.glob("models/spe_record.*"))],
                                f"{decoder}/arm-spe-pkt-decoder.c", "-Dspe_decode_by_perf=spe_decode", f"-I{glue}",
                                "-r", f"-I{tools}/include", f"-I{decoder}")
     shared = sorted([*SELFTESTS.glob("*.[hS]"), SELFTESTS / "ete_decode.c",
-                     cache.TESTING / "models/arm_code.h"])
+                     *cache.TESTING.glob("models/arm_*.h")])
     return userland.program(ARM64, name, [source, *shared], str(packets), f"-I{SELFTESTS}", f"-I{glue}",
                             "-Wl,-z,now", "-lopencsd_c_api", "-lopencsd")
 
