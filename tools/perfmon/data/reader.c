@@ -174,6 +174,7 @@ static void read_features(struct reader *reader, const struct data_header *heade
 	reader->machine.hostname = string_feature(reader, header, DATA_FEATURE_HOSTNAME);
 	reader->machine.release = string_feature(reader, header, DATA_FEATURE_OSRELEASE);
 	reader->machine.arch = string_feature(reader, header, DATA_FEATURE_ARCH);
+	reader->cpu_model = string_feature(reader, header, DATA_FEATURE_CPUID);
 	reader->command = feature_of(reader, header, DATA_FEATURE_CMDLINE);
 	read_event_names(reader, feature_of(reader, header, DATA_FEATURE_EVENT_DESC));
 
@@ -204,7 +205,9 @@ int reader_open(struct reader *reader, const void *bytes, size_t size)
 	struct data_header header;
 	int err;
 
-	*reader = (struct reader){ .bytes = bytes, .size = size, .machine = { "", "", "" } };
+	*reader = (struct reader){
+		.bytes = bytes, .size = size, .machine = { "", "", "" }, .cpu_model = "",
+	};
 	err = read_header(reader, &header) ?: read_events(reader, &header);
 	if (err)
 		return err;

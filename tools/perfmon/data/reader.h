@@ -27,6 +27,8 @@ struct reader {
 	/* The command line that made the recording, as counted strings. */
 	struct cursor command;
 	struct data_machine machine;
+	/* As cpu_model() gave it, or empty. */
+	const char *cpu_model;
 	/* The list in which perf record keeps build IDs, for take_build_id(). */
 	struct cursor build_ids;
 

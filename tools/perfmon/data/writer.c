@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cpu_model.h"
 #include "util.h"
 #include "writer.h"
 
@@ -293,7 +294,8 @@ static void put_event_names(struct buffer *out, const struct writer *writer)
 	}
 }
 
-static void put_feature(struct writer *writer, enum data_feature feature, char *const *argv)
+static void put_feature(struct writer *writer, enum data_feature feature, char *const *argv,
+			const char *model)
 {
 	struct buffer *out = &writer->pending;
 	struct utsname machine;
@@ -309,6 +311,8 @@ static void put_feature(struct writer *writer, enum data_feature feature, char *
 	case DATA_FEATURE_NRCPUS:
 		put_u32(out, sysconf(_SC_NPROCESSORS_CONF));
 		return put_u32(out, sysconf(_SC_NPROCESSORS_ONLN));
+	case DATA_FEATURE_CPUID:
+		return put_counted_string(out, model);
 	case DATA_FEATURE_CMDLINE:
 		return put_command_line(out, argv);
 	case DATA_FEATURE_AUXTRACE:
@@ -322,22 +326,22 @@ static void put_feature(struct writer *writer, enum data_feature feature, char *
 /* The header announces the sections only once they are all in the file. */
 static void store_features(struct writer *writer, char *const *argv)
 {
-	static const enum data_feature features[] = {
-		DATA_FEATURE_HOSTNAME, DATA_FEATURE_OSRELEASE, DATA_FEATURE_ARCH,
-		DATA_FEATURE_NRCPUS, DATA_FEATURE_CMDLINE, DATA_FEATURE_EVENT_DESC,
-		DATA_FEATURE_AUXTRACE,
-	};
-	/* The last is only for a recording with trace. */
-	struct data_section table[ARRAY_SIZE(features) - !writer->trace_index.size];
-	__u64 base = data_end(writer) + sizeof(table), bits = 0;
+	char *model = cpu_model();
+	__u64 bits = 1 << DATA_FEATURE_HOSTNAME | 1 << DATA_FEATURE_OSRELEASE |
+		     1 << DATA_FEATURE_ARCH | 1 << DATA_FEATURE_NRCPUS |
+		     !!model << DATA_FEATURE_CPUID | 1 << DATA_FEATURE_CMDLINE |
+		     1 << DATA_FEATURE_EVENT_DESC |
+		     !!writer->trace_index.size << DATA_FEATURE_AUXTRACE;
+	struct data_section table[__builtin_popcountll(bits)];
+	__u64 base = data_end(writer) + sizeof(table), left = bits;
 	struct buffer *out = &writer->pending;
 
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+	for (size_t i = 0; left; i++, left &= left - 1) {
 		table[i].offset = base + out->size;
-		put_feature(writer, features[i], argv);
+		put_feature(writer, __builtin_ctzll(left), argv, model);
 		table[i].size = base + out->size - table[i].offset;
-		bits |= 1ULL << features[i];
 	}
+	free(model);
 	if (store(writer, table, sizeof(table), data_end(writer)) &&
 	    store(writer, out->bytes, out->size, base)) {
 		writer->header.features[0] = bits;
