@@ -22,6 +22,9 @@
 #define ADDRESS_EL_SHIFT	61
 #define ADDRESS_EL_MASK		0x3
 
+#define INSTRUCTION_SIZE	4
+#define VIRTUAL_BITS		52
+
 /* Bits of an events packet. */
 #define EVENT_EXCEPTION		0x01
 #define EVENT_RETIRED		0x02
@@ -34,7 +37,7 @@
 /* What the index in a header selects, for each kind of packet that has one. */
 enum { ADDRESS_PC, ADDRESS_BRANCH_TARGET, ADDRESS_DATA_VIRTUAL, ADDRESS_DATA_PHYSICAL };
 enum { CLASS_OTHER, CLASS_MEMORY, CLASS_BRANCH };
-enum { COUNTER_TOTAL_LATENCY };
+enum { COUNTER_TOTAL_LATENCY, COUNTER_ISSUE_LATENCY, COUNTER_TRANSLATION_LATENCY };
 
 enum packet_kind {
 	PACKET_PADDING,
@@ -164,6 +167,14 @@ static void add_packet(struct spe_sample *sample, const struct packet *packet)
 	case PACKET_COUNTER:
 		if (packet->index == COUNTER_TOTAL_LATENCY)
 			sample->latency = packet->payload;
+		else if (packet->index == COUNTER_ISSUE_LATENCY)
+			sample->issue_latency = packet->payload;
+		else if (packet->index == COUNTER_TRANSLATION_LATENCY)
+			sample->translation_latency = packet->payload;
+		break;
+	case PACKET_DATA_SOURCE:
+		sample->has_source = true;
+		sample->source = packet->payload;
 		break;
 	case PACKET_CONTEXT:
 		sample->has_context = true;
@@ -173,6 +184,7 @@ static void add_packet(struct spe_sample *sample, const struct packet *packet)
 		add_operation(sample, packet);
 		break;
 	case PACKET_EVENTS:
+		sample->events = packet->payload;
 		sample->exception = packet->payload & EVENT_EXCEPTION;
 		sample->retired = packet->payload & EVENT_RETIRED;
 		sample->not_taken = packet->payload & EVENT_NOT_TAKEN;
@@ -197,6 +209,11 @@ static int append_sample(struct spe_samples *samples, const struct spe_sample *s
 	return 0;
 }
 
+static bool ends_record(const struct packet *packet)
+{
+	return packet->kind == PACKET_END || packet->kind == PACKET_TIMESTAMP;
+}
+
 int spe_decode(const void *data, size_t size, struct spe_samples *samples)
 {
 	struct spe_sample sample = {};
@@ -212,7 +229,7 @@ int spe_decode(const void *data, size_t size, struct spe_samples *samples)
 			continue;
 
 		add_packet(&sample, &packet);
-		in_record = packet.kind != PACKET_END && packet.kind != PACKET_TIMESTAMP;
+		in_record = !ends_record(&packet);
 		if (in_record)
 			continue;
 		if (append_sample(samples, &sample))
@@ -220,4 +237,95 @@ int spe_decode(const void *data, size_t size, struct spe_samples *samples)
 		sample = (struct spe_sample){};
 	}
 	return in_record ? -EBADMSG : 0;
+}
+
+static size_t skip_padding(const struct spe_reader *reader, size_t offset)
+{
+	while (offset < reader->size) {
+		struct packet packet;
+		size_t length = read_packet(reader->data, offset, reader->size - offset, &packet);
+
+		if (!length || packet.kind != PACKET_PADDING)
+			break;
+		offset += length;
+	}
+	return offset;
+}
+
+/* Instructions are aligned, and only user mode has those of the lower half. */
+static bool has_possible_pc(const struct spe_sample *sample)
+{
+	return !(sample->pc % INSTRUCTION_SIZE) &&
+	       (__s64)sample->pc >> VIRTUAL_BITS == (sample->el ? -1 : 0);
+}
+
+/*
+ * Reads the record at @offset, and returns its end, or 0 if it is damaged. A packet that
+ * comes twice shows that two records have run together. A record that is @in_doubt may be
+ * only the payloads of others, so it must have all that the architecture promises.
+ */
+static size_t read_record(const struct spe_reader *reader, size_t offset, bool in_doubt,
+			  struct spe_sample *sample)
+{
+	__u32 seen[NR_PACKET_KINDS] = {};
+	struct packet packet = {};
+
+	*sample = (struct spe_sample){};
+	while (!ends_record(&packet)) {
+		size_t length = offset >= reader->size ? 0 :
+			read_packet(reader->data, offset, reader->size - offset, &packet);
+
+		if (!length)
+			return 0;
+		offset += length;
+		if (packet.kind == PACKET_PADDING)
+			continue;
+		if (seen[packet.kind] & 1U << packet.index)
+			return 0;
+		seen[packet.kind] |= 1U << packet.index;
+		add_packet(sample, &packet);
+	}
+	if (in_doubt && !(seen[PACKET_OPERATION] && seen[PACKET_EVENTS] &&
+			  seen[PACKET_COUNTER] & 1U << COUNTER_TOTAL_LATENCY &&
+			  has_possible_pc(sample)))
+		return 0;
+	return seen[PACKET_ADDRESS] & 1U << ADDRESS_PC ? offset : 0;
+}
+
+/*
+ * Damage hides where packets start, and payloads may look like the end of a record, or even
+ * like a whole one. So the first record that follows an end only serves to find the packets
+ * again. Returns the start of the second.
+ */
+static size_t find_record(const struct spe_reader *reader, size_t offset)
+{
+	struct spe_sample first, next;
+
+	for (; offset < reader->size; offset++) {
+		struct packet packet;
+		size_t length = read_packet(reader->data, offset, reader->size - offset, &packet);
+		size_t second = length && ends_record(&packet) ?
+				read_record(reader, offset + length, true, &first) : 0;
+
+		if (second && read_record(reader, second, true, &next) &&
+		    !first.timestamp == !next.timestamp)
+			return second;
+	}
+	return reader->size;
+}
+
+bool spe_next(struct spe_reader *reader, struct spe_sample *sample)
+{
+	for (;;) {
+		size_t start = skip_padding(reader, reader->offset);
+
+		if (start == reader->size)
+			return false;
+		reader->offset = read_record(reader, start, false, sample);
+		if (reader->offset)
+			return true;
+		reader->offset = find_record(reader, start);
+		reader->damaged++;
+		reader->dropped += reader->offset - start;
+	}
 }

@@ -44,6 +44,14 @@ static void add_packet(struct spe_sample *sample, const struct arm_spe_pkt *pack
 	case ARM_SPE_COUNTER:
 		if (packet->index == SPE_CNT_PKT_HDR_INDEX_TOTAL_LAT)
 			sample->latency = packet->payload;
+		if (packet->index == SPE_CNT_PKT_HDR_INDEX_ISSUE_LAT)
+			sample->issue_latency = packet->payload;
+		if (packet->index == SPE_CNT_PKT_HDR_INDEX_TRANS_LAT)
+			sample->translation_latency = packet->payload;
+		break;
+	case ARM_SPE_DATA_SOURCE:
+		sample->has_source = true;
+		sample->source = packet->payload;
 		break;
 	case ARM_SPE_CONTEXT:
 		sample->has_context = true;
@@ -59,6 +67,7 @@ static void add_packet(struct spe_sample *sample, const struct arm_spe_pkt *pack
 		sample->conditional = packet->payload & SPE_OP_PKT_COND;
 		break;
 	case ARM_SPE_EVENTS:
+		sample->events = packet->payload;
 		sample->exception = packet->payload & BIT(EV_EXCEPTION_GEN);
 		sample->retired = packet->payload & BIT(EV_RETIRED);
 		sample->not_taken = packet->payload & BIT(EV_NOT_TAKEN);

@@ -14,6 +14,7 @@
 #define END		0x01
 #define STREAMS		300
 #define RECORDS		4
+#define REAL_RECORDS	6
 #define MAX_PACKETS	8
 #define MAX_PACKET_SIZE	16
 
@@ -26,7 +27,10 @@ static bool is_same_sample(const struct spe_sample *a, const struct spe_sample *
 	       a->el == b->el && a->latency == b->latency && a->op == b->op &&
 	       a->has_context == b->has_context && a->conditional == b->conditional &&
 	       a->retired == b->retired && a->not_taken == b->not_taken &&
-	       a->exception == b->exception;
+	       a->exception == b->exception && a->events == b->events &&
+	       a->has_source == b->has_source && a->source == b->source &&
+	       a->issue_latency == b->issue_latency &&
+	       a->translation_latency == b->translation_latency;
 }
 
 static bool decoders_agree(const __u8 *bytes, size_t size)
@@ -140,6 +144,54 @@ TEST(records_with_any_one_byte_damaged)
 		}
 	}
 	CHECK(nr_samples && nr_refusals);
+}
+
+/* As hardware writes it. The payloads are full of bytes that look like headers. */
+static size_t write_real_record(__u8 *to, __u64 pc, size_t *headers)
+{
+	static const __u8 kinds[] = { 0xb0, 0x99, 0x98, 0x52, 0x49, 0xb2, 0x9a, 0x53, 0x71 };
+	static const __u8 lures[] = { END, END, 0x00, 0x71, 0xb0, 0x98, 0x49, 0x42 };
+	size_t size = 0;
+
+	*headers = 0;
+	for (size_t n = 0; n < sizeof(kinds); n++) {
+		*headers |= 1UL << size;
+		to[size++] = kinds[n];
+		for (int i = 0; i < 1 << (kinds[n] >> 4 & 3); i++)
+			to[size++] = n ? lures[rand() % sizeof(lures)] : pc >> 8 * i;
+	}
+	return size;
+}
+
+TEST(reading_goes_on_after_a_bad_packet_and_invents_nothing)
+{
+	for (int n = 0; n < 100 * STREAMS; n++) {
+		size_t size = 0, length = 0, headers, at, nr = 0;
+		struct spe_reader reader = { .data = stream };
+		struct spe_samples whole = {};
+		struct spe_sample sample;
+		bool at_the_end;
+
+		for (int record = 0; record < REAL_RECORDS; record++, size += length)
+			length = write_real_record(stream + size, 0xb00100 + 4 * record, &headers);
+		REQUIRE(!spe_decode(stream, size, &whole) && whole.count == REAL_RECORDS);
+		do {
+			at = rand() % length;
+		} while (!(headers >> at & 1));
+		/* Without the end of the second record, the start of the third is unknown. */
+		at_the_end = stream[length + at] == 0x71;
+		stream[length + at] = 0xff;
+
+		for (reader.size = size; spe_next(&reader, &sample); nr++) {
+			size_t record = (sample.pc - whole.at[0].pc) / 4;
+
+			REQUIRE(record < REAL_RECORDS && record != 1);
+			REQUIRE(is_same_sample(&sample, &whole.at[record]));
+		}
+		REQUIRE(nr >= REAL_RECORDS - 2U - at_the_end);
+		REQUIRE(reader.damaged == 1 && reader.dropped == (REAL_RECORDS - nr) * length);
+		free(whole.at);
+	}
 }
 
 int main(void)
