@@ -260,6 +260,17 @@ static void check_period(const struct perfmon_event *event, __u64 period)
 			event->name, least);
 }
 
+static bool uses_spe(const struct plan *plan)
+{
+	return plan->trace.unit && plan->trace.unit->kind == TRACE_SPE;
+}
+
+/* perf reads the tables for unwinding through them, and they name SPE's data addresses. */
+static bool needs_data_mappings(const struct plan *plan)
+{
+	return plan->keep_stacks || uses_spe(plan);
+}
+
 static struct data_event describe(const struct plan *plan, const char *name, __u32 type,
 				  __u64 config)
 {
@@ -274,8 +285,7 @@ static struct data_event describe(const struct plan *plan, const char *name, __u
 			.sample_regs_user = plan->keep_stacks ? plan->user_regs : 0,
 			.sample_stack_user = plan->stack_size,
 			.exclude_callchain_user = plan->keep_stacks,
-			/* perf reads the tables for unwinding through these mappings. */
-			.mmap_data = plan->keep_stacks,
+			.mmap_data = needs_data_mappings(plan),
 			.context_switch = plan->switches,
 			.exclude_hv = 1,
 			.sample_id_all = 1,
@@ -382,6 +392,9 @@ void plan_settle(struct plan *plan)
 		plan->described[plan->nr_sampled] = describe(plan, plan->trace.name, 0, 0);
 		trace_describe(&plan->trace, &plan->described[plan->nr_sampled].attr);
 	}
+	/* The event has no samples of its own, but perf report --mem-mode looks for this. */
+	if (uses_spe(plan))
+		plan->described[plan->nr_sampled].attr.sample_type |= PERF_SAMPLE_DATA_SRC;
 	if (plan->off_cpu)
 		describe_waits(plan);
 }
@@ -399,7 +412,7 @@ __u32 plan_ring_flags(const struct plan *plan)
 	       (plan->nr_sampled || plan->off_cpu || plan->trace.unit ? PFM_RING_WAKE_ON_MMAP : 0) |
 	       (plan->event_counts ? PFM_RING_EVENT_COUNTS : 0) |
 	       (plan->stack_size ? PFM_RING_NO_USER_CHAIN : 0) |
-	       (plan->keep_stacks ? PFM_RING_MMAP_DATA : 0) |
+	       (needs_data_mappings(plan) ? PFM_RING_MMAP_DATA : 0) |
 	       (plan->switches ? PFM_RING_SWITCH : 0) | (plan->off_cpu ? PFM_RING_WAITS : 0) |
 	       (waits_show_kernel(plan) ? PFM_RING_WAITS_KERNEL : 0);
 }

@@ -161,15 +161,28 @@ void elf_read_segments(Elf *elf, struct symtab *table)
 			continue;
 		table->segments = must(array_grow(table->segments, table->nr_segments,
 						  sizeof(*table->segments)));
-		table->segments[table->nr_segments++] =
-			(struct segment){ segment.p_offset, segment.p_filesz, segment.p_vaddr };
+		table->segments[table->nr_segments++] = (struct segment){
+			segment.p_offset, segment.p_filesz, segment.p_vaddr, segment.p_memsz,
+			segment.p_flags & PF_X,
+		};
 	}
 }
 
-static void add_symbol(Elf *elf, const GElf_Sym *entry, const char *name, struct symtab *table)
+static enum symbol_binding binding_of(const GElf_Sym *entry)
 {
-	int type = GELF_ST_TYPE(entry->st_info), binding = GELF_ST_BIND(entry->st_info);
+	int binding = GELF_ST_BIND(entry->st_info);
+
+	return binding == STB_GLOBAL ? SYMBOL_GLOBAL :
+	       binding == STB_WEAK ? SYMBOL_WEAK : SYMBOL_LOCAL;
+}
+
+typedef void (*symbol_adder)(Elf *elf, const GElf_Sym *entry, const char *name,
+			     struct symtab *table);
+
+static void add_function(Elf *elf, const GElf_Sym *entry, const char *name, struct symtab *table)
+{
 	struct symbol symbol = { .start = entry->st_value, .open_ended = !entry->st_size };
+	int type = GELF_ST_TYPE(entry->st_info);
 	GElf_Shdr section;
 	GElf_Ehdr file;
 
@@ -186,27 +199,39 @@ static void add_symbol(Elf *elf, const GElf_Sym *entry, const char *name, struct
 		symbol.start &= ~1ULL;
 	symbol.end = symbol.open_ended ? section.sh_addr + section.sh_size :
 					 symbol.start + entry->st_size;
-	symbol.binding = binding == STB_GLOBAL ? SYMBOL_GLOBAL :
-			 binding == STB_WEAK ? SYMBOL_WEAK : SYMBOL_LOCAL;
+	symbol.binding = binding_of(entry);
 	symtab_add(table, symbol, name);
+}
+
+static void add_variable(Elf *elf, const GElf_Sym *entry, const char *name, struct symtab *table)
+{
+	const struct symbol symbol = {
+		.start = entry->st_value,
+		.end = entry->st_value + entry->st_size,
+		.binding = binding_of(entry),
+	};
+
+	if (GELF_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_size && name && *name &&
+	    entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS)
+		symtab_add(table, symbol, name);
 }
 
 /*
  * A symbol with no size reaches to the next one. Among exported symbols alone, that
  * would give its name to all the unexported functions between them.
  */
-static void add_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct symtab *table)
+static void add_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, symbol_adder add,
+			struct symtab *table)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym entry;
 
 	for (int i = 0; gelf_getsym(data, i, &entry); i++)
 		if (entry.st_size || header->sh_type == SHT_SYMTAB)
-			add_symbol(elf, &entry, elf_strptr(elf, header->sh_link, entry.st_name),
-				   table);
+			add(elf, &entry, elf_strptr(elf, header->sh_link, entry.st_name), table);
 }
 
-bool elf_read_symbols(Elf *elf, struct symtab *table)
+static bool read_tables(Elf *elf, symbol_adder add, struct symtab *table)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -214,10 +239,20 @@ bool elf_read_symbols(Elf *elf, struct symtab *table)
 
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			add_symbols(elf, section, &header, table);
+			add_symbols(elf, section, &header, add, table);
 		full |= header.sh_type == SHT_SYMTAB;
 	}
 	return full;
+}
+
+bool elf_read_symbols(Elf *elf, struct symtab *table)
+{
+	return read_tables(elf, add_function, table);
+}
+
+bool elf_read_variables(Elf *elf, struct symtab *table)
+{
+	return read_tables(elf, add_variable, table);
 }
 
 Elf_Data *elf_section_data(Elf *elf, const char *name, GElf_Addr *address)

@@ -31,6 +31,18 @@ struct symtab *image_symbols(struct image *image)
 	return table;
 }
 
+struct symtab *image_variables(struct image *image)
+{
+	struct symtab *table = &image->variables;
+
+	if (table->sorted)
+		return table;
+	if (!elf_read_variables(image->elf, table) && debug_file(image))
+		elf_read_variables(image->debug, table);
+	symtab_sort(table);
+	return table;
+}
+
 static bool has_debug_info(Elf *elf)
 {
 	GElf_Addr address;
@@ -72,4 +84,5 @@ void image_free(struct image *image)
 	elf_end(image->debug);
 	elf_end(image->elf);
 	symtab_free(&image->table);
+	symtab_free(&image->variables);
 }

@@ -31,6 +31,7 @@ struct image {
 	bool stripped;
 
 	/* Private to image.c. */
+	struct symtab variables;
 	bool debug_sought;
 	Elf *debug;
 	bool dwarf_sought;
@@ -51,6 +52,7 @@ struct image {
 /* Takes over @elf. */
 void image_init(struct image *image, Elf *elf);
 struct symtab *image_symbols(struct image *image);
+struct symtab *image_variables(struct image *image);
 /* The debug information, from the file itself or from another. NULL if there is none. */
 Dwarf *image_dwarf(struct image *image);
 /* Whether that has tables for unwinding. It is much cheaper to ask than to read it. */

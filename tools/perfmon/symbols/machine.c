@@ -6,6 +6,7 @@
 
 #include "machine.h"
 #include "util.h"
+#include "variables.h"
 
 const char *const unknown_name = "[unknown]";
 
@@ -79,8 +80,11 @@ static void replay_mmap(struct machine *machine, const struct record *record)
 	};
 	struct object *object;
 
-	if (mapping.end <= mapping.start || record_mode(record) == MODE_FOREIGN ||
-	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
+	if (mapping.end <= mapping.start || record_mode(record) == MODE_FOREIGN)
+		return;
+	if (machine->data && record_mode(record) == MODE_USER)
+		machine_add_memory(machine, record);
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	object = objects_get(&machine->objects, record);
 	object->name = machine_intern(machine, object->name);
@@ -96,6 +100,7 @@ static void replay_mmap(struct machine *machine, const struct record *record)
 static void inherit(struct process *child, const struct process *parent)
 {
 	ranges_copy(&child->mappings, &parent->mappings);
+	ranges_copy(&child->memory, &parent->memory);
 	for (size_t i = ARRAY_SIZE(child->ancestors) - 1; i; i--)
 		child->ancestors[i] = parent->ancestors[i - 1];
 	child->ancestors[0] = parent->pid;
@@ -120,8 +125,11 @@ static void replay_comm(struct machine *machine, struct thread *thread, const st
 {
 	thread->comm = machine_intern(machine, record->comm);
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		struct process *process = tasks_process(&machine->tasks, record->pid);
+
 		tasks_revive(thread);
-		ranges_clear(&tasks_process(&machine->tasks, record->pid)->mappings);
+		ranges_clear(&process->mappings);
+		ranges_clear(&process->memory);
 	}
 }
 

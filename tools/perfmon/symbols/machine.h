@@ -36,6 +36,8 @@ struct machine {
 	/* Whether frames have their source lines, and inlined functions have frames. */
 	bool lines;
 	bool inlines;
+	/* Whether mappings of data are kept, for machine_variable(). */
+	bool data;
 	struct frame *stack;
 
 	/* The rest is private. */

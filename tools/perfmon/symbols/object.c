@@ -66,8 +66,7 @@ void objects_update(struct objects *objects, const struct record *record)
 		objects->origin.kernel = record->build_id;
 }
 
-/* What Linux calls memory that has no file of the program's choosing behind it. */
-static bool is_anonymous(const char *path)
+bool is_anonymous(const char *path)
 {
 	static const char *const starts[] = {
 		"//anon", "[anon", "[heap]", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV",

@@ -97,6 +97,8 @@ static inline bool object_is_elf(const struct object *object)
 	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 }
 
+/* Whether Linux calls memory so that has no file of the program's choosing behind it. */
+bool is_anonymous(const char *path);
 /* Takes every record, for those that identify objects. */
 void objects_update(struct objects *objects, const struct record *record);
 /* The object that an mmap record names. */

@@ -127,6 +127,22 @@ const struct range *ranges_from(const struct ranges *ranges, __u64 address)
 	return found;
 }
 
+const struct range *ranges_up_to(const struct ranges *ranges, __u64 address)
+{
+	const struct range_node *node = ranges->root;
+	const struct range *found = NULL;
+
+	while (node) {
+		if (node->range.start <= address) {
+			found = &node->range;
+			node = node->higher;
+		} else {
+			node = node->lower;
+		}
+	}
+	return found;
+}
+
 const struct range *ranges_find(const struct ranges *ranges, __u64 address)
 {
 	const struct range *range = ranges_from(ranges, address);

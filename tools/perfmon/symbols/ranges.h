@@ -22,6 +22,8 @@ struct ranges {
 void ranges_add(struct ranges *ranges, struct range added);
 /* The first range that ends above an address, or NULL. It lasts until the set changes. */
 const struct range *ranges_from(const struct ranges *ranges, __u64 address);
+/* The last range that starts at or below an address, or NULL. */
+const struct range *ranges_up_to(const struct ranges *ranges, __u64 address);
 /* The range that holds an address, or NULL. */
 const struct range *ranges_find(const struct ranges *ranges, __u64 address);
 /* Replaces the content of @to. Later changes to either set do not show in the other. */

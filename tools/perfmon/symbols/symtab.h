@@ -42,6 +42,9 @@ struct segment {
 	__u64 offset;
 	__u64 size;
 	__u64 address;
+	/* With the zeros that follow those bytes. */
+	__u64 memory_size;
+	bool executable;
 };
 
 /* All zeros is an empty table. */
@@ -89,6 +92,8 @@ struct build_id elf_note_build_id(Elf *elf);
 void elf_read_segments(Elf *elf, struct symtab *table);
 /* Returns false if the file has no full symbol table, as after strip. */
 bool elf_read_symbols(Elf *elf, struct symtab *table);
+/* Likewise, for a table of variables. */
+bool elf_read_variables(Elf *elf, struct symtab *table);
 /* Adds "NAME@plt" for each stub through which the file calls another. */
 void elf_read_stubs(Elf *elf, struct symtab *table);
 /* The content of a section, or NULL. */

@@ -37,6 +37,7 @@ static void process_free(void *item)
 	struct process *process = item;
 
 	ranges_clear(&process->mappings);
+	ranges_clear(&process->memory);
 	free(process);
 }
 

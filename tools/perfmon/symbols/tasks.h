@@ -16,6 +16,8 @@ struct process {
 	unsigned int nr_threads;
 	/* Their owners are struct object. */
 	struct ranges mappings;
+	/* If the machine follows data: all mappings. Their owners are their names. */
+	struct ranges memory;
 	/* Its parent, the parent's parent and so on, or 0. */
 	__u32 ancestors[8];
 };
