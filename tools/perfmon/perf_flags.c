@@ -114,9 +114,9 @@ static const struct advice {
 	  "--percent-type --sym-annotate",
 	  "perf annotate reads pfm's recordings. For lines, use --sort srcline." },
 	{ "report script",
-	  "-b --branch-stack --branch-history --total-cycles --mem-mode --stitch-lbr --itrace "
+	  "-b --branch-stack --branch-history --total-cycles --stitch-lbr --itrace "
 	  "--call-trace --call-ret-trace --insn-trace --xed --max-blocks",
-	  "pfm report shows SPE and ETM trace unasked. perf reads the same file for the rest." },
+	  "pfm shows SPE and ETM trace unasked. perf reads the same file for the rest." },
 	{ "report script top diff",
 	  "--demangle --demangle-kernel",
 	  "Names are always demangled. In a report, --full-names keeps their arguments." },

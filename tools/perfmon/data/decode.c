@@ -88,6 +88,8 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 	case DATA_RECORD_SNAPSHOT:
 		take_into(body, &record->snapshot, sizeof(record->snapshot));
 		record->time = record->snapshot.time;
+		record->pid = record->snapshot.pid;
+		record->tid = record->snapshot.tid;
 		break;
 	case DATA_RECORD_GENERATED:
 		take_into(body, &record->generated.code, sizeof(record->generated.code));

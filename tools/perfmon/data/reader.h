@@ -85,6 +85,8 @@ int reader_walk(struct reader *reader, record_handler handle, void *arg);
 
 /* Hands over only pfm's own records of one type, as they lie in the file. That is much quicker. */
 int reader_scan(struct reader *reader, __u32 type, record_handler handle, void *arg);
+/* Whether the file has one of pfm's own records of this type. */
+bool reader_has(struct reader *reader, __u32 type);
 
 const struct data_label *reader_label(const struct reader *reader, __u32 type, __u64 id);
 int reader_add_label(struct reader *reader, const struct record *record);

@@ -214,3 +214,13 @@ int reader_scan(struct reader *reader, __u32 type, record_handler handle, void *
 
 	return walk_data(&walk);
 }
+
+static int stop(const struct record *record, void *arg)
+{
+	return 1;
+}
+
+bool reader_has(struct reader *reader, __u32 type)
+{
+	return reader_scan(reader, type, stop, NULL) > 0;
+}

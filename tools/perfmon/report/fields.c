@@ -5,8 +5,6 @@
 #include "fields.h"
 #include "util.h"
 
-#define FRAME_FIELDS	(FIELD_IP | FIELD_SYMBOL | FIELD_DSO | FIELD_OFFSET | FIELD_LINE)
-
 static unsigned int find_field(const char *name)
 {
 	unsigned int field = 1;
@@ -98,18 +96,40 @@ static void print_frame(struct line *line, const struct frame *frame, unsigned i
 		print_text(next_field(line), frame->line ?: "??:0", 0, "");
 }
 
-void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
-			 bool stacks)
+void print_more_fields(struct input *input, const struct frame *frame, unsigned int fields)
+{
+	print_frame(&(struct line){ input->out, true }, frame, fields);
+}
+
+/* Prints the fields that come before the frames. */
+static struct line begin_sample(struct input *input, const struct record *sample,
+				unsigned int fields)
 {
 	struct line line = { input->out, print_origin(input, sample, fields) };
-	struct machine *machine = &input->machine;
-	struct frame frame;
-	size_t depth;
 
 	if (fields & FIELD_PERIOD)
 		fprintf(next_field(&line), "%llu", sample->sample.period);
 	if (fields & FIELD_EVENT)
 		print_text(next_field(&line), sample->event->name, 0, ":");
+	return line;
+}
+
+void print_located_sample(struct input *input, const struct record *sample,
+			  const struct frame *frame, unsigned int fields)
+{
+	struct line line = begin_sample(input, sample, fields);
+
+	print_frame(&line, frame, fields);
+}
+
+void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
+			 bool stacks)
+{
+	struct line line = begin_sample(input, sample, fields);
+	struct machine *machine = &input->machine;
+	struct frame frame;
+	size_t depth;
+
 	if (!(fields & FRAME_FIELDS))
 		return;
 	if (!stacks || !sample->sample.nr_chain) {

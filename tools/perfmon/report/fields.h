@@ -5,7 +5,7 @@
 
 #include "input.h"
 
-#define FIELD_NAMES	"comm,pid,tid,cpu,time,period,event,ip,sym,dso,symoff,srcline"
+#define FIELD_NAMES	"comm,pid,tid,cpu,time,period,event,ip,sym,dso,op,symoff,srcline"
 
 /* In the order of their names. */
 enum {
@@ -19,9 +19,11 @@ enum {
 	FIELD_IP = 1 << 7,
 	FIELD_SYMBOL = 1 << 8,
 	FIELD_DSO = 1 << 9,
-	FIELD_OFFSET = 1 << 10,
-	FIELD_LINE = 1 << 11,
+	FIELD_OPERATION = 1 << 10,
+	FIELD_OFFSET = 1 << 11,
+	FIELD_LINE = 1 << 12,
 	FIELDS_DEFAULT = FIELD_OFFSET - 1,
+	FRAME_FIELDS = FIELD_IP | FIELD_SYMBOL | FIELD_DSO | FIELD_OFFSET | FIELD_LINE,
 };
 
 /* Returns @fields as the argument of -F changes them. */
@@ -31,5 +33,10 @@ bool print_origin(struct input *input, const struct record *record, unsigned int
 /* Prints all, without the end of the line. With @stacks, each frame has a line of its own. */
 void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
 			 bool stacks);
+/* Likewise for a sample of hardware trace, which has its frame already. */
+void print_located_sample(struct input *input, const struct record *sample,
+			  const struct frame *frame, unsigned int fields);
+/* Adds those of a frame to a line that has begun. */
+void print_more_fields(struct input *input, const struct frame *frame, unsigned int fields);
 
 #endif /* PFM_REPORT_FIELDS_H */

@@ -15,7 +15,7 @@ struct profile {
 	struct input *input;
 	const struct view_options *options;
 	struct event_profile *of_event;
-	struct trace_replay trace;
+	struct trace_summary trace;
 	__u64 markers;
 	__u64 user_events;
 };
@@ -30,7 +30,7 @@ static void add_record(const struct record *record, void *arg)
 
 		return tally_add(&profile->of_event[index].tally, &input->machine, record);
 	}
-	trace_replay_add(&profile->trace, record);
+	trace_summary_add(&profile->trace, record);
 	profile->markers += record->type == PFM_RECORD_MARKER && input_wants(input, record);
 	profile->user_events += record->type == PFM_RECORD_USER_EVENT && input_wants(input, record);
 }
@@ -84,6 +84,7 @@ static void print_event_heading(const struct event_profile *event, FILE *out)
 static void print_for_people(struct profile *profile)
 {
 	const struct data_events *events = &profile->input->reader.events;
+	const struct data_event *trace = profile->trace.replay.event;
 	FILE *out = profile->input->out;
 	struct table table = {};
 
@@ -91,15 +92,17 @@ static void print_for_people(struct profile *profile)
 	if (profile->markers || profile->user_events)
 		fprintf(out, "# %s markers and %s user events: see --regions and pfm script\n",
 			grouped(profile->markers), grouped(profile->user_events));
+	if (trace && event_wanted(profile->options, trace))
+		trace_print_snapshots(&profile->trace);
 	for (size_t i = 0; i < events->nr; i++) {
 		struct event_profile *event = &profile->of_event[i];
 
 		if (!event_wanted(profile->options, &events->events[i]))
 			continue;
-		if (&events->events[i] == profile->trace.event) {
-			trace_print(&profile->trace, profile->options);
+		if (&events->events[i] == trace)
+			trace_print(&profile->trace);
+		if (&events->events[i] == trace || profile->options->tables)
 			continue;
-		}
 		print_event_heading(event, out);
 		add_columns(&table, profile->options);
 		table_print(&table, &profile->options->style, profile->input, add_rows, event);
@@ -118,20 +121,20 @@ static void add_wanted_rows(struct table *table, void *arg)
 static void print_for_programs(struct profile *profile)
 {
 	const struct data_events *events = &profile->input->reader.events;
-	const struct data_event *trace = profile->trace.event;
+	const struct data_event *trace = profile->trace.replay.event;
 	struct table table = {};
 
 	/* Trace has columns of its own, so beside samples it must be asked for. */
 	if (trace && event_wanted(profile->options, trace) &&
-	    (events->nr == 1 || profile->options->event))
-		return trace_print(&profile->trace, profile->options);
+	    (events->nr == 1 || profile->options->event || profile->options->tables))
+		return trace_print(&profile->trace);
 	add_columns(&table, profile->options);
 	table_print(&table, &profile->options->style, profile->input, add_wanted_rows, profile);
 }
 
 void view_profile(struct input *input, const struct view_options *options)
 {
-	struct profile profile = { .input = input, .options = options, .trace.input = input };
+	struct profile profile = { .input = input, .options = options };
 	size_t nr_events = input->reader.events.nr;
 
 	profile.of_event = xcalloc(nr_events, sizeof(*profile.of_event));
@@ -139,8 +142,9 @@ void view_profile(struct input *input, const struct view_options *options)
 		profile.of_event[i].event = &input->reader.events.events[i];
 		profile.of_event[i].tally.options = options;
 	}
+	trace_summary_start(&profile.trace, input, options);
 	input_walk(input, add_record, &profile);
-	trace_replay_end(&profile.trace);
+	trace_summary_end(&profile.trace);
 	check_event_wanted(options, input);
 	for (size_t i = 0; i < nr_events; i++)
 		tally_rank(&profile.of_event[i].tally);
@@ -151,5 +155,5 @@ void view_profile(struct input *input, const struct view_options *options)
 	for (size_t i = 0; i < nr_events; i++)
 		tally_free(&profile.of_event[i].tally);
 	free(profile.of_event);
-	trace_replay_free(&profile.trace);
+	trace_summary_free(&profile.trace);
 }

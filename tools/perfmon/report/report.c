@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pfm report: sums up a recording. */
 #include "commands.h"
+#include "trace/tables.h"
 #include "util.h"
 #include "views.h"
 
@@ -12,7 +13,11 @@ enum view_id {
 	VIEW_FLAME_GRAPH,
 	VIEW_THREADS,
 	VIEW_REGIONS,
+	NR_VIEWS,
 };
+
+#define OPTION_TABLE	(OPTION_AFTER_VIEW + NR_VIEWS)
+#define OPTION_MEMORY	(OPTION_TABLE + 1)
 
 static const struct option long_options[] = {
 	VIEW_LONG_OPTIONS,
@@ -22,6 +27,8 @@ static const struct option long_options[] = {
 	{ "flamegraph", optional_argument, NULL, OPTION_AFTER_VIEW + VIEW_FLAME_GRAPH },
 	{ "threads", no_argument, NULL, OPTION_AFTER_VIEW + VIEW_THREADS },
 	{ "regions", no_argument, NULL, OPTION_AFTER_VIEW + VIEW_REGIONS },
+	{ "table", required_argument, NULL, OPTION_TABLE },
+	{ "mem-mode", no_argument, NULL, OPTION_MEMORY },
 	{}
 };
 
@@ -33,6 +40,11 @@ static const char help[] =
 	"  -e, --event NAME       only this event\n"
 	"  -s, --sort KEY,...     what makes a row (" SORT_DEFAULT "), from\n"
 	VIEW_HELP
+	"\nFor hardware trace:\n"
+	"      --table NAME,...   only these tables, or all: instructions, data, functions,\n"
+	"                         lines, variables, levels, ranges, branches, threads,\n"
+	"                         crash, stack, last_calls, last_branches\n"
+	"      --mem-mode         SPE's loads and stores: functions, lines, variables, levels\n"
 	"\nIn place of the profile:\n"
 	"      --callers          a tree of each function's callers, and of theirs\n"
 	"      --callees          a tree of all calls, from each command down\n"
@@ -60,6 +72,8 @@ static void check_options(const struct view_options *options, const struct input
 {
 	if (view != &views[VIEW_PROFILE] && (options->nr_sort || options->children))
 		die_usage("--sort and --children apply only to the profile");
+	if (view != &views[VIEW_PROFILE] && options->tables)
+		die_usage("--table and --mem-mode apply only to the profile");
 	if (options->percent_limit && !(view->samples && view->table))
 		die_usage("--percent-limit applies only to the profile, --callers and --callees");
 	if (!view->table && !table_is_aligned(&options->style))
@@ -80,6 +94,11 @@ int cmd_report(int argc, char **argv)
 					   long_options, help)) != -1) {
 		if (view_option(&options, option, optarg))
 			continue;
+		if (option == OPTION_TABLE || option == OPTION_MEMORY) {
+			options.tables |= option == OPTION_TABLE ? parse_trace_tables(optarg) :
+								   MEMORY_TABLES;
+			continue;
+		}
 		chosen = &views[option == 'T' ? VIEW_THREADS : option - OPTION_AFTER_VIEW];
 		if (view != &views[VIEW_PROFILE] && view != chosen)
 			die_usage("give only one of --callers, --callees, --folded, %s",

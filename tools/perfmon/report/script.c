@@ -6,15 +6,19 @@
 #include "fields.h"
 #include "marker.h"
 #include "regions.h"
+#include "trace/listing.h"
+#include "trace/snapshots.h"
 #include "util.h"
 #include "views.h"
 
 #define OPTION_TRACE_JSON	OPTION_AFTER_INPUT
+#define OPTION_BRANCHES		(OPTION_AFTER_INPUT + 1)
 
 static const struct option long_options[] = {
 	INPUT_LONG_OPTIONS,
 	{ "fields", required_argument, NULL, 'F' },
 	{ "hide-call-graph", no_argument, NULL, 'G' },
+	{ "branches", no_argument, NULL, OPTION_BRANCHES },
 	{ "trace-json", optional_argument, NULL, OPTION_TRACE_JSON },
 	{}
 };
@@ -28,6 +32,7 @@ static const char help[] =
 	"                         change the usual ones, which lack the last two of\n"
 	"                         " FIELD_NAMES "\n"
 	"  -G, --hide-call-graph  print only where each sample fell\n"
+	"      --branches         list all taken branches of a branch trace, not its calls\n"
 	"      --trace-json [FILE]  write the Trace Event format, which Perfetto opens\n";
 
 struct script {
@@ -35,6 +40,7 @@ struct script {
 	unsigned int fields;
 	bool samples_only;
 	bool hide_stacks;
+	struct trace_listing trace;
 };
 
 static void print_name(struct input *input, const char *before, const char *name)
@@ -115,6 +121,29 @@ static void print_user_event(struct input *input, const struct record *record)
 		fprintf(input->out, "%s%02x", i ? "" : " ", (unsigned char)payload->bytes[i]);
 }
 
+static void print_chunk(struct input *input, const struct record *record)
+{
+	fprintf(input->out, "trace of %llu bytes%s%s", record->aux.size,
+		record->aux.flags & PERF_AUX_FLAG_TRUNCATED ? ", truncated" : "",
+		record->aux.flags & PERF_AUX_FLAG_COLLISION ? ", with collisions" : "");
+}
+
+static void print_trace_id(struct input *input, const struct record *record)
+{
+	fprintf(input->out, "trace ID %#llx", record->hw_id);
+}
+
+static void print_snapshot(struct input *input, const struct record *record)
+{
+	const struct data_snapshot *snapshot = &record->snapshot;
+
+	fputs("snapshot", input->out);
+	if (snapshot->signal)
+		fprintf(input->out, " for signal %u at %llx", snapshot->signal, snapshot->ip);
+	if (snapshot_has_address(snapshot))
+		fprintf(input->out, ", address %llx", snapshot->address);
+}
+
 /* A record is printed by a function, or is only a word. */
 static const struct printer {
 	__u32 type;
@@ -133,6 +162,9 @@ static const struct printer {
 	{ PERF_RECORD_LOST_SAMPLES, .print = print_lost },
 	{ PERF_RECORD_THROTTLE, .print = print_throttle },
 	{ PERF_RECORD_UNTHROTTLE, .print = print_throttle },
+	{ PERF_RECORD_AUX, .print = print_chunk },
+	{ PERF_RECORD_AUX_OUTPUT_HW_ID, .print = print_trace_id },
+	{ DATA_RECORD_SNAPSHOT, .print = print_snapshot },
 	{ PFM_RECORD_MARKER, .print = print_marker },
 	{ PFM_RECORD_USER_EVENT, .print = print_user_event },
 };
@@ -165,6 +197,7 @@ static void print_record(const struct record *record, void *arg)
 		fputc('\n', input->out);
 		return;
 	}
+	trace_replay_add(&script->trace.replay, record);
 	if (script->samples_only || (!input_wants(input, record) && !tells_of_loss(record)))
 		return;
 	while (printer < end && printer->type != record->type)
@@ -188,7 +221,7 @@ int cmd_script(int argc, char **argv)
 {
 	struct script script = { .fields = FIELDS_DEFAULT };
 	struct input *input = &script.input;
-	bool timeline = false;
+	bool timeline = false, branches = false;
 	int option;
 
 	while ((option = input_next_option(input, argc, argv, INPUT_SHORT_OPTIONS "F:G",
@@ -198,19 +231,23 @@ int cmd_script(int argc, char **argv)
 			script.samples_only = true;
 		} else if (option == 'G') {
 			script.hide_stacks = true;
+		} else if (option == OPTION_BRANCHES) {
+			branches = true;
 		} else {
 			timeline = true;
 			input_take_output(input, argv);
 		}
 	}
-	if (timeline && (script.samples_only || script.hide_stacks))
-		die_usage("-F and -G do not apply to --trace-json");
+	if (timeline && (script.samples_only || script.hide_stacks || branches))
+		die_usage("--branches, -F and -G do not apply to --trace-json");
 	input->machine.lines = script.fields & FIELD_LINE;
 	input_open(input);
 	if (timeline) {
 		view_trace_json(input);
 	} else {
+		trace_listing_start(&script.trace, input, script.fields, branches);
 		input_walk(input, print_record, &script);
+		trace_replay_end(&script.trace.replay);
 		input_print_losses(input, script.samples_only ? stderr : input->out);
 	}
 	return input_close(input);

@@ -48,6 +48,8 @@ static char *for_programs(const struct cell *cell)
 		return xstrdup("");
 	case CELL_TEXT:
 		return xstrdup(cell->text);
+	case CELL_SIGNED:
+		return xasprintf("%lld", (long long)cell->number);
 	case CELL_ADDRESS:
 		return xasprintf("0x%llx", cell->number);
 	case CELL_PERCENT:
@@ -98,8 +100,7 @@ static void measure_row(struct table *table)
 			continue;
 		text = for_people(&table->row[i]);
 		column->width = MAX(column->width, MIN(width_of(&table->row[i], text), WIDTH_MAX));
-		if (!table->nr_rows)
-			column->left = table->row[i].kind == CELL_TEXT;
+		column->left |= table->row[i].kind == CELL_TEXT && !table->measured;
 		free(text);
 	}
 }
@@ -133,7 +134,8 @@ static void print_csv_row(struct table *table)
 		char *text = for_programs(&table->row[i]);
 
 		/* A negative number is no formula. */
-		if (table->row[i].kind == CELL_CHANGE && !strstr(text, table->separator))
+		if ((table->row[i].kind == CELL_CHANGE || table->row[i].kind == CELL_SIGNED) &&
+		    !strstr(text, table->separator))
 			fputs(text, table->out);
 		else
 			text_csv(table->out, text, table->separator);
@@ -153,6 +155,8 @@ static struct json_object *cell_json(const struct cell *cell)
 		value = text_json(text);
 	else if (cell->kind == CELL_PERCENT || cell->kind == CELL_CHANGE)
 		value = json_object_new_double_s(cell->percent, text);
+	else if (cell->kind == CELL_SIGNED)
+		value = json_object_new_int64(cell->number);
 	else
 		value = json_object_new_uint64(cell->number);
 	free(text);
@@ -213,6 +217,7 @@ void table_print(struct table *table, const struct table_style *style, const str
 	} else {
 		table->take_row = measure_row;
 		add_rows(table, arg);
+		table->measured = true;
 		if (table->nr_rows) {
 			add_headings(table, false);
 			table->take_row = print_aligned_row;

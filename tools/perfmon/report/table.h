@@ -16,6 +16,7 @@ enum cell_kind {
 	CELL_TEXT,
 	CELL_COUNT,
 	CELL_ID,
+	CELL_SIGNED,
 	CELL_ADDRESS,
 	CELL_NANOSECONDS,
 	CELL_PERCENT,
@@ -55,6 +56,8 @@ struct table {
 	struct cell *row;
 	size_t nr_cells;
 	size_t nr_rows;
+	/* All rows have been, so what follows is the headings. */
+	bool measured;
 };
 
 static inline bool table_is_aligned(const struct table_style *style)

@@ -8,11 +8,14 @@
 #include "numbered.h"
 #include "regions.h"
 #include "syscalls.h"
+#include "trace/replay.h"
 #include "util.h"
 #include "views.h"
 
 /* The CPUs are shown as the threads of a process, whose number no real one has. */
 #define CPUS_PID	0x7f000000
+/* Likewise, this is added to a thread's number for a second track. */
+#define CALLS_TID	0x40000000
 
 struct trace {
 	struct input *input;
@@ -21,6 +24,10 @@ struct trace {
 	struct clocks clocks;
 	/* The CPUs whose tracks have been named. */
 	void *cpus;
+	struct trace_replay replay;
+	/* Calls are on tracks of their own, and these threads' have been named. */
+	bool calls_apart;
+	void *call_tracks;
 	__u64 nr_events;
 };
 
@@ -205,6 +212,61 @@ static void emit_span(const struct span *span, void *arg)
 		   args);
 }
 
+/* Slices must nest, and a region or a wait does not with the calls that it begins and ends in. */
+static bool has_other_slices(struct reader *reader)
+{
+	return has_switches(reader) || reader_has(reader, PFM_RECORD_USER_EVENT) ||
+	       reader_has(reader, PFM_RECORD_MARKER);
+}
+
+static struct record call_track(struct trace *trace, const struct call_thread *thread, __u64 time)
+{
+	struct record track = { .pid = thread->pid, .tid = thread->tid, .time = time };
+	char *name;
+
+	if (!trace->calls_apart)
+		return track;
+	track.tid += CALLS_TID;
+	if (numbered_find(&trace->call_tracks, track.tid))
+		return track;
+	numbered_get(&trace->call_tracks, track.tid, sizeof(track.tid));
+	name = xasprintf("calls of %s %u", machine_comm(&trace->input->machine, thread->tid),
+			 thread->tid);
+	emit_name(trace, &track, "thread_name", name);
+	free(name);
+	return track;
+}
+
+static void emit_call(const struct call_thread *thread, const struct open_call *call, bool ended,
+		      void *arg)
+{
+	bool began = call->origin != STEP_START;
+	struct json_object *args;
+	struct trace *trace = arg;
+	struct record start;
+
+	if (!filter_frame(&trace->input->filter, &call->function))
+		return;
+	start = call_track(trace, thread, call->since);
+	args = json_object_new_object();
+	set_text(args, "object", call->function.object);
+	set_number(args, "depth", call - thread->stack);
+	if (!began || !ended)
+		set_text(args, "status", began ? "never ended" :
+			 ended ? "never began" : "never began or ended");
+	emit_slice(trace, &start, thread->now, "call", call->function.label, args);
+}
+
+static void emit_gap(const struct call_thread *thread, const struct call_step *step, void *arg)
+{
+	struct record gap;
+
+	if (step->kind != STEP_GAP)
+		return;
+	gap = call_track(arg, thread, thread->now);
+	emit_instant(arg, &gap, "loss", text_json("gap in the trace"), NULL);
+}
+
 static void emit_sample(struct trace *trace, const struct record *sample)
 {
 	struct json_object *args = json_object_new_object(), *stack = json_object_new_array();
@@ -259,6 +321,8 @@ static void emit_record(const struct record *record, void *arg)
 	struct trace *trace = arg;
 	struct json_object *args;
 
+	if (trace_replay_add(&trace->replay, record) && trace->replay.kind == TRACE_ETM)
+		trace->calls_apart = has_other_slices(&trace->input->reader);
 	regions_update(&trace->regions, record);
 	clocks_update(&trace->clocks, record);
 	if (syscalls_update(&trace->syscalls, record))
@@ -299,6 +363,9 @@ void view_trace_json(struct input *input)
 		.regions.arg = &trace,
 		.syscalls = { .input = input, .handle = emit_syscall, .arg = &trace },
 		.clocks = { .input = input, .handle = emit_span, .arg = &trace },
+		.replay.input = input,
+		.replay.calls = { &input->machine, emit_gap, emit_call, &trace },
+		.replay.timed = true,
 	};
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", input->out);
@@ -307,6 +374,8 @@ void view_trace_json(struct input *input)
 	regions_finish(&trace.regions);
 	syscalls_finish(&trace.syscalls);
 	clocks_finish(&trace.clocks);
+	trace_replay_end(&trace.replay);
+	tdestroy(trace.call_tracks, free);
 	tdestroy(trace.cpus, free);
 	fputs("\n],\"otherData\":", input->out);
 	json_print(input->out, input_json(input));

@@ -65,6 +65,8 @@ struct view_options {
 	bool full_names;
 	double percent_limit;
 	bool limit_given;
+	/* The tables of hardware trace that were asked for, or 0. */
+	unsigned int tables;
 	struct table_style style;
 };
 

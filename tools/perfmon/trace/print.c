@@ -1,168 +1,236 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of pfm report for hardware trace. */
 #include <stdlib.h>
 
+#include "cells.h"
 #include "print.h"
 #include "util.h"
 
 /* People get this many rows of a table, unless they give --percent-limit. */
 #define TOP_ROWS	20
+/* A stack that has overflowed has many thousands. */
+#define TOP_FRAMES	50
 
-enum field {
-	TABLE, PERCENT, COUNT, INSTRUCTIONS, LATENCY, PID, OBJECT, FUNCTION, ADDRESS,
-	TO_OBJECT, TO_FUNCTION, TO_ADDRESS, NR_FIELDS
+struct printer {
+	const struct trace_summary *summary;
+	/* For people: the one table, and for that of a snapshot its thread. */
+	enum trace_table which;
+	const struct thread_snapshot *shot;
+	/* The table's columns. */
+	enum trace_field fields[NR_TRACE_FIELDS];
+	size_t nr_fields;
+	size_t left_out;
 };
 
-static const char *const keys[NR_FIELDS] = {
-	"table", "percent", "count", "instructions", "latency", "pid", "dso", "symbol", "addr",
-	"to_dso", "to_symbol", "to_addr",
-};
-
-/* A table has the fields that it has headings for. */
-static const struct layout {
-	const char *name;
-	const char *title;
-	const char *headings[NR_FIELDS];
-} layouts[NR_TRACE_TABLES] = {
-	[TRACE_INSTRUCTIONS] = { "instructions", "samples, by instruction", {
-		[PERCENT] = "Overhead", [COUNT] = "Samples", [LATENCY] = "Mean latency",
-		[OBJECT] = "Object", [FUNCTION] = "Function", [ADDRESS] = "Address" } },
-	[TRACE_DATA] = { "data", "loads and stores, by data address", {
-		[PERCENT] = "Overhead", [COUNT] = "Samples", [LATENCY] = "Mean latency",
-		[PID] = "PID", [ADDRESS] = "Address" } },
-	[TRACE_RANGES] = { "ranges", "instructions, by executed range", {
-		[PERCENT] = "Overhead", [COUNT] = "Runs", [INSTRUCTIONS] = "Instructions",
-		[OBJECT] = "Object", [FUNCTION] = "Function", [ADDRESS] = "Start",
-		[TO_ADDRESS] = "End" } },
-	[TRACE_BRANCHES] = { "branches", "taken branches", {
-		[PERCENT] = "Overhead", [COUNT] = "Taken", [OBJECT] = "Object", [FUNCTION] = "From",
-		[ADDRESS] = "Address", [TO_OBJECT] = "Object", [TO_FUNCTION] = "To",
-		[TO_ADDRESS] = "Address" } },
-};
-
-/* The heaviest first. Ties go by place, so that the order does not depend on pointers. */
-static int rank_compare(const void *a, const void *b)
+static bool is_for_people(const struct printer *printer)
 {
-	const struct trace_row *x = *(struct trace_row *const *)a;
-	const struct trace_row *y = *(struct trace_row *const *)b;
-
-	if (x->weight != y->weight)
-		return x->weight > y->weight ? -1 : 1;
-	if (x->from.ip != y->from.ip)
-		return x->from.ip < y->from.ip ? -1 : 1;
-	if (x->from.address != y->from.address)
-		return x->from.address < y->from.address ? -1 : 1;
-	if (x->to.address != y->to.address)
-		return x->to.address < y->to.address ? -1 : 1;
-	return strcmp(x->from.function ?: "", y->from.function ?: "");
+	return table_is_aligned(&printer->summary->options->style);
 }
 
-static void add_row(struct table *table, const struct layout *layout, const struct trace_row *row,
-		    double percent)
+static bool is_wanted(const struct trace_summary *summary, enum trace_table which)
 {
-	const struct cell cells[NR_FIELDS] = {
-		[TABLE] = { CELL_TEXT, .text = layout->name },
-		[PERCENT] = { CELL_PERCENT, .percent = percent },
-		[COUNT] = { CELL_COUNT, .number = row->count },
-		[INSTRUCTIONS] = { CELL_COUNT, .number = row->weight },
-		[LATENCY] = { CELL_COUNT, .number = (row->latency + row->count / 2) / row->count },
-		[PID] = { CELL_ID, .number = row->pid },
-		[OBJECT] = { CELL_TEXT, .text = row->from.object },
-		[FUNCTION] = { CELL_TEXT, .text = row->from.function },
-		[ADDRESS] = { CELL_ADDRESS, .number = row->from.address },
-		[TO_OBJECT] = { CELL_TEXT, .text = row->to.object },
-		[TO_FUNCTION] = { CELL_TEXT, .text = row->to.function },
-		[TO_ADDRESS] = { CELL_ADDRESS, .number = row->to.address },
-	};
-
-	for (enum field field = 0; field < NR_FIELDS; field++)
-		table_add(table, field == TABLE || layout->headings[field] ? cells[field] :
-				 (struct cell){ .kind = CELL_ABSENT });
+	return summary->tables.wanted & TABLE_BIT(which);
 }
 
-static void add_columns(struct table *table, const struct layout *layout)
+static const struct trace_layout *layout_of(const struct trace_summary *summary,
+					    enum trace_table which)
 {
-	for (enum field field = 0; field < NR_FIELDS; field++)
-		table_column(table, layout->headings[field], keys[field]);
+	return trace_layout(which, summary->replay.kind);
 }
 
-/* Returns how many rows it has left out. */
-static size_t add_top_rows(struct table *table, const struct layout *layout,
-			   const struct trace_rows *rows, const struct view_options *options)
+static __u64 fields_of(const struct trace_summary *summary, enum trace_table which)
 {
-	bool top_only = table_is_aligned(&options->style) && !options->percent_limit;
+	return layout_fields(layout_of(summary, which)) |
+	       (summary->tables.by_process ? FIELD_BIT(PID) : 0);
+}
+
+static void add_column(struct table *table, struct printer *printer, enum trace_field field,
+		       const char *heading)
+{
+	for (size_t i = 0; i < printer->nr_fields; i++)
+		if (printer->fields[i] == field)
+			return;
+	printer->fields[printer->nr_fields++] = field;
+	table_column(table, heading, trace_keys[field]);
+}
+
+static void add_cells(struct table *table, const struct printer *printer, enum trace_table which,
+		      struct cell *cells)
+{
+	__u64 has = fields_of(printer->summary, which);
+
+	cells[TABLE] = (struct cell){ CELL_TEXT, .text = trace_table_names[which] };
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		struct cell cell = cells[printer->fields[i]];
+
+		table_add(table, has & FIELD_BIT(printer->fields[i]) ? cell : (struct cell){});
+	}
+}
+
+static void add_summed_rows(struct table *table, struct printer *printer, enum trace_table which)
+{
+	const struct trace_rows *rows = &printer->summary->tables.of[which];
+	double limit = printer->summary->options->percent_limit;
+	bool top_only = is_for_people(printer) && !limit;
 	size_t i;
 
 	for (i = 0; i < rows->nr && (i < TOP_ROWS || !top_only); i++) {
 		double percent = 100.0 * rows->rows[i]->weight / (rows->weight ?: 1);
+		struct cell cells[NR_TRACE_FIELDS] = {};
 
-		if (percent < options->percent_limit)
+		if (percent < limit)
 			break;
-		add_row(table, layout, rows->rows[i], percent);
+		summed_cells(cells, rows->rows[i], percent);
+		add_cells(table, printer, which, cells);
 	}
-	return rows->nr - i;
+	printer->left_out = rows->nr - i;
 }
 
-/* The tables from @first to @last, printed as one. */
-struct selection {
-	const struct trace_replay *replay;
-	const struct view_options *options;
-	enum trace_table first;
-	enum trace_table last;
-	size_t left_out;
-};
-
-static void add_rows(struct table *table, void *arg)
+static void add_snapshot_rows(struct table *table, struct printer *printer,
+			      const struct thread_snapshot *shot, enum trace_table which)
 {
-	struct selection *chosen = arg;
+	size_t nr = snapshot_rows(shot, which), i;
 
-	chosen->left_out = 0;
-	for (enum trace_table which = chosen->first; which <= chosen->last; which++)
-		chosen->left_out += add_top_rows(table, &layouts[which],
-						 &chosen->replay->tables[which], chosen->options);
+	for (i = 0; i < nr && (i < TOP_FRAMES || !is_for_people(printer)); i++) {
+		struct cell cells[NR_TRACE_FIELDS] = {};
+
+		snapshot_cells(cells, shot, which, i);
+		add_cells(table, printer, which, cells);
+	}
+	printer->left_out = nr - i;
 }
 
-/* Returns how many rows it has left out. */
-static size_t print_tables(const struct trace_replay *replay, enum trace_table first,
-			   enum trace_table last, const struct view_options *options)
+static void add_one_table(struct table *table, void *arg)
 {
-	struct selection chosen = { replay, options, first, last, 0 };
+	struct printer *printer = arg;
+
+	if (printer->shot)
+		add_snapshot_rows(table, printer, printer->shot, printer->which);
+	else
+		add_summed_rows(table, printer, printer->which);
+}
+
+static void print_for_people(const struct trace_summary *summary, enum trace_table which,
+			     const struct thread_snapshot *shot)
+{
+	const struct trace_column *column = layout_of(summary, which)->columns;
+	struct printer printer = { .summary = summary, .which = which, .shot = shot };
+	struct input *input = summary->replay.input;
 	struct table table = {};
 
-	add_columns(&table, &layouts[first]);
-	table_print(&table, &options->style, replay->input, add_rows, &chosen);
-	return chosen.left_out;
+	for (; column->heading; column++)
+		add_column(&table, &printer, column->field, column->heading);
+	if (!shot && summary->tables.by_process)
+		add_column(&table, &printer, PID, "PID");
+	if (!shot && summary->tables.by_thread)
+		add_column(&table, &printer, TID, "TID");
+	table_print(&table, &summary->options->style, input, add_one_table, &printer);
+	if (printer.left_out)
+		fprintf(input->out, "# %s more rows: see %s--csv\n", grouped(printer.left_out),
+			shot ? "" : "--percent-limit and ");
 }
 
-static void print_for_people(const struct trace_replay *replay, enum trace_table which,
-			     const struct view_options *options)
+static void print_text(FILE *out, const char *before, const char *bytes)
 {
-	char *name = text_printable(replay->event->name);
-	FILE *out = replay->input->out;
-	size_t more;
+	char *text = text_printable(bytes);
 
-	fprintf(out, "\n# %s: %s %s\n", name, grouped(replay->tables[which].weight),
-		layouts[which].title);
-	more = print_tables(replay, which, which, options);
-	if (more)
-		fprintf(out, "# %s more rows: see --percent-limit and --csv\n", grouped(more));
-	free(name);
+	fprintf(out, "%s%s", before, text);
+	free(text);
 }
 
-void trace_print(struct trace_replay *replay, const struct view_options *options)
+static void print_cause(FILE *out, const struct thread_snapshot *shot)
 {
-	enum trace_table first = replay->kind == TRACE_SPE ? TRACE_INSTRUCTIONS : TRACE_RANGES;
+	const struct data_snapshot *cause = &shot->cause;
+	const struct frame *frame = shot->stack;
 
-	for (enum trace_table which = first; which <= first + 1; which++) {
-		struct trace_rows *rows = &replay->tables[which];
-
-		if (rows->nr)
-			qsort(rows->rows, rows->nr, sizeof(*rows->rows), rank_compare);
+	fprintf(out, "\n# Snapshot %u at %llu.%09llu: thread %u/%u", shot->number,
+		cause->time / NSEC_PER_SEC, cause->time % NSEC_PER_SEC, shot->pid, shot->tid);
+	print_text(out, " (", shot->comm);
+	if (!cause->signal) {
+		fputs(") was among the last to run\n", out);
+		return;
 	}
-	if (table_is_aligned(&options->style)) {
-		print_for_people(replay, first, options);
-		print_for_people(replay, first + 1, options);
-	} else {
-		print_tables(replay, first, first + 1, options);
+	fprintf(out, ") died of %s", signal_name(cause->signal) ?: "a signal");
+	fprintf(out, " (signal %u, code %d)", cause->signal, cause->code);
+	if (snapshot_has_address(cause))
+		fprintf(out, " at the address 0x%llx", cause->address);
+	fprintf(out, "\n# The instruction is 0x%llx", cause->ip);
+	print_text(out, ", in ", frame->function);
+	if (frame->function != unknown_name && !frame->inlined)
+		fprintf(out, "+0x%llx", frame->address - frame->start);
+	print_text(out, " of ", frame->object);
+	if (frame->line)
+		print_text(out, ", at ", frame->line);
+	fputc('\n', out);
+}
+
+void trace_print_snapshots(const struct trace_summary *summary)
+{
+	FILE *out = summary->replay.input->out;
+
+	for (size_t i = 0; i < summary->snapshots.nr_threads; i++) {
+		const struct thread_snapshot *shot = &summary->snapshots.threads[i];
+
+		print_cause(out, shot);
+		if (!shot->calls.nr) {
+			fputs("# The recording has no branch trace of this thread\n", out);
+			continue;
+		}
+		for (enum trace_table which = TRACE_STACK; which < NR_TRACE_TABLES; which++) {
+			if (!is_wanted(summary, which) || !snapshot_rows(shot, which))
+				continue;
+			fprintf(out, "\n# %s\n", layout_of(summary, which)->title);
+			print_for_people(summary, which, shot);
+		}
+	}
+}
+
+static void add_all_tables(struct table *table, void *arg)
+{
+	struct printer *printer = arg;
+	const struct trace_summary *summary = printer->summary;
+
+	for (size_t i = 0; i < summary->snapshots.nr_threads; i++)
+		for (enum trace_table which = TRACE_CRASH; which < NR_TRACE_TABLES; which++)
+			if (is_wanted(summary, which))
+				add_snapshot_rows(table, printer, &summary->snapshots.threads[i],
+						  which);
+	for (enum trace_table which = 0; which < TRACE_CRASH; which++)
+		add_summed_rows(table, printer, which);
+}
+
+static void print_for_programs(const struct trace_summary *summary)
+{
+	struct printer printer = { .summary = summary };
+	__u64 fields = 2 * FIELD_BIT(TO_ADDRESS) - 1;
+	struct table table = {};
+
+	for (enum trace_table which = 0; which < NR_TRACE_TABLES; which++)
+		if (is_wanted(summary, which) &&
+		    (which < TRACE_CRASH || summary->snapshots.nr_threads))
+			fields |= fields_of(summary, which);
+	for (enum trace_field field = 0; field < NR_TRACE_FIELDS; field++)
+		if (fields & FIELD_BIT(field))
+			add_column(&table, &printer, field, NULL);
+	table_print(&table, &summary->options->style, summary->replay.input, add_all_tables,
+		    &printer);
+}
+
+void trace_print(const struct trace_summary *summary)
+{
+	FILE *out = summary->replay.input->out;
+
+	if (!table_is_aligned(&summary->options->style))
+		return print_for_programs(summary);
+	for (enum trace_table which = 0; which < TRACE_CRASH; which++) {
+		const struct trace_rows *rows = &summary->tables.of[which];
+		bool by_latency = TABLE_BIT(which) & MEMORY_TABLES;
+
+		if (!is_wanted(summary, which) ||
+		    (by_latency && !rows->nr && !summary->options->tables))
+			continue;
+		print_text(out, "\n# ", summary->replay.event->name);
+		fprintf(out, ": %s %s\n", grouped(by_latency ? rows->count : rows->weight),
+			layout_of(summary, which)->title);
+		print_for_people(summary, which, NULL);
 	}
 }
