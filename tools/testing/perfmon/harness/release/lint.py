@@ -44,6 +44,7 @@ EXCUSED = {
     # User space has no short names for these attributes.
     "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
                                        "tools/testing/perfmon/stacks/named.c",
+                                       "tools/testing/perfmon/trace/calls.c",
                                        "tools/testing/selftests/perfmon/marker_test.c"),
     # A patch documents the first, and the second is for one test.
     "UNDOCUMENTED_SETUP": ("kernel/perfmon/setup.c", "arch/arm64/perfmon/foreign_pmu_test.c"),
