@@ -46,6 +46,8 @@ COUNTING = [
 ]
 TRACING = [
     Use(Recipe("admin-guide/perfmon/trace.rst", "-e spe/"), prints=(r"%.* cross_out_multiples",)),
+    Use(Recipe("trace-reports.rst", "--mem-mode"), prints=(r"%.* L1 hit .* cross_out_multiples",)),
+    Use(Recipe("trace-reports.rst", "--branches"), prints=(r": tail +malloc \(libc", r"^wrote calls\.json$")),
     Use(Recipe("admin-guide/perfmon/trace.rst", "-e etm/"), prints=(r"%.* libc\.so",)),
 ]
 
