@@ -426,6 +426,107 @@ def perf_finds_the_x86_model_in_the_header(host: Host) -> None:
     assert f"# cpuid : {model}\n" in _perf(host, "report", "--header-only"), model
 
 
+# Loads and stores of trace/memory.c, on the model that Documentation/dev-tools/perfmon/models.rst has.
+
+MEMORY: list[Test] = []
+# For each function: its variable with that one's file, the level that serves it, and its latency.
+SWEEPS = {
+    "reads_data": ("in_data", "memory", "L1 hit", 6),
+    "reads_constants": ("in_constants", "memory", "L1 hit", 6),
+    "reads_bss": ("in_bss", "memory", "L2 hit", 16),
+    "reads_library": ("in_library", "libmemory.so", "L3 hit", 40),
+    "reads_mapping": ("[anon]", "[anon]", "RAM hit", 200),
+    "reads_stack": ("[stack]", "[stack]", "L1 hit", 6),
+    "writes_heap": ("[heap]", "[heap]", "N/A", 4),
+}
+TLB_WALK = 30
+
+
+def _memory_programs() -> dict[str, Path]:
+    library = userland.program(ARM64, "libmemory.so", [SOURCES / "memory_library.c"], "-shared", "-fPIC",
+                               "-Wl,-soname,libmemory.so")
+    return {"libmemory.so": library,
+            "memory": userland.program(ARM64, "trace-memory", [SOURCES / "memory.c"], str(library), "-pie",
+                                       "-fPIE", "-Wl,-rpath,/work")}
+
+
+@functools.cache
+def _memory_recordings() -> dict[str, bytes]:
+    return guests.SPE_MEMORY.run("""mkfifo go ready; event=spe/interval=256,jitter,loads,stores/
+        pfm record -qo out/launched -e $event ./memory
+        ./memory wait <>go >ready & read line <ready
+        pfm record -qo out/attached -e $event -p $! -- sh -c 'echo >go; exec sleep 100'""",
+                                 _memory_programs(), timeout=120).files
+
+
+def _use_memory(host: Host, recording: str = "launched") -> None:
+    _install(host, _memory_programs(), _memory_recordings()[recording])
+
+
+@test(MEMORY)
+def each_function_has_its_variable(host: Host) -> None:
+    for recording in "launched", "attached":
+        _use_memory(host, recording)
+        for function, (variable, dso, level, _) in SWEEPS.items():
+            rows = _rows(host, "variables", "-S", function)
+            assert [(r["data_symbol"], r["data_dso"], r["level"]) for r in rows] == [(variable, dso, level)], rows
+
+
+@test(MEMORY)
+def latencies_and_misses_are_those_of_the_model(host: Host) -> None:
+    _use_memory(host)
+    rows = _rows(host, "functions")
+    total = sum(row["total_latency"] for row in rows)
+    assert all(abs(row["percent"] - 100 * row["total_latency"] / total) < 0.006 for row in rows)
+    for function, (_, _, level, latency) in SWEEPS.items():
+        row, = (row for row in rows if row["symbol"] == function)
+        count = row["count"]
+        assert count > 50 and row["stores" if level == "N/A" else "loads"] == count, row
+        assert row["total_latency"] == latency * count + TLB_WALK * row["tlb_misses"], row
+        assert row["l1_misses"] == count * (latency > 6) and row["llc_misses"] == count * (latency == 200), row
+        assert row["issue_latency"] == (3 if latency > 6 else 1), row
+        assert level == "N/A" or row[level.lower().replace(" ", "_") + "s"] == count, row
+        if function == "reads_mapping":
+            assert row["tlb_misses"] == count and row["translation_latency"] == 1 + TLB_WALK, row
+        else:
+            assert row["tlb_misses"] < count / 5, row
+    line, = _rows(host, "lines", "-S", "reads_bss")
+    assert line["srcline"].endswith(_line_with("memory.c", "SWEEP(reads_bss")) and line["latency"] == 16
+    assert re.search(r"% +\d+ +0 +16 +\d+ +0 +0  L2 hit +memory +in_bss\n",
+                     _pfm(host, "report", "--mem-mode", "-S", "reads_bss").out)
+    assert {row["table"] for row in csv.DictReader(io.StringIO(_pfm(host, "report", "--mem-mode", "--csv").out))
+            } == {"functions", "lines", "variables", "levels"}
+
+
+@test(MEMORY)
+def each_access_is_as_perf_finds_it(host: Host) -> None:
+    _use_memory(host)
+    printed = _perf(host, "script", "--itrace=M", "--ns", "-F", "time,addr,data_src,weight,ip")
+    by_perf = [(time, ip, address, level.split(" or ")[-1], "miss" in tlb, latency)
+               for time, address, level, tlb, latency, ip in re.findall(
+                   r"(\S+): +(\w+) +\w+ \|OP \w+\|LVL ([^|]*)\|.*\|TLB ([^|]*)\|.* (\d+) +(\w+)$", printed, re.M)]
+    by_pfm = [(time, ip, address, level, bool(tlb), latency) for time, ip, address, level, tlb, latency in re.findall(
+        r"(\S+): +(\w+) (?:load|store) (\w+) \S+, ([^,]*)(, TLB miss)?, latency (\d+)",
+        _pfm(host, "script", "-F", "time,ip,op").out)]
+    assert len(by_pfm) > 1000 and by_pfm == by_perf, (by_pfm[:3], printed[:1000])
+    weights: dict[str, int] = collections.Counter()
+    for *_, level, _, latency in by_perf:
+        weights[level] += int(latency)
+    assert {row["level"]: row["total_latency"] for row in _rows(host, "levels")} == weights
+
+    report = _perf(host, "report", "--stdio", "--mem-mode", "--itrace=M", "--sort=symbol")
+    shares = perf_data.perf_shares(report)
+    assert {row["symbol"]: row["percent"] for row in _rows(host, "functions") if row["symbol"] in SWEEPS} == {
+        function: shares.get(function) for function in SWEEPS}, report
+
+
+@test(MEMORY)
+def damaged_samples_are_no_danger(host: Host) -> None:
+    _use_memory(host)
+    _survives_damage(host, _memory_recordings()["launched"])
+
+
 def jobs() -> list[Job]:
     return [host_cases.job("made-up", MADE_UP), host_cases.job("calls", CALLS),
+            host_cases.job("memory", MEMORY),
             host_cases.job("x86", [perf_finds_the_x86_model_in_the_header])]
