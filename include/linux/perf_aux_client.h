@@ -1,26 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Hardware trace of one task, for users inside the kernel. */
+/* Hardware trace for users inside the kernel. */
 #ifndef _LINUX_PERF_AUX_CLIENT_H
 #define _LINUX_PERF_AUX_CLIENT_H
 
-#include <linux/types.h>
-#include <uapi/linux/perf_event.h>
+#include <linux/perf_event.h>
 
 struct perf_aux_client;
-struct perf_event;
-struct pmu;
-struct task_struct;
 
 #define PERF_AUX_MAX_RANGES	2
+#define PERF_AUX_POLL_NS	(2 * NSEC_PER_MSEC)
 
 /**
  * struct perf_aux_source - what to trace
- * @pmu: the name of a PMU that has an AUX area
+ * @pmus: how the names of its PMUs begin. There may be one for each type of core.
  * @attr: as for perf_event_open(); its type and size are filled in
  * @ranges: trace only these addresses; one of size 0 is unused
  */
 struct perf_aux_source {
-	const char *pmu;
+	const char *pmus;
 	struct perf_event_attr attr;
 	struct {
 		unsigned long start;
@@ -33,37 +30,59 @@ struct perf_aux_source {
  * @base: page-aligned vmalloc memory, which outlives the client
  * @size: of that memory: a power of two, and at least two pages
  * @head: the end of the trace that has been announced. Positions run freely.
- * @tail: the end of what has been read. User space may write to it.
+ * @polled: end a chunk every %PERF_AUX_POLL_NS, and not at each half of the memory
+ * @tail: returns the end of what may be written over. It need not be sane.
  * @output: announces a chunk, as PERF_RECORD_AUX does; @head is its end. With
  *	PERF_AUX_FLAG_TRUNCATED, trace is missing from there to the next chunk.
  * @output_id: announces this CPU's ID, as PERF_RECORD_AUX_OUTPUT_HW_ID does
  *
- * Both calls come in the traced task, with interrupts off, and maybe under
+ * The calls come in the traced task, with interrupts off, and maybe under
  * whatever locks the caller of perf_aux_client_stop() holds.
  */
 struct perf_aux_sink {
 	void *base;
 	size_t size;
 	u64 head;
-	const u64 *tail;
+	bool polled;
+	u64 (*tail)(struct perf_aux_sink *sink);
 	void (*output)(struct perf_aux_sink *sink, u64 size, u64 flags);
 	void (*output_id)(struct perf_aux_sink *sink, u64 hw_id);
 };
 
-struct perf_aux_client *perf_aux_client_create(struct task_struct *task,
-					       struct perf_aux_source *source,
+struct perf_aux_client *perf_aux_client_create(struct task_struct *task, int cpu,
+					       const struct perf_aux_source *source,
 					       struct perf_aux_sink *sink);
 void perf_aux_client_destroy(struct perf_aux_client *client);
 void perf_aux_client_start(struct perf_aux_client *client);
 void perf_aux_client_stop(struct perf_aux_client *client);
 
-int perf_pmu_inspect(const char *name, int (*inspect)(struct pmu *pmu));
+int perf_pmu_inspect(const char *prefix, int (*inspect)(struct pmu *pmu, void *arg), void *arg);
+
+#ifdef CONFIG_PERF_AUX_CLIENT
+/* For drivers. */
+struct perf_aux_sink *perf_aux_client_sink(struct perf_event *event);
+pid_t perf_aux_session(struct perf_event *event);
+void perf_aux_client_poll(struct perf_event *event);
+void perf_aux_client_split(struct perf_event *event);
 
 /* For kernel/events. Each returns false, and does nothing, for an ordinary event. */
-#ifdef CONFIG_PERF_AUX_CLIENT
 bool perf_aux_client_output(struct perf_event *event, u64 offset, u64 size, u64 flags);
 bool perf_aux_client_output_id(struct perf_event *event, u64 hw_id);
 #else
+static inline struct perf_aux_sink *perf_aux_client_sink(struct perf_event *event)
+{
+	return NULL;
+}
+
+#ifdef CONFIG_PERF_EVENTS
+static inline pid_t perf_aux_session(struct perf_event *event)
+{
+	return task_pid_nr(event->owner);
+}
+#endif
+
+static inline void perf_aux_client_poll(struct perf_event *event) { }
+
 static inline bool perf_aux_client_output(struct perf_event *event, u64 offset, u64 size,
 					  u64 flags)
 {

@@ -10,6 +10,7 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
+struct kernel_siginfo;
 struct perf_event;
 struct vm_area_struct;
 
@@ -82,6 +83,7 @@ void __perfmon_pinned_event_left(void);
 void __perfmon_record_fork(struct task_struct *child);
 void __perfmon_record_exit(void);
 void __perfmon_comm(struct task_struct *task, bool exec);
+void __perfmon_crash(const struct kernel_siginfo *info);
 void __perfmon_mmap(struct vm_area_struct *vma);
 void __perfmon_update_event_word(void);
 
@@ -145,6 +147,13 @@ static inline void perfmon_fork(struct task_struct *child)
 		__perfmon_record_fork(child);
 		__perfmon_fork(child);
 	}
+}
+
+/* The current thread dies of a signal of the kind that dumps core. */
+static inline void perfmon_crash(const struct kernel_siginfo *info)
+{
+	if (perfmon_active())
+		__perfmon_crash(info);
 }
 
 /* Called in exec while the old program's signal handlers are still there. May sleep. */

@@ -120,7 +120,7 @@ int pfm_attach_through_gate(struct pfm_context *ctx, pid_t tid,
 
 static int attach_root_to_thread(struct pfm_context *ctx, struct task_struct *task)
 {
-	int err = pfm_ask_extensions(claim, ctx, task) ?:
+	int err = pfm_ask_extensions(claim, ctx, task, -1) ?:
 		  pfm_attach_to_thread(&ctx->root, task);
 
 	if (err)
@@ -128,14 +128,9 @@ static int attach_root_to_thread(struct pfm_context *ctx, struct task_struct *ta
 	return err;
 }
 
-static int attach_root_to_cpu(struct pfm_context *ctx, unsigned int number)
+static int attach_root_to_online_cpu(struct pfm_context *ctx, struct pfm_cpu *cpu)
 {
-	struct pfm_cpu *cpu;
 	int err;
-
-	if (number >= nr_cpu_ids || !cpu_possible(number))
-		return -EINVAL;
-	cpu = per_cpu_ptr(&pfm_cpu, array_index_nospec(number, nr_cpu_ids));
 
 	guard(mutex)(&pfm_cpus_lock);
 
@@ -144,6 +139,22 @@ static int attach_root_to_cpu(struct pfm_context *ctx, unsigned int number)
 	err = check_room_on_target(&cpu->target, &ctx->root);
 	if (!err)
 		attach_to_target(&ctx->root, &cpu->target);
+	return err;
+}
+
+static int attach_root_to_cpu(struct pfm_context *ctx, unsigned int number)
+{
+	int err;
+
+	if (number >= nr_cpu_ids || !cpu_possible(number))
+		return -EINVAL;
+	number = array_index_nospec(number, nr_cpu_ids);
+
+	/* A claim may take the CPU hotplug lock, which comes before pfm_cpus_lock. */
+	err = pfm_ask_extensions(claim, ctx, NULL, number) ?:
+	      attach_root_to_online_cpu(ctx, per_cpu_ptr(&pfm_cpu, number));
+	if (err)
+		pfm_tell_extensions(release, ctx);
 	return err;
 }
 
@@ -220,11 +231,11 @@ void pfm_detach_from_target(struct pfm_instance *inst)
 /* Detaches a root, which keeps its values, or a copy, which is added to them and freed. */
 void pfm_detach(struct pfm_instance *inst)
 {
-	lockdep_assert_held(&inst->ctx->lock);
+	struct pfm_context *ctx = inst->ctx;
 
-	if (pfm_is_root(inst))
-		pfm_tell_extensions(release, inst->ctx);
-	if (inst->ctx->flags & PFM_FL_SYSTEM_WIDE) {
+	lockdep_assert_held(&ctx->lock);
+
+	if (ctx->flags & PFM_FL_SYSTEM_WIDE) {
 		scoped_guard(mutex, &pfm_cpus_lock)
 			pfm_detach_from_target(inst);
 	} else {
@@ -233,6 +244,8 @@ void pfm_detach(struct pfm_instance *inst)
 
 	if (!pfm_is_root(inst))
 		pfm_copy_merge(inst);
+	if (!pfm_is_attached(ctx))
+		pfm_tell_extensions(release, ctx);
 }
 
 void pfm_detach_all(struct pfm_context *ctx)

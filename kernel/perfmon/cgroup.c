@@ -55,9 +55,12 @@ static void pfm_recheck_cgroups(void *target)
 {
 	struct pfm_instance *inst;
 
-	pfm_for_each_instance(inst, (struct pfm_target *)target)
-		if (inst->ctx->cgroup)
-			follow_current_thread(inst);
+	pfm_for_each_instance(inst, (struct pfm_target *)target) {
+		if (!inst->ctx->cgroup)
+			continue;
+		follow_current_thread(inst);
+		pfm_tell_if_due_to_run(inst);
+	}
 }
 
 /* A thread that is running does not switch when it is moved, so ask the CPUs. */

@@ -57,7 +57,7 @@ struct pfm_output {
  * @reader: the page through which its thread reads counters, or NULL
  * @output: where its samples go
  * @throttles: times that sampling was slowed down
- * @trace: its AUX area and the trace unit that fills it, or NULL
+ * @trace: its AUX areas and the trace unit that fills them, or NULL
  * @markers: those that it subscribes to, by slot
  *
  * Once create.c has initialised them, each field has one file that writes it, and

@@ -64,7 +64,8 @@ struct pfm_format_request {
  * @unload: it is leaving the hardware, or is not due to run. May come twice, too.
  * @counters_on: its active set has just been given hardware counters
  * @counters_off: it has stopped running, and has no counters
- * @exec: its thread is about to be recorded as running another program
+ * @split: the current thread is about to be recorded as having other code, or as gone
+ * @crash: it is being recorded as dying of a signal
  * @arrive: the current thread has come to this CPU, or is back from a ptrace stop
  * @leave: the current thread is about to leave it, or to enter such a stop
  * @pause: its thread is entering a ptrace stop, and it has been unloaded
@@ -74,11 +75,11 @@ struct pfm_format_request {
  *	may be left for later.
  * @restart: its user has asked to unmask it. Returns 0 or -errno.
  *
- * All are called with interrupts off. All but @exec, which an NMI can interrupt,
- * have the right to the instance (locking.c). An NMI can call @counters_on,
- * @counters_off, @transition and @overflow.
+ * All are called with interrupts off. All but @split and @crash, which an NMI can
+ * interrupt, have the right to the instance (locking.c). An NMI can call
+ * @counters_on, @counters_off, @transition and @overflow.
  *
- * The first seven go only to extensions that watch the instance, so that one which
+ * The first eight go only to extensions that watch the instance, so that one which
  * is not in use costs a context switch next to nothing. @arrive and @leave also
  * need pfm_want_switches(). The last two go only to sampling.
  */
@@ -87,7 +88,8 @@ struct pfm_instance_ops {
 	void (*unload)(struct pfm_instance *inst);
 	void (*counters_on)(struct pfm_instance *inst);
 	void (*counters_off)(struct pfm_instance *inst);
-	void (*exec)(struct pfm_instance *inst);
+	void (*split)(struct pfm_instance *inst);
+	void (*crash)(struct pfm_instance *inst);
 	void (*arrive)(struct pfm_instance *inst);
 	void (*leave)(struct pfm_instance *inst);
 
@@ -108,9 +110,11 @@ struct pfm_instance_ops {
  * @destroy: free that part, even if @create failed or was never reached
  * @allow: return -errno to refuse the caller a use of the context. A read asks
  *	only if some extension watches the root.
- * @claim: get what the root will need on a thread, before it is attached there
- * @release: give that back, before the root is detached. It also comes when
- *	nothing has been claimed, and may come more than once.
+ * @claim: get what the context will need, before its root is attached to a thread,
+ *	or with NULL for that to a CPU
+ * @release: give that back, once no instance is attached. It also comes when nothing
+ *	has been claimed, may come more than once, and does not come when a CPU
+ *	goes offline.
  * @attached: an instance has joined a target; under pfm_cpus_lock for a CPU
  * @detaching: it is about to leave the target; likewise
  * @write_pmc: write a PMC that @init has added
@@ -132,7 +136,7 @@ struct pfm_extension {
 	void (*destroy)(struct pfm_context *ctx);
 	int (*allow)(struct pfm_context *ctx, enum pfm_use use);
 
-	int (*claim)(struct pfm_context *ctx, struct task_struct *task);
+	int (*claim)(struct pfm_context *ctx, struct task_struct *task, int cpu);
 	void (*release)(struct pfm_context *ctx);
 	void (*attached)(struct pfm_instance *inst, struct pfm_target *target);
 	void (*detaching)(struct pfm_instance *inst, struct pfm_target *target);
@@ -201,10 +205,11 @@ static inline bool pfm_switches_are_wanted(void)
 	return static_branch_unlikely(&pfm_switches_wanted.key);
 }
 
-/* Of the extensions that watch a root, only sampling has anything to do for its copies. */
+/* Of the extensions that watch a root, these two have something to do for its copies. */
 static inline void pfm_inherit_watchers(struct pfm_instance *copy, struct pfm_instance *model)
 {
-	copy->watched_by = READ_ONCE(model->watched_by) & BIT(PFM_EXT_SAMPLING);
+	copy->watched_by = READ_ONCE(model->watched_by) &
+			   (BIT(PFM_EXT_SAMPLING) | BIT(PFM_EXT_TRACE));
 }
 
 static inline void pfm_announce(struct pfm_instance *inst, enum pfm_transition transition)

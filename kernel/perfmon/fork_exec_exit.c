@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 
 #include "attach.h"
+#include "cpu.h"
 #include "current_thread.h"
 #include "exec_signal.h"
 #include "follow.h"
@@ -32,6 +33,7 @@ void __perfmon_fork(struct task_struct *child)
 static int write_last_records(struct pfm_instance *inst, void *unused)
 {
 	pfm_state_end(inst);
+	pfm_tell_watchers(inst, unload);
 	pfm_tell_extensions(on.end, inst);
 	return 0;
 }
@@ -46,9 +48,6 @@ static void end_own_instance(struct pfm_instance *inst, bool always_tell)
 	bool tell = always_tell || !inst->attached_itself;
 	struct pfm_context *ctx = inst->ctx;
 
-	/* Before the last records, as giving a trace unit back writes a record too. */
-	if (pfm_is_root(inst))
-		pfm_tell_extensions(release, ctx);
 	pfm_instance_change(inst, write_last_records, NULL);
 	pfm_detach(inst);
 	if (tell && !pfm_is_attached(ctx))
@@ -76,8 +75,21 @@ static void instance_sees_exec(struct pfm_instance *inst, void *secure)
 	}
 }
 
+/* A CPU's instance goes on, but may have to hide the new program from here on. */
+static void tell_cpu_of_secure_exec(void)
+{
+	struct pfm_instance *inst;
+
+	guard(irq)();
+
+	pfm_for_each_instance(inst, &this_cpu_ptr(&pfm_cpu)->target)
+		pfm_tell_watchers(inst, split);
+}
+
 void __perfmon_exec(bool secure)
 {
+	if (secure)
+		tell_cpu_of_secure_exec();
 	pfm_for_own_instances(NULL, instance_sees_exec, &secure);
 }
 

@@ -159,10 +159,7 @@ static void hold_and_change(void *info)
 	pfm_instance_hold(inst, now);
 	change->result = change->fn(inst, change->arg);
 	/* The change may have been a start or a stop. */
-	if (pfm_is_due_to_run(inst))
-		pfm_tell_watchers(inst, load);
-	else
-		pfm_tell_watchers(inst, unload);
+	pfm_tell_if_due_to_run(inst);
 	pfm_instance_release(inst, now);
 }
 

@@ -317,6 +317,15 @@ void pfm_instance_unload(struct pfm_instance *inst, u64 now)
 	pfm_tell_watchers(inst, unload);
 }
 
+/* Tells the watchers of a change that may have let @inst run, or may have ended that. */
+void pfm_tell_if_due_to_run(struct pfm_instance *inst)
+{
+	if (pfm_is_due_to_run(inst))
+		pfm_tell_watchers(inst, load);
+	else
+		pfm_tell_watchers(inst, unload);
+}
+
 /* Publishes the values of an instance on this CPU, and stops it only for an overflow. */
 void pfm_instance_sync(struct pfm_instance *inst, u64 now)
 {

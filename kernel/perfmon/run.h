@@ -10,6 +10,7 @@ void pfm_instance_hold(struct pfm_instance *inst, u64 now);
 void pfm_instance_release(struct pfm_instance *inst, u64 now);
 void pfm_instance_load(struct pfm_instance *inst, u64 now);
 void pfm_instance_unload(struct pfm_instance *inst, u64 now);
+void pfm_tell_if_due_to_run(struct pfm_instance *inst);
 void pfm_instance_sync(struct pfm_instance *inst, u64 now);
 void pfm_instance_interrupt(struct pfm_instance *inst, u64 now, struct pt_regs *regs);
 

@@ -31,7 +31,7 @@ static_assert(PFM_ETM_RANGES <= PERF_AUX_MAX_RANGES);
 
 static int etm_encode(const u64 *pmcs, struct perf_aux_source *source)
 {
-	source->pmu = CORESIGHT_ETM_PMU_NAME;
+	source->pmus = CORESIGHT_ETM_PMU_NAME;
 	if (pmcs[CONTROL] & PFM_TRACE_TIMESTAMP)
 		source->attr.config |= BIT(ETM_OPT_TS);
 	/* A kernel at EL2 keeps the PID in that level's register. */
@@ -57,7 +57,7 @@ static int etm_encode(const u64 *pmcs, struct perf_aux_source *source)
  * CoreSight registers its PMU whether or not it finds hardware. It may be a
  * module, so we learn what it has found as user space does, from sysfs.
  */
-static int find_source(struct pmu *pmu)
+static int find_source(struct pmu *pmu, void *unused)
 {
 	char name[sizeof("cpu4294967295")];
 	unsigned int cpu;
@@ -91,7 +91,7 @@ static int has_sink(struct device *dev, void *sinks)
  * The "sinks" folder has a file for each, but sysfs lets us look up names only.
  * A sink is named after its device, which is a child of the one from firmware.
  */
-static int find_sink(struct pmu *pmu)
+static int find_sink(struct pmu *pmu, void *unused)
 {
 	struct kernfs_node *sinks = pmu->dev ? sysfs_get_dirent(pmu->dev->kobj.sd, "sinks") : NULL;
 	bool found = sinks && (bus_for_each_dev(&platform_bus_type, NULL, sinks, has_sink) > 0 ||
@@ -103,11 +103,11 @@ static int find_sink(struct pmu *pmu)
 
 static const char *etm_unavailable(void)
 {
-	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, NULL))
+	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, NULL, NULL))
 		return "the coresight driver is not loaded";
-	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_source))
+	if (perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_source, NULL))
 		return "firmware describes no ETM or ETE, or their driver is not loaded";
-	if (!perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_sink))
+	if (!perf_pmu_inspect(CORESIGHT_ETM_PMU_NAME, find_sink, NULL))
 		return NULL;
 
 	if (arm64_kernel_unmapped_at_el0() &&

@@ -10,7 +10,8 @@
 
 #include "trace.h"
 
-#define SPE_PMU		"arm_spe_0"
+/* A number follows, as there is a PMU for each kind of SPE in the machine. */
+#define SPE_PMUS	"arm_spe_"
 
 /* The driver's ABI, as its "format" folder in sysfs has it. */
 #define TS_ENABLE	BIT_ULL(0)
@@ -45,7 +46,7 @@ static int spe_encode(const u64 *pmcs, struct perf_aux_source *source)
 	if (control & PFM_TRACE_CONTEXT_ID && !IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
 		return -EOPNOTSUPP;
 
-	source->pmu = SPE_PMU;
+	source->pmus = SPE_PMUS;
 	source->attr.sample_period = pmcs[INTERVAL];
 	source->attr.config2 = pmcs[MIN_LATENCY];
 	source->attr.config = (control & PFM_TRACE_CONTEXT_ID ? 0 : CX_DISABLE) |
@@ -75,7 +76,7 @@ static bool has_interrupt(void)
 /* The driver only logs why it did not probe, so repeat its checks to tell the user. */
 static const char *spe_unavailable(void)
 {
-	if (!perf_pmu_inspect(SPE_PMU, NULL))
+	if (!perf_pmu_inspect(SPE_PMUS, NULL, NULL))
 		return NULL;
 
 	if (!FIELD_GET(ID_AA64DFR0_EL1_PMSVer, read_sanitised_ftr_reg(SYS_ID_AA64DFR0_EL1)))

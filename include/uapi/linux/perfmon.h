@@ -426,6 +426,8 @@ struct pfm_dfl_smpl_entry {
 #define PFM_RING_NO_USER_CHAIN	0x100 /* call chains have only the kernel's part */
 #define PFM_RING_WAKE_ON_MMAP	0x200 /* an executable mapping wakes the reader */
 #define PFM_RING_MMAP_DATA	0x400 /* PERF_RECORD_MMAP2 for the other mappings */
+#define PFM_RING_CRASH		0x800 /* PFM_RECORD_CRASH, which wakes the reader */
+#define PFM_RING_AUX_OVERWRITE	0x1000 /* the AUX areas keep their newest trace */
 
 /* The most that &struct pfm_ring_arg's @stack_size can be. */
 #define PFM_RING_MAX_STACK	61440
@@ -439,8 +441,8 @@ struct pfm_dfl_smpl_entry {
  * @id: the identifier in records other than samples
  * @watermark: unread bytes that wake the reader; 0 for half the ring
  * @flags: ``PFM_RING_*``
- * @aux_size: bytes for hardware trace: 0, or a power of two and at least two
- *	pages. Needs ``PERF_SAMPLE_TID``.
+ * @aux_size: bytes for hardware trace beside each ring: 0, or a power of two and
+ *	at least two pages, or four to overwrite. Needs ``PERF_SAMPLE_TID``.
  * @user_regs: with ``PERF_SAMPLE_REGS_USER``, a bit for each register of
  *	<asm/perf_regs.h> that samples have; otherwise 0
  * @stack_size: with ``PERF_SAMPLE_STACK_USER``, the most bytes that a sample
@@ -481,16 +483,19 @@ struct pfm_ring_arg {
  * @data_claimed: overwrite mode only: where the newest record being written
  *	starts, so bytes from ``data_claimed + data_size`` on are not whole
  * @lost: records that found no room, whether or not a loss record says so yet
- * @aux_offset: from this page to the AUX area, which follows the data; or 0
+ * @aux_offset: from this page to its AUX area, or 0. The areas follow all rings.
  * @aux_size: bytes in the AUX area, or 0
  * @aux_head: end of the trace in it, stored after the PERF_RECORD_AUX that
  *	announces that trace; load it with acquire semantics
- * @reserved2: zero
+ * @aux_kept: with ``PFM_RING_AUX_OVERWRITE``: trace from here to the head is whole.
+ *	Load it again after a copy, behind a read barrier.
+ * @reserved2: the same word as @aux_kept, and zeros
  * @data_tail: the reader's: end of what it has consumed; store it with release
  *	semantics. Overwrite mode ignores it.
- * @aux_tail: the same for the AUX area
+ * @aux_tail: the same for the AUX area. One that overwrites heeds it only after a
+ *	crash, and with ``PFM_AUX_HOLD`` in it.
  *
- * Map ``nr_rings * (data_offset + data_size) + aux_size`` bytes, or fewer, from
+ * Map ``nr_rings * (data_offset + data_size + aux_size)`` bytes, or fewer, from
  * offset 0 with MAP_SHARED. Positions run freely: take them modulo @data_size
  * or @aux_size. In overwrite mode the head counts down from 0, and the newest
  * record is at the head.
@@ -506,10 +511,16 @@ struct pfm_ring_page {
 	__aligned_u64 aux_offset;
 	__aligned_u64 aux_size;
 	__aligned_u64 aux_head;
-	__aligned_u64 reserved2[7];
+	union {
+		__aligned_u64 reserved2[7];
+		__aligned_u64 aux_kept;
+	};
 	__aligned_u64 data_tail;
 	__aligned_u64 aux_tail;
 };
+
+/* In the aux_tail of an area that overwrites: leave aux_kept where it is. */
+#define PFM_AUX_HOLD		0x8000000000000000ULL
 
 /*
  * Records that perf has no layout for.
@@ -529,6 +540,7 @@ struct pfm_ring_page {
  */
 #define PFM_RECORD_MARKER	0x1000
 #define PFM_RECORD_USER_EVENT	0x1001
+#define PFM_RECORD_CRASH	0x1002 /* the header, a struct pfm_crash, the sample_id */
 /* In a user event's misc: it has the counts of the active set's PMDs. */
 #define PFM_RECORD_MISC_COUNTS	0x1000
 /*
@@ -536,6 +548,20 @@ struct pfm_ring_page {
  * ring's identifier, no counts, and a period of 0.
  */
 #define PFM_RECORD_MISC_WAIT	0x0800
+
+/**
+ * struct pfm_crash - a thread dies of a signal of the kind that dumps core
+ * @signal: that signal
+ * @code: its si_code
+ * @ip: where the thread was in user mode
+ * @address: for a fault its si_addr, and otherwise 0
+ */
+struct pfm_crash {
+	__u32 signal;
+	__s32 code;
+	__aligned_u64 ip;
+	__aligned_u64 address;
+};
 
 /**
  * struct pfarg_marker - a subscription to kernel markers

@@ -14,7 +14,8 @@
 #define RING_FLAGS	(PFM_RING_OVERWRITE | PFM_RING_MMAP | PFM_RING_TASK | \
 			 PFM_RING_EXIT_COUNTS | PFM_RING_EVENT_COUNTS | PFM_RING_SWITCH | \
 			 PFM_RING_WAITS | PFM_RING_WAITS_KERNEL | PFM_RING_NO_USER_CHAIN | \
-			 PFM_RING_WAKE_ON_MMAP | PFM_RING_MMAP_DATA)
+			 PFM_RING_WAKE_ON_MMAP | PFM_RING_MMAP_DATA | PFM_RING_CRASH | \
+			 PFM_RING_AUX_OVERWRITE)
 
 static_assert(sizeof(struct pfm_ring_arg) <= PFM_MAX_FORMAT_ARG);
 
@@ -27,16 +28,20 @@ static u64 available_sample_fields(const struct pfm_context *ctx)
 	       (hardware ? hardware->samples.fields & PFM_BACKEND_FIELDS : 0);
 }
 
-static int check_aux_arg(const struct pfm_context *ctx, const struct pfm_ring_arg *arg)
+static int check_aux_arg(const struct pfm_ring_arg *arg)
 {
+	/* The drivers need two pages to write to, and half of such an area is kept. */
+	bool overwrite = arg->flags & PFM_RING_AUX_OVERWRITE;
+
+	if (!arg->aux_size && !overwrite)
+		return 0;
 	if (arg->aux_size > PFM_MAX_BUFFER)
 		return -E2BIG;
-	if (arg->aux_size < 2 * PAGE_SIZE || !is_power_of_2(arg->aux_size) ||
+	if (arg->aux_size < (overwrite ? 4 : 2) * PAGE_SIZE || !is_power_of_2(arg->aux_size) ||
 	    !(arg->sample_type & PERF_SAMPLE_TID))
 		return -EINVAL;
-	/* One area cannot serve several CPUs at once, nor tell two threads' trace apart. */
-	if (!IS_ENABLED(CONFIG_PERFMON_TRACE) || arg->flags & PFM_RING_OVERWRITE ||
-	    ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE))
+	/* A reader could not free chunks whose records had been written over. */
+	if (!IS_ENABLED(CONFIG_PERFMON_TRACE) || (arg->flags & PFM_RING_OVERWRITE && !overwrite))
 		return -EOPNOTSUPP;
 	return 0;
 }
@@ -51,11 +56,10 @@ static int check_ring_arg(const struct pfm_context *ctx, const struct pfm_ring_a
 		return -EINVAL;
 	if (ctx->flags & PFM_FL_USER_EVENTS && !pfm_stamps_events(arg->sample_type))
 		return -EINVAL;
-	return pfm_user_state_check(arg) ?: pfm_switches_check(arg) ?:
-	       (arg->aux_size ? check_aux_arg(ctx, arg) : 0);
+	return pfm_user_state_check(arg) ?: pfm_switches_check(arg) ?: check_aux_arg(arg);
 }
 
-/* The buffer has a page and the data for each ring, and then the AUX area. */
+/* The buffer has a page and the data for each ring, and then an AUX area for each. */
 static int ring_create(const struct pfm_context *ctx, const void *format_arg,
 		       struct pfm_output *output)
 {
@@ -79,7 +83,7 @@ static int ring_create(const struct pfm_context *ctx, const void *format_arg,
 		return err;
 	stream->sample_type = arg->sample_type;
 
-	buffer = pfm_buffer_create(nr_rings * stride + arg->aux_size);
+	buffer = pfm_buffer_create(nr_rings * (stride + arg->aux_size));
 	if (IS_ERR(buffer))
 		return PTR_ERR(buffer);
 	output->buffer = buffer;
@@ -106,10 +110,9 @@ static int ring_create(const struct pfm_context *ctx, const void *format_arg,
 		ring->page->nr_rings = nr_rings;
 		ring->page->data_offset = PAGE_SIZE;
 		ring->page->data_size = stream->size;
-	}
-	if (arg->aux_size) {
-		stream->rings[0].page->aux_offset = stride;
-		stream->rings[0].page->aux_size = arg->aux_size;
+		ring->page->aux_size = arg->aux_size;
+		if (arg->aux_size)
+			ring->page->aux_offset = (nr_rings - i) * stride + i * arg->aux_size;
 	}
 	return 0;
 }

@@ -8,6 +8,8 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/perfmon.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include "../cpu.h"
@@ -105,8 +107,44 @@ void __perfmon_record_exit(void)
 
 	guard(irq)();
 
-	pfm_for_each_instance(inst, &this_cpu_ptr(&pfm_cpu)->target)
+	pfm_for_each_instance(inst, &this_cpu_ptr(&pfm_cpu)->target) {
+		pfm_tell_watchers(inst, split);
 		write_exit_record(inst);
+	}
+}
+
+static bool has_fault_address(const struct kernel_siginfo *info)
+{
+	/* A signal that a process has sent has that process's IDs in the same place. */
+	return info->si_code > SI_USER && info->si_code < SI_KERNEL &&
+	       siginmask(info->si_signo, sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) |
+					 sigmask(SIGFPE) | sigmask(SIGTRAP));
+}
+
+void __perfmon_crash(const struct kernel_siginfo *info)
+{
+	const struct pfm_crash crash = {
+		.signal = info->si_signo,
+		.code = info->si_code,
+		.ip = instruction_pointer(task_pt_regs(current)),
+		.address = has_fault_address(info) ? (unsigned long)info->si_addr : 0,
+	};
+	struct pfm_record record;
+	struct pfm_instance *inst;
+
+	guard(irq)();
+
+	pfm_for_each_local_instance(inst, this_cpu_ptr(&pfm_cpu)) {
+		if (!pfm_stream_with(inst, PFM_RING_CRASH) || !pfm_is_observing(inst) ||
+		    pfm_current_hides_from(inst))
+			continue;
+		pfm_tell_watchers(inst, split);
+		if (pfm_record_begin(&record, inst, PFM_RECORD_CRASH, 0, sizeof(crash))) {
+			pfm_tell_watchers(inst, crash);
+			pfm_record_put_bytes(&record, &crash, sizeof(crash));
+			pfm_record_end_urgent(&record);
+		}
+	}
 }
 
 void __perfmon_comm(struct task_struct *task, bool exec)
@@ -123,7 +161,7 @@ void __perfmon_comm(struct task_struct *task, bool exec)
 
 	pfm_for_each_local_instance(inst, this_cpu_ptr(&pfm_cpu)) {
 		if (exec)
-			pfm_tell_watchers(inst, exec);
+			pfm_tell_watchers(inst, split);
 		if (!pfm_stream_with(inst, PFM_RING_TASK) ||
 		    !pfm_record_begin(&record, inst, PERF_RECORD_COMM,
 				      exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
@@ -217,8 +255,11 @@ void __perfmon_mmap(struct vm_area_struct *vma)
 	guard(irq)();
 
 	pfm_for_each_local_instance(inst, this_cpu_ptr(&pfm_cpu)) {
-		if (!pfm_stream_with(inst, kind) ||
-		    !pfm_record_begin(&record, inst, PERF_RECORD_MMAP2, misc,
+		if (!pfm_stream_with(inst, kind))
+			continue;
+		if (kind == PFM_RING_MMAP)
+			pfm_tell_watchers(inst, split);
+		if (!pfm_record_begin(&record, inst, PERF_RECORD_MMAP2, misc,
 				      sizeof(u64) + sizeof(mapping) + ALIGN(size, sizeof(u64))))
 			continue;
 		pfm_record_put_task(&record, current);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Trace into a sink that all CPUs share, on a PMU that keeps the rule of
- * CoreSight's TMC and ETB drivers: the sink serves one owner's PID at a time,
- * for any number of that owner's events.
+ * CoreSight's ETF and ETB drivers: the sink serves one session at a time, for
+ * any number of that session's events.
  */
 
 #include <kunit/test.h>
@@ -18,7 +18,6 @@ struct traced {
 	struct perf_aux_sink sink;
 	struct perf_aux_client *client;
 	struct task_struct *task;
-	u64 tail;
 	u64 flags;
 };
 
@@ -32,7 +31,7 @@ static int sink_init(struct perf_event *event)
 
 static void *sink_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
 {
-	event->pmu_private = (void *)(long)task_pid_nr(event->owner);
+	event->pmu_private = (void *)(long)perf_aux_session(event);
 	return event->pmu_private;
 }
 
@@ -69,6 +68,11 @@ static void note_flags(struct perf_aux_sink *sink, u64 size, u64 flags)
 	container_of(sink, struct traced, sink)->flags |= flags;
 }
 
+static u64 nothing_read(struct perf_aux_sink *sink)
+{
+	return 0;
+}
+
 static int never_runs(void *unused)
 {
 	return 0;
@@ -76,16 +80,16 @@ static int never_runs(void *unused)
 
 static void open_traced(struct kunit *test, struct traced *traced)
 {
-	struct perf_aux_source source = { .pmu = PMU_NAME };
+	struct perf_aux_source source = { .pmus = PMU_NAME };
 
 	traced->sink = (struct perf_aux_sink) {
 		.base = vzalloc(AREA_SIZE), .size = AREA_SIZE,
-		.tail = &traced->tail, .output = note_flags,
+		.tail = nothing_read, .output = note_flags,
 	};
 	KUNIT_ASSERT_NOT_NULL(test, traced->sink.base);
 	traced->task = kthread_create(never_runs, NULL, "traced");
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, traced->task);
-	traced->client = perf_aux_client_create(traced->task, &source, &traced->sink);
+	traced->client = perf_aux_client_create(traced->task, -1, &source, &traced->sink);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, traced->client);
 }
 

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hardware trace as an extension: when a context has a trace unit, and when that runs.
+ * Hardware trace as an extension: when a context's trace unit runs.
  *
- * Trace flows exactly when the root is started and loaded, so whatever makes
+ * Trace flows exactly when an instance is started and loaded, so whatever makes
  * counts final, a ptrace stop included, makes the trace final too. It ignores
  * masking and event sets, because those change in NMIs, where the drivers
  * cannot be called.
  *
- * The client, which is our handle on perf's driver, comes and goes under the
- * context's lock. perf takes the CPU hotplug lock to make an event, which the
- * lock order allows there.
+ * A chunk never spans a context switch, not even in a CPU's context. So its
+ * record names the thread that all of it belongs to, and no reader needs the
+ * hardware's context IDs, which a container may not have.
  */
 
 #include <linux/init.h>
 #include <linux/slab.h>
 
 #include "../extension.h"
-#include "../locking.h"
 #include "../sampling/ring.h"
+#include "clients.h"
 #include "context_ids.h"
 #include "units.h"
 
@@ -28,7 +28,7 @@ static int pfm_trace_create(struct pfm_context *ctx, const struct pfm_format_req
 
 	if (!stream || !stream->rings[0].page->aux_size)
 		return 0;
-	err = pfm_aux_area_create(ctx, stream->rings[0].page);
+	err = pfm_aux_areas_create(ctx);
 	if (!err)
 		pfm_watch(&ctx->root, PFM_EXT_TRACE, true);
 	return err;
@@ -36,14 +36,16 @@ static int pfm_trace_create(struct pfm_context *ctx, const struct pfm_format_req
 
 static void pfm_trace_destroy(struct pfm_context *ctx)
 {
-	kfree(ctx->trace);
+	kvfree(ctx->trace);
 }
 
-/* An attach is judged in pfm_trace_claim(), once the gate has let it through. */
 static int pfm_trace_allow(struct pfm_context *ctx, enum pfm_use use)
 {
-	if (!ctx->trace || use == PFM_USE_ATTACH)
+	if (!ctx->trace)
 		return 0;
+	/* The first attach is judged by its claim, once the gate has let it through. */
+	if (use == PFM_USE_ATTACH)
+		return pfm_is_attached(ctx) ? pfm_trace_may_attach(ctx) : 0;
 	if (use == PFM_USE_MAP)
 		return pfm_trace_allow_map(ctx->trace);
 	return pfm_trace_allow_caller(ctx->trace);
@@ -51,72 +53,63 @@ static int pfm_trace_allow(struct pfm_context *ctx, enum pfm_use use)
 
 static bool pfm_trace_readable(struct pfm_context *ctx)
 {
-	return ctx->trace && pfm_aux_area_readable(ctx->trace);
+	return ctx->trace && pfm_aux_areas_readable(ctx->trace);
 }
 
-static void pfm_trace_start(struct pfm_instance *root)
+/* Return: the area that @inst would be traced into on this CPU. */
+static struct pfm_aux_area *local_area(struct pfm_instance *inst)
 {
-	struct perf_aux_client *client = root->ctx->trace->client;
+	struct pfm_trace *trace = inst->ctx->trace;
 
-	if (client)
-		perf_aux_client_start(client);
+	return &trace->areas[trace->nr_areas > 1 ? smp_processor_id() : 0];
 }
 
-static void pfm_trace_stop(struct pfm_instance *root)
+/* The idle thread has no user mode, and powers the CPU down, trace unit and all. */
+static bool traces_current_thread(struct pfm_instance *inst)
 {
-	struct perf_aux_client *client = root->ctx->trace->client;
+	return inst->ctx->trace->on && pfm_is_observing(inst) && inst->halt != PFM_ENDED &&
+	       (inst->task || (!is_idle_task(current) && !pfm_current_hides_from(inst)));
+}
 
-	if (client)
-		perf_aux_client_stop(client);
+static void pfm_trace_start(struct pfm_instance *inst)
+{
+	struct pfm_aux_area *area = local_area(inst);
+
+	if (area->inst || !traces_current_thread(inst))
+		return;
+	area->inst = inst;
+	if (area->client)
+		perf_aux_client_start(area->client);
+	else
+		pfm_aux_area_announce_gap(area);
+}
+
+/* An instance that is not loaded can be unloaded again, from any CPU. */
+static void pfm_trace_stop(struct pfm_instance *inst)
+{
+	struct pfm_aux_area *area = local_area(inst);
+
+	if (area->inst != inst)
+		return;
+	if (area->client)
+		perf_aux_client_stop(area->client);
+	area->inst = NULL;
 }
 
 /*
- * A chunk of trace is decoded with the mappings that precede its record. So the
- * old program's last chunk must end before the new program is recorded.
+ * A chunk of trace is decoded with the mappings that precede its record. So a
+ * chunk must end before the record of a mapping that may replace its code.
  */
-static void pfm_trace_split_at_exec(struct pfm_instance *root)
+static void pfm_trace_split(struct pfm_instance *inst)
 {
-	pfm_trace_stop(root);
-	if (pfm_is_started(root))
-		pfm_trace_start(root);
+	pfm_trace_stop(inst);
+	pfm_trace_start(inst);
 }
 
-/* Reserves the trace unit that @ctx has on, if any, for @task. */
-static int pfm_trace_claim(struct pfm_context *ctx, struct task_struct *task)
+/* Other threads would write over the way to the crash before the reader has woken. */
+static void pfm_trace_keep_crash(struct pfm_instance *inst)
 {
-	struct perf_aux_source source = {};
-	struct perf_aux_client *client;
-	int err;
-
-	if (!ctx->trace)
-		return 0;
-	err = pfm_trace_allow_caller(ctx->trace) ?: pfm_trace_source(ctx, &source);
-	if (err || !source.pmu)
-		return err;
-
-	client = perf_aux_client_create(task, &source, &ctx->trace->sink);
-	if (IS_ERR(client))
-		return PTR_ERR(client);
-	ctx->trace->client = client;
-	return 0;
-}
-
-static int stop_and_drop_client(struct pfm_instance *root, void *unused)
-{
-	pfm_trace_stop(root);
-	root->ctx->trace->client = NULL;
-	return 0;
-}
-
-/* Announces the last of the trace, and gives the hardware back. */
-static void pfm_trace_release(struct pfm_context *ctx)
-{
-	struct perf_aux_client *client = ctx->trace ? ctx->trace->client : NULL;
-
-	if (client) {
-		pfm_instance_change(&ctx->root, stop_and_drop_client, NULL);
-		perf_aux_client_destroy(client);
-	}
+	pfm_aux_area_hold(local_area(inst));
 }
 
 static const struct pfm_extension trace_extension __initconst = {
@@ -131,7 +124,10 @@ static const struct pfm_extension trace_extension __initconst = {
 	.on = {
 		.load	= pfm_trace_start,
 		.unload	= pfm_trace_stop,
-		.exec	= pfm_trace_split_at_exec,
+		.arrive	= pfm_trace_start,
+		.leave	= pfm_trace_stop,
+		.split	= pfm_trace_split,
+		.crash	= pfm_trace_keep_crash,
 	},
 };
 

@@ -48,7 +48,7 @@ static int encode_unit(struct pfm_context *ctx, const struct pfm_trace_unit *uni
 
 	if (control && !(control & PFM_TRACE_MODES))
 		return -EINVAL;
-	/* There is one AUX area, so only one unit can be on. */
+	/* A ring has one AUX area, so only one unit can be on. */
 	for_each_unit(other)
 		if (control && other != unit && *unit_pmc_values(ctx, other))
 			return -EBUSY;
@@ -80,7 +80,7 @@ int pfm_trace_write_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr, un
 		return -ENOBUFS;
 	if (pmr->reg_set || pmr->reg_value & ctx->root.regs->pmcs.desc[slot]->rsvd_msk)
 		return -EINVAL;
-	if (ctx->root.target)
+	if (pfm_is_attached(ctx))
 		return -EBUSY;
 
 	*value = pmr->reg_value;

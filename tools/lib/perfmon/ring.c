@@ -36,7 +36,7 @@ int perfmon_rings_map_sized(struct perfmon_rings *rings, size_t size, int fd,
 		return perfmon_fail(err, errno, "cannot map the ring: %m");
 	new.nr = first->nr_rings;
 	new.stride = first->data_offset + first->data_size;
-	new.aux_size = first->aux_size;
+	new.aux_size = new.nr * first->aux_size;
 	munmap(first, getpagesize());
 
 	new.base = mmap(NULL, mapped_size(&new), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

@@ -16,7 +16,7 @@ extern "C" {
  * struct perfmon_rings - the mapped rings of one context
  * @base: the first ring's page
  * @stride: bytes from one ring's page to the next
- * @aux_size: bytes of the AUX area that follows the rings, or 0
+ * @aux_size: bytes of the AUX areas that follow the rings, one for each; or 0
  * @nr: one, or one for each possible CPU in a following context
  * @joined: the library's own memory, where it joins a record that wraps around
  *	the end of its ring
