@@ -13,7 +13,7 @@ from ..shell import Failure, run
 from . import debian
 
 DEFAULT_VERSION = "6.12"
-KERNEL_DIRS = ("arch", "include", "kernel")
+KERNEL_DIRS = ("arch", "drivers", "include", "kernel")
 USER_DIRS = ("tools/lib", "tools/perfmon", "tools/testing/selftests")
 
 

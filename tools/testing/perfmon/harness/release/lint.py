@@ -87,7 +87,8 @@ def _compile(target: kernel.Kernel) -> str:
         folders = ["kernel/perfmon/"] + [f"{d.relative_to(REPO)}/" for d in REPO.glob(
             f"arch/{target.arch.name.removesuffix('_64')}/perfmon")]
         if target.arch.name == "arm64":
-            folders.append("kernel/events/aux_client.o")
+            folders += [str(file.relative_to(REPO).with_suffix(".o")) for folder in ("kernel/events", "drivers")
+                        for file in sorted((REPO / folder).rglob("*.c"))]
         elif target.arch.name == "x86_64":
             folders += [f"arch/x86/events/{file.stem}.o" for file in REPO.glob("arch/x86/events/*.c")]
         with checked.configured() as objects:
