@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <perfmon/event.h>
+#include <perfmon/system.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -198,12 +199,29 @@ void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const cha
 		die_usage("%s, not '%s'", usage, text);
 }
 
+/* How far the clock of pfm's time namespace is ahead of the kernel's own. */
+static __s64 namespace_offset(void)
+{
+	long long seconds, ns;
+	char line[64];
+
+	if (perfmon_read_line(line, sizeof(line), "/proc/self/timens_offsets") ||
+	    sscanf(line, "monotonic %lld %lld", &seconds, &ns) != 2)
+		return 0;
+	return seconds * (__s64)NSEC_PER_SEC + ns;
+}
+
 __u64 now_ns(void)
 {
+	static __s64 offset;
+	static bool known;
 	struct timespec now;
 
+	if (!known)
+		offset = namespace_offset();
+	known = true;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec - offset;
 }
 
 __u64 earlier_time(__u64 a, __u64 b)

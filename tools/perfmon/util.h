@@ -54,7 +54,7 @@ __u64 parse_number(const char *option, const char *text, __u64 min, __u64 max);
 /* Adds a list such as "1,2", or with @ranges "0,2-3". Dies with @usage if it is none. */
 void parse_ids(struct perfmon_ids *ids, const char *text, bool ranges, const char *usage);
 
-/* CLOCK_MONOTONIC. */
+/* CLOCK_MONOTONIC as records have it, which no time namespace shifts. */
 __u64 now_ns(void);
 /* The earlier of two times, of which 0 is never. */
 __u64 earlier_time(__u64 a, __u64 b);
