@@ -37,7 +37,7 @@ static const struct advice {
 	  "-r --realtime",
 	  "Run pfm under chrt, or lose less with larger rings: -m." },
 	{ "record",
-	  "-S --snapshot --aux-sample --overwrite --tail-synthesize --switch-output "
+	  "--aux-sample --overwrite --tail-synthesize --switch-output "
 	  "--switch-output-event --switch-max-files --max-size --timestamp-filename",
 	  "To record only a part of a run, use -D or --control, and name the file with -o." },
 	{ "record",

@@ -7,6 +7,7 @@
 #include "util.h"
 
 static int signal_fd = -1;
+static bool takes_prompt;
 static sigset_t inherited_mask;
 static sighandler_t inherited_sigchld;
 
@@ -15,6 +16,11 @@ bool signals_ignored(int number)
 	struct sigaction action;
 
 	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+void signals_take_prompt(void)
+{
+	takes_prompt = true;
 }
 
 int signals_take(void)
@@ -31,6 +37,8 @@ int signals_take(void)
 	/* A blocked signal is queued even if ignored, which would defeat nohup. */
 	if (!signals_ignored(SIGHUP))
 		sigaddset(&mask, SIGHUP);
+	if (takes_prompt)
+		sigaddset(&mask, SIGUSR2);
 	/* Ignoring SIGCHLD would throw the command's status away. */
 	inherited_sigchld = signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &inherited_mask);

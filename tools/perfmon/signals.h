@@ -10,6 +10,8 @@
 
 /* Takes over SIGINT, SIGQUIT, SIGTERM, SIGHUP and SIGCHLD. Returns what to poll. */
 int signals_take(void);
+/* Call it before that to take SIGUSR2 too, by which the user asks for something to be done. */
+void signals_take_prompt(void);
 /* The next pending one, or 0. */
 int signals_next(bool *from_terminal);
 /* Whether pfm was started with this one ignored, as its command then is. */

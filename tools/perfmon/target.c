@@ -221,6 +221,8 @@ static void read_signals(struct target *target)
 	while ((number = signals_next(&from_terminal))) {
 		if (number == SIGCHLD)
 			reap_command(target);
+		else if (number == SIGUSR2)
+			target->prompted = true;
 		else
 			interrupt(target, number, from_terminal);
 	}

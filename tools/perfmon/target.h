@@ -77,6 +77,8 @@ struct target {
 
 	/* The signal that asked pfm to finish, or 0. */
 	int interrupted;
+	/* SIGUSR2 has come; see signals_take_prompt(). The caller clears it. */
+	bool prompted;
 	/* What pfm should exit with: the command's status, as a shell gives it. */
 	int status;
 	/* The command has yet to exit; then what it used. */

@@ -266,7 +266,7 @@ void writer_generated(struct writer *writer, const struct data_generated *code, 
 
 void writer_end_round(struct writer *writer)
 {
-	if (writer->pending.size)
+	if (writer->pending.size && !writer->unordered)
 		end_record(writer, begin_record(&writer->pending, DATA_RECORD_ROUND, 0));
 	flush(writer);
 }

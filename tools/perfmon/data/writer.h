@@ -25,6 +25,8 @@ struct writer {
 	__u64 samples;
 	/* Another program has truncated the file or added to it. */
 	bool disturbed;
+	/* Records may be of any age, so the file promises no rounds. */
+	bool unordered;
 	/* If set, it is shown each record other than a sample as that is added. */
 	void (*tap)(const struct perf_event_header *record, void *data);
 	void *tap_data;

@@ -29,7 +29,7 @@ enum {
 	OPTION_BUILDID_DIR,
 };
 
-static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:c:F:go:m:nNqh";
+static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:c:F:go:m:nNS::qh";
 
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
@@ -46,6 +46,7 @@ static const struct option long_options[] = {
 	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
 	{ "output", required_argument, NULL, 'o' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "snapshot", optional_argument, NULL, 'S' },
 	{ "no-samples", no_argument, NULL, 'n' },
 	{ "marker", required_argument, NULL, OPTION_MARKER },
 	{ "user-events", no_argument, NULL, OPTION_USER_EVENTS },
@@ -62,6 +63,7 @@ static const char help[] =
 	"Samples a program and writes a file for pfm report, pfm script or perf.\n\n"
 	"  -e, --event EVENT,...  what to sample (cycles; task-clock without a PMU)\n"
 	"  -e spe/TERM,.../       Arm SPE samples; -e etm/TERM,.../ is a branch trace\n"
+	"  -S, --snapshot[=SIZE]  keep each CPU's last 4M of trace, for SIGUSR2 or a crash\n"
 	"  -c, --count N          take a sample every N events\n"
 	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
 	"  -g, --call-graph fp    with call stacks, from frame pointers\n"
@@ -169,15 +171,17 @@ static void check_options(struct recorder *recorder)
 	if (plan->trace.unit && window_is_chosen(&recorder->windows))
 		die_usage("-D and --control do not apply to '%s'\n%s", plan->trace.name,
 			  "Choose a part afterwards, with pfm report --time.");
-	if (plan->trace.unit && recorder->target.cpus.nr)
-		die_usage("'%s' traces threads, so not with -a or -C", plan->trace.name);
+	if (plan->trace.keep && !plan->trace.unit)
+		die_usage("--snapshot is for hardware trace, as from -e etm//\n%s",
+			  "To record only a part of a run, use -D or --control.");
+	if (recorder->aux_size && recorder->aux_size < sizes_least_aux(recorder))
+		die_usage("with --snapshot, -m needs at least 4 pages for trace");
 	if (plan->trace.unit && !plan->events.nr &&
 	    (plan->frequency || (plan->call_chains && !plan->off_cpu)))
 		die_usage("-F and -g do not apply to '%s'", plan->trace.name);
 	if (!plan->trace.unit && recorder->aux_size && recorder->ring_size)
 		warning("each ring has %llu KiB: what follows the comma in -m is only for trace",
 			recorder->ring_size >> 10);
-	recorder->target.no_inherit |= !!plan->trace.unit;
 	if (plan->no_samples && !plan->user_events && !recorder->nr_markers && !plan->trace.unit &&
 	    !plan->switches)
 		die_usage("with -n there is nothing to record; add --marker or --user-events");
@@ -191,19 +195,18 @@ static void check_options(struct recorder *recorder)
 
 static void print_trace_summary(const struct recorder *recorder, bool quiet)
 {
-	const struct trace_totals *totals = &recorder->trace;
+	const struct trace_totals *totals = &recorder->copier.totals;
 	char *truncations = trace_truncations(totals);
 	char *collisions = trace_collisions(totals, recorder->plan.trace.unit->kind);
 
 	if (!quiet)
 		warning("%s bytes of trace in %s", grouped(totals->bytes), recorder->path);
+	if (!quiet && recorder->flight.nr_crashes)
+		warning("'pfm report' shows the way to the crash");
 	if (truncations)
 		warning("%s\nTo lose less, enlarge that area, as with -m ,64M.", truncations);
 	if (collisions)
 		warning("%s", collisions);
-	if (totals->untraced)
-		warning("%s new threads or processes were not traced\nAttach with -p or -t.",
-			grouped(totals->untraced));
 	free(truncations);
 	free(collisions);
 }
@@ -251,6 +254,8 @@ int cmd_record(int argc, char **argv)
 			recorder.path = optarg;
 		else if (option == 'm')
 			sizes_parse(&recorder, optarg);
+		else if (option == 'S')
+			sizes_parse_snapshot(&recorder, optarg);
 		else if (option == 'q')
 			quiet = true;
 		else if (option == OPTION_MARKER)
@@ -268,6 +273,7 @@ int cmd_record(int argc, char **argv)
 	}
 	target_check(&recorder.target, argv + optind);
 	check_options(&recorder);
+	recorder.plan.trace.many_threads = !recorder.target.no_inherit || recorder.target.cpus.nr;
 	plan_settle(&recorder.plan);
 
 	recorder_run(&recorder, argv);

@@ -12,6 +12,7 @@
 #include "recorder.h"
 #include "replace.h"
 #include "shortfall.h"
+#include "signals.h"
 #include "sizes.h"
 #include "stamps.h"
 #include "util.h"
@@ -66,8 +67,10 @@ static int create_context(int flags, void *data)
 	if (perfmon_context_program(fd, &recorder->plan.events, &err) ||
 	    perfmon_rings_map(&recorder->rings[recorder->nr_rings++], fd, &err))
 		die_error(&err);
-	if (recorder->plan.trace.unit)
+	if (recorder->plan.trace.unit) {
 		trace_program(&recorder->plan.trace, fd);
+		copier_add_areas(&recorder->copier, &recorder->rings[recorder->nr_rings - 1]);
+	}
 	for (size_t i = 0; i < recorder->nr_markers; i++)
 		add_marker(fd, &recorder->markers[i]);
 	return fd;
@@ -107,9 +110,11 @@ static int copy_record(const struct perf_event_header *raw, void *data)
 		recorder->lost_reported += record.lost.count;
 	if (record.type == PERF_RECORD_MMAP2 && !(record.misc & PERF_RECORD_MISC_MMAP_DATA))
 		stamp_mapping(&recorder->writer, &record);
-	trace_count(&recorder->trace, &record);
 	if (record.type == PERF_RECORD_AUX)
-		trace_write_chunk(raw, &recorder->writer);
+		copier_add_chunk(&recorder->copier, recorder->draining,
+				 &recorder->rings[recorder->draining], raw);
+	else if (record.type == PFM_RECORD_CRASH)
+		flight_add_crash(&recorder->flight, &record);
 	else if (record.type == PERF_RECORD_SAMPLE)
 		live_add_sample(&recorder->live, raw, record.time);
 	else
@@ -121,20 +126,17 @@ static void drain_rings(void *data)
 {
 	struct recorder *recorder = data;
 	struct data_summary *summary = &recorder->writer.summary;
+	__u64 before = now_ns();
 
-	/* The last trace is copied after the target has been closed. */
-	recorder->tids = xreallocarray(recorder->tids, recorder->nr_rings, sizeof(*recorder->tids));
-	for (size_t i = 0; i < recorder->target.nr_contexts; i++)
-		recorder->tids[i] = recorder->target.context[i].tid;
-
+	copier_look(&recorder->copier);
 	summary->lost = 0;
 	for (size_t i = 0; i < recorder->nr_rings; i++) {
+		recorder->draining = i;
 		if (perfmon_rings_drain(&recorder->rings[i], copy_record, recorder))
 			die("a ring is corrupt; %s has what came before", recorder->path);
 		summary->lost += perfmon_rings_lost(&recorder->rings[i]);
-		if (recorder->plan.trace.unit)
-			trace_copy(&recorder->rings[i], i, recorder->tids[i], &recorder->writer);
 	}
+	flight_update(&recorder->flight, before);
 }
 
 static void describe_threads(struct recorder *recorder)
@@ -235,6 +237,8 @@ static void open_file(struct recorder *recorder)
 	if (recorder->path && lseek(fd, 0, SEEK_CUR) < 0)
 		die("cannot record to %s: it is a pipe or a terminal", recorder->path);
 	writer_open(writer, fd, plan->described, plan->nr_described);
+	/* A flight recorder writes trace long after the mappings of its time. */
+	writer->unordered = plan->trace.keep;
 	live_open(&recorder->live, plan, writer, &recorder->windows);
 	if (plan->off_cpu)
 		writer_label(writer, plan->nr_described, DATA_WAIT_EVENT, NULL);
@@ -264,8 +268,14 @@ static void record_window(void *data, bool open, __u64 time)
 
 bool recorder_step(struct recorder *recorder, __u64 deadline, int fd)
 {
-	if (!target_wait_for(&recorder->target, earlier_time(deadline, now_ns() + FLUSH_NS), fd))
+	struct target *target = &recorder->target;
+
+	deadline = earlier_time(deadline, recorder->flight.due);
+	if (!target_wait_for(target, earlier_time(deadline, now_ns() + FLUSH_NS), fd))
 		return false;
+	if (target->prompted)
+		flight_request(&recorder->flight);
+	target->prompted = false;
 	copy_rings(recorder);
 	return true;
 }
@@ -298,10 +308,14 @@ void recorder_start(struct recorder *recorder)
 	recorder->ring = (struct pfm_ring_arg){
 		.sample_type = plan->ring_sample_type,
 		.id = 1,
-		.flags = plan_ring_flags(plan),
+		.flags = plan_ring_flags(plan) | trace_ring_flags(&plan->trace),
 		.user_regs = plan->user_regs,
 		.stack_size = plan->stack_size,
 	};
+	recorder->copier = (struct copier){ .event = &plan->trace, .writer = &recorder->writer };
+	recorder->flight.copier = &recorder->copier;
+	if (plan->trace.keep)
+		signals_take_prompt();
 	sizes_choose(recorder, &recorder->ring);
 	open_file(recorder);
 	record_window(recorder, false, now_ns());
@@ -337,6 +351,7 @@ void recorder_finish(struct recorder *recorder, char *const *argv)
 	target_close(target);
 	window_end(&recorder->windows);
 	copy_rings(recorder);
+	flight_finish(&recorder->flight);
 	live_finish(&recorder->live);
 	record_last_loss(recorder);
 	tell_shortfalls(recorder);

@@ -6,10 +6,10 @@
 #include <perfmon/ring.h>
 
 #include "data/writer.h"
+#include "flight.h"
 #include "live.h"
 #include "plan.h"
 #include "target.h"
-#include "trace/capture.h"
 
 struct recorder {
 	/* What the user asked for. */
@@ -34,11 +34,13 @@ struct recorder {
 	struct pfm_ring_arg ring;
 	/* For each of the target's contexts. */
 	struct perfmon_rings *rings;
-	pid_t *tids;
 	size_t nr_rings;
+	/* Those that are being drained. */
+	size_t draining;
 	/* What the loss records so far add up to. */
 	__u64 lost_reported;
-	struct trace_totals trace;
+	struct copier copier;
+	struct flight flight;
 	/* For each sampled event. */
 	struct data_shortfall *totals;
 	/* What the rings get now is the attach's own doing. */

@@ -13,14 +13,16 @@
 #define RING_FOR_SAMPLES	(512 << 10)
 #define RING_FOR_BURSTS		(4 << 20)
 #define AUX_FOR_TRACE		(4 << 20)
+#define AUX_FOR_MANY_CPUS	(1024 << 10)
 /* For all together, unless there are so many CPUs that each would lack a ring for samples. */
 #define BUDGET			(64 << 20)
 #define RING_SIZE_MAX		(1024ULL * 1024 * 1024)
 #define SIZE_UNITS		"BKMG"
 
-static __u64 parse_size(const char *text, const char *what)
+/* A plain number counts in @unit. Returns 0 for what is no size. */
+static __u64 read_size(const char *text, __u64 unit)
 {
-	__u64 unit = getpagesize(), size = unit, number;
+	__u64 number;
 	const char *letter;
 	char *end;
 
@@ -31,13 +33,41 @@ static __u64 parse_size(const char *text, const char *what)
 		unit = 1ULL << 10 * (letter - SIZE_UNITS);
 		end += 1 + (unit > 1 ? strspn(end + 1, "iBb") : 0);
 	}
-	if (*end || !number || number > RING_SIZE_MAX / unit)
-		die_usage("-m takes a number of pages, or a size up to 1G, not '%s'", text);
-	while (size < number * unit)
+	return *end || number > RING_SIZE_MAX / unit ? 0 : number * unit;
+}
+
+static __u64 round_size(__u64 wanted, const char *what)
+{
+	__u64 size = getpagesize();
+
+	while (size < wanted)
 		size *= 2;
-	if (size != number * unit)
+	if (size != wanted)
 		warning("rounding %s up to %llu KiB, a power of two", what, size >> 10);
 	return size;
+}
+
+static __u64 parse_size(const char *text, const char *what)
+{
+	__u64 size = read_size(text, getpagesize());
+
+	if (!size)
+		die_usage("-m takes a number of pages, or a size up to 1G, not '%s'", text);
+	return round_size(size, what);
+}
+
+/* perf's "e" in front asks for a snapshot at the end, which pfm takes anyway. */
+void sizes_parse_snapshot(struct recorder *recorder, const char *text)
+{
+	const char *rest = text ? text + strspn(text, "=e") : "";
+	__u64 size = *rest ? read_size(rest, 1) : AUX_FOR_TRACE;
+
+	if (size < 2ULL * getpagesize() || size > RING_SIZE_MAX / 4)
+		die_usage("--snapshot takes a size from %dK to 256M, such as 4M, not '%s'",
+			  2 * getpagesize() >> 10, text);
+	recorder->plan.trace.keep = round_size(size, "the snapshot");
+	if (*rest)
+		recorder->aux_size = 2 * recorder->plan.trace.keep;
 }
 
 /* As perf takes them: "RING", "RING,AUX" or ",AUX". */
@@ -99,10 +129,15 @@ static __u64 footprint(const struct pfm_ring_arg *ring)
 	return getpagesize() + ring->data_size + ring->aux_size;
 }
 
+__u64 sizes_least_aux(const struct recorder *recorder)
+{
+	return (recorder->plan.trace.keep ? 4ULL : 2ULL) * getpagesize();
+}
+
 bool sizes_shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
 {
 	bool data = !recorder->ring_size && ring->data_size > (__u64)getpagesize();
-	bool aux = !recorder->aux_size && ring->aux_size > 2ULL * getpagesize();
+	bool aux = !recorder->aux_size && ring->aux_size > sizes_least_aux(recorder);
 
 	if (aux && (!data || ring->aux_size > ring->data_size))
 		ring->aux_size /= 2;
@@ -113,7 +148,9 @@ bool sizes_shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
 
 void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
 {
-	__u64 for_cpus = (RING_FOR_SAMPLES + getpagesize()) * sysconf(_SC_NPROCESSORS_CONF);
+	const struct trace_event *trace = &recorder->plan.trace;
+	__u64 for_cpu = RING_FOR_SAMPLES + getpagesize() + (trace->unit ? AUX_FOR_MANY_CPUS : 0);
+	__u64 for_cpus = for_cpu * sysconf(_SC_NPROCESSORS_CONF);
 	__u64 memory = (__u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 	__u64 budget = MIN(MAX(BUDGET, for_cpus), lockable());
 	bool bursts = recorder->nr_markers || recorder->plan.user_events ||
@@ -121,7 +158,8 @@ void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
 	__u64 nr = count_rings(&recorder->target);
 
 	ring->data_size = recorder->ring_size ?: bursts ? RING_FOR_BURSTS : RING_FOR_SAMPLES;
-	ring->aux_size = recorder->plan.trace.unit ? recorder->aux_size ?: AUX_FOR_TRACE : 0;
+	if (trace->unit)
+		ring->aux_size = recorder->aux_size ?: MAX(2 * trace->keep, AUX_FOR_TRACE);
 	while (footprint(ring) > budget / nr && sizes_shrink(recorder, ring))
 		;
 	/* The kernel would rather kill other programs than refuse root the memory. */

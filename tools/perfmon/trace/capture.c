@@ -4,7 +4,6 @@
 #include <linux/const.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "capture.h"
@@ -29,8 +28,8 @@ static __u32 pmu_type(const struct trace_event *event)
 {
 	char text[32];
 
-	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/type", event->unit->pmu))
-		die("cannot read " PERF_PMUS "/%s/type", event->unit->pmu);
+	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/type", event->pmu))
+		die("cannot read " PERF_PMUS "/%s/type", event->pmu);
 	return strtoul(text, NULL, 10);
 }
 
@@ -40,8 +39,7 @@ static __u64 config_bit(const struct trace_event *event, const char *name)
 	unsigned int bit;
 	char text[32];
 
-	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/format/%s", event->unit->pmu,
-			      name))
+	if (perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/format/%s", event->pmu, name))
 		return 0;
 	return sscanf(text, "config:%u", &bit) == 1 ? _BITULL(bit) : 0;
 }
@@ -112,7 +110,7 @@ static bool read_etm_cpu(const struct trace_event *event, unsigned int number, s
 	cpu->registers[ETM_TRACEIDR] = LEGACY_TRACE_ID(number);
 	for (size_t i = ETM_IDR0; i < NR_ETM_REGISTERS; i++)
 		if (!perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/cpu%u/%s",
-				       event->unit->pmu, number, files[i]))
+				       event->pmu, number, files[i]))
 			cpu->registers[i] = strtoull(text, NULL, 16);
 
 	ete = (cpu->registers[ETM_DEVARCH] & DEVARCH_ARCHID) == DEVARCH_ARCHID_ETE;
@@ -160,49 +158,8 @@ void trace_write_info(const struct trace_event *event, struct writer *writer)
 	free(info);
 }
 
-void trace_write_chunk(const struct perf_event_header *record, struct writer *writer)
-{
-	struct aux_record aux = *(const struct aux_record *)record;
-
-	aux.trailer.reserved = aux.trailer.cpu;
-	aux.trailer.cpu = PERFMON_NO_CPU;
-	writer_add(writer, &aux.header);
-}
-
-void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, struct writer *writer)
-{
-	struct pfm_ring_page *page = rings->base;
-	/* Pairs with the kernel's release of the head. */
-	__u64 head = __atomic_load_n(&page->aux_head, __ATOMIC_ACQUIRE), tail = page->aux_tail;
-	size_t size = head - tail, at, to_end;
-	const void *area = rings->base + page->aux_offset;
-	struct auxtrace *record;
-
-	if (!size)
-		return;
-	record = xcalloc(1, sizeof(*record) + DATA_ALIGN(size));
-	*record = (struct auxtrace){
-		.header = { DATA_RECORD_AUXTRACE, 0, sizeof(*record) },
-		.size = DATA_ALIGN(size),
-		.offset = tail,
-		.reference = now_ns(),
-		.index = index,
-		.tid = tid,
-		.cpu = PERFMON_NO_CPU,
-	};
-	at = tail & (page->aux_size - 1);
-	to_end = MIN(size, page->aux_size - at);
-	memcpy(mempcpy(record + 1, area + at, to_end), area, size - to_end);
-	/* The trace has been read before the hardware may write over it. */
-	__atomic_store_n(&page->aux_tail, head, __ATOMIC_RELEASE);
-
-	writer_add(writer, &record->header);
-	free(record);
-}
-
 void trace_count(struct trace_totals *totals, const struct perfmon_record *record)
 {
-	totals->untraced += record->type == PERF_RECORD_FORK;
 	if (record->type != PERF_RECORD_AUX)
 		return;
 	totals->bytes += record->aux.size;
@@ -214,8 +171,8 @@ char *trace_truncations(const struct trace_totals *totals)
 {
 	if (!totals->truncated)
 		return NULL;
-	return xasprintf("the trace has %s gaps, where its AUX area was full or its unit was busy",
-			 grouped(totals->truncated));
+	return xasprintf("the trace has %s gaps, %s", grouped(totals->truncated),
+			 "where its AUX area was full, or a CPU's unit was busy, absent or unwired");
 }
 
 char *trace_collisions(const struct trace_totals *totals, enum trace_kind kind)

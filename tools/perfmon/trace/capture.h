@@ -9,8 +9,8 @@
 #include "event.h"
 
 /*
- * A PERF_RECORD_AUX as pfm writes it. perf 6.1 matches one with a thread's trace
- * only if it names no CPU, so the CPU moves to the trailer's reserved field.
+ * A PERF_RECORD_AUX as pfm has it. perf 6.1 matches one with a thread's stream
+ * only if it names no CPU, so there the CPU moves to the trailer's reserved field.
  */
 struct aux_record {
 	struct perf_event_header header;
@@ -26,18 +26,12 @@ struct trace_totals {
 	/* Chunks with each flag. */
 	__u64 truncated;
 	__u64 collided;
-	/* Threads and processes that were born, and that no context traced. */
-	__u64 untraced;
 };
 
 /* Makes @attr say what perf's own event for this trace would. */
 void trace_describe(const struct trace_event *event, struct perf_event_attr *attr);
 /* Adds the records that tell a decoder about the hardware. */
 void trace_write_info(const struct trace_event *event, struct writer *writer);
-/* Adds a ring's PERF_RECORD_AUX. */
-void trace_write_chunk(const struct perf_event_header *record, struct writer *writer);
-/* Moves what is new in an AUX area to the file. Its ring has just been drained. */
-void trace_copy(struct perfmon_rings *rings, unsigned int index, pid_t tid, struct writer *writer);
 
 /* Takes note of any record of a ring. */
 void trace_count(struct trace_totals *totals, const struct perfmon_record *record);

@@ -2,11 +2,13 @@
 /* The events spe/.../ and etm/.../. They take perf's names for units and terms too. */
 #include <ctype.h>
 #include <errno.h>
+#include <glob.h>
 #include <perfmon/context.h>
 #include <perfmon/syscalls.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "event.h"
@@ -16,7 +18,7 @@
 #define BLANKS			" \t"
 
 const struct trace_unit trace_units[] = {
-	{ TRACE_SPE, "spe", "arm_spe_0", PFM_PMC_SPE_CONTROL, 3 },
+	{ TRACE_SPE, "spe", "arm_spe", PFM_PMC_SPE_CONTROL, 3 },
 	{ TRACE_ETM, "etm", "cs_etm", PFM_PMC_ETM_CONTROL, TRACE_MAX_PMCS },
 };
 
@@ -105,6 +107,7 @@ static void add_term(struct trace_event *event, char *text)
 	const struct term *term = find_term(event, trim(strsep(&text, "=")));
 	const char *value = text ? trim(text) : term->bit ? "1" : "";
 
+	event->ids_chosen |= term->bit == PFM_TRACE_CONTEXT_ID;
 	if (term->pmc)
 		event->pmcs[term->pmc - event->unit->first_pmc] =
 			parse_number(term->name, value, term->least, term->most);
@@ -153,15 +156,25 @@ static bool is_named(const char *text, size_t length, const char *name)
 	return length == strlen(name) && !strncasecmp(text, name, length);
 }
 
+/* Whichever of perf's PMUs for SPE is named, all are used. */
+static size_t without_number(const char *text, size_t length)
+{
+	size_t stem = length;
+
+	while (stem && isdigit((unsigned char)text[stem - 1]))
+		stem--;
+	return stem && stem < length && text[stem - 1] == '_' ? stem - 1 : length;
+}
+
 static bool take_if_trace(struct trace_event *event, char *text)
 {
 	size_t length = strcspn(text, "/:");
 
 	for (size_t i = 0; i < ARRAY_SIZE(trace_units); i++) {
 		const struct trace_unit *unit = &trace_units[i];
+		size_t stem = unit->kind == TRACE_SPE ? without_number(text, length) : length;
 
-		if (!is_named(text, length, unit->name) && !is_named(text, length, unit->pmu) &&
-		    !(unit->kind == TRACE_SPE && is_named(text, length, "arm_spe")))
+		if (!is_named(text, length, unit->name) && !is_named(text, stem, unit->pmu))
 			continue;
 		if (event->unit)
 			die("a recording has one trace, not both '%s' and '%s'", event->name, text);
@@ -229,8 +242,15 @@ void trace_program(const struct trace_event *event, int fd)
 		die("cannot program '%s': %s", event->name, strerror(err));
 }
 
+__u32 trace_ring_flags(const struct trace_event *event)
+{
+	if (event->keep)
+		return PFM_RING_AUX_OVERWRITE | PFM_RING_CRASH;
+	return event->unit && event->unit->kind == TRACE_ETM ? PFM_RING_CRASH : 0;
+}
+
 /* The recording's header says whether there are IDs, so find out before it is written. */
-static void settle_context_ids(struct trace_event *event)
+static int try_on_a_context(const struct trace_event *event)
 {
 	const struct pfm_ring_arg ring = {
 		.data_size = getpagesize(),
@@ -238,30 +258,43 @@ static void settle_context_ids(struct trace_event *event)
 		.aux_size = 2 * getpagesize(),
 	};
 	struct perfmon_error err;
-	int fd = perfmon_context_create(0, &ring, &err);
+	int fd = perfmon_context_create(0, &ring, &err), ret;
 
 	if (fd < 0)
 		die_error(&err);
-	if (write_pmcs(event, fd) == -EXDEV) {
+	ret = write_pmcs(event, fd);
+	close(fd);
+	return ret;
+}
+
+static void add_context_ids_if_allowed(struct trace_event *event)
+{
+	event->pmcs[0] |= PFM_TRACE_CONTEXT_ID;
+	if (try_on_a_context(event))
+		event->pmcs[0] &= ~PFM_TRACE_CONTEXT_ID;
+}
+
+static void settle_context_ids(struct trace_event *event)
+{
+	if (try_on_a_context(event) == -EXDEV) {
 		warning("recording without context IDs, which are the host's thread IDs\n%s%s",
 			"They need CAP_PERFMON in the root PID namespace. ",
 			"The trace is attributed to threads all the same.");
 		event->pmcs[0] &= ~PFM_TRACE_CONTEXT_ID;
 	}
-	close(fd);
 }
 
-static void settle_interval(struct trace_event *event, __u64 period)
+static void settle_interval(struct trace_event *event, __u64 period, const glob_t *pmus)
 {
 	__u64 *interval = &event->pmcs[SPE_AT(PFM_PMC_SPE_INTERVAL)];
 	__u64 wanted = *interval ?: period ?: DEFAULT_INTERVAL, least = PFM_SPE_INTERVAL_STEP;
 	char text[32];
 
-	if (!perfmon_read_line(text, sizeof(text), PERF_PMUS "/%s/caps/min_interval",
-			       event->unit->pmu))
-		least = strtoull(text, NULL, 10);
+	for (char **pmu = pmus->gl_pathv; *pmu; pmu++)
+		if (!perfmon_read_line(text, sizeof(text), "%s/caps/min_interval", *pmu))
+			least = MAX(least, strtoull(text, NULL, 10));
 	if (wanted < least || wanted > PFM_SPE_MAX_INTERVAL)
-		die("this CPU's SPE takes an interval from %llu to %u, not %llu", least,
+		die("this machine's SPE takes an interval from %llu to %u, not %llu", least,
 		    PFM_SPE_MAX_INTERVAL, wanted);
 	*interval = wanted - wanted % PFM_SPE_INTERVAL_STEP;
 	if (*interval != wanted)
@@ -272,15 +305,25 @@ static void settle_interval(struct trace_event *event, __u64 period)
 void trace_settle(struct trace_event *event, __u64 period)
 {
 	struct perfmon_error err;
-	char *reason;
+	char *reason, *pattern;
+	glob_t pmus;
 
 	if (perfmon_available(&err))
 		die_error(&err);
 	reason = trace_unavailable(event->unit);
 	if (reason)
 		die("cannot record '%s': %s", event->name, reason);
+
+	pattern = xasprintf(PERF_PMUS "/%s*", event->unit->pmu);
+	if (glob(pattern, 0, NULL, &pmus))
+		die("cannot record '%s': there is no %s", event->name, pattern);
+	event->pmu = xstrdup(basename(pmus.gl_pathv[0]));
 	if (event->unit->kind == TRACE_SPE)
-		settle_interval(event, period);
+		settle_interval(event, period, &pmus);
+	globfree(&pmus);
+	free(pattern);
 	if (event->pmcs[0] & PFM_TRACE_CONTEXT_ID)
 		settle_context_ids(event);
+	else if (event->many_threads && !event->ids_chosen)
+		add_context_ids_if_allowed(event);
 }

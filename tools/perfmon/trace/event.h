@@ -14,7 +14,7 @@
 
 struct trace_unit {
 	enum trace_kind kind;
-	/* Ours, and perf's. */
+	/* Ours, and perf's. That has a number after it if there can be several. */
 	const char *name;
 	const char *pmu;
 	unsigned int first_pmc;
@@ -27,6 +27,14 @@ struct trace_event {
 	char *name;
 	/* From the unit's control register on. */
 	__u64 pmcs[TRACE_MAX_PMCS];
+	/* The user has said whether there are to be context IDs. */
+	bool ids_chosen;
+	/* An area may have several threads' trace. There are then IDs, if that is allowed. */
+	bool many_threads;
+	/* For a flight recorder, how many of its newest bytes each area keeps; or else 0. */
+	__u64 keep;
+	/* The first of perf's PMUs for the unit, from trace_settle() on. */
+	char *pmu;
 };
 
 /* Where a register is in an event's @pmcs. */
@@ -46,5 +54,7 @@ char *trace_take_event(struct trace_event *event, const char *list);
 void trace_settle(struct trace_event *event, __u64 period);
 /* Programs a detached context that has an AUX area. */
 void trace_program(const struct trace_event *event, int fd);
+/* The PFM_RING_* flags that it needs. */
+__u32 trace_ring_flags(const struct trace_event *event);
 
 #endif /* PFM_TRACE_EVENT_H */

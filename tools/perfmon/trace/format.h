@@ -60,7 +60,7 @@ struct etm_cpu {
 	__u64 registers[NR_ETM_REGISTERS];
 };
 
-/* The @size bytes that follow are those of one thread's AUX area from @offset on. */
+/* The @size bytes that follow are those of one thread's or one CPU's stream from @offset on. */
 struct auxtrace {
 	struct perf_event_header header;
 	__u64 size;
