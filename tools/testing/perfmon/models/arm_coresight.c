@@ -415,8 +415,8 @@ FIXTURE_TEARDOWN(unwired)
 TEST_F(unwired, thread_is_traced_on_the_other_cpu_only)
 {
 	/* Left to find a sink, the driver gives up if the last CPU has none. */
-	s.attr.config2 = read_number(_metadata,
-				     "/sys/bus/event_source/devices/cs_etm/sinks/tmc_etr0");
+	s.attr.config2 = read_sysfs(_metadata,
+				    "/sys/bus/event_source/devices/cs_etm/sinks/tmc_etr0");
 	start(_metadata);
 	for (int round = 1; round <= 6; round++) {
 		run_on_cpu(_metadata, round);

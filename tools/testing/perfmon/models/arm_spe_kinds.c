@@ -27,7 +27,7 @@ static unsigned long pmu_number(struct __test_metadata *_metadata, const char *p
 	char path[128];
 
 	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s", pmu, name);
-	return read_number(_metadata, path);
+	return read_sysfs(_metadata, path);
 }
 
 FIXTURE(two_kinds) {
@@ -153,7 +153,7 @@ FIXTURE_VARIANT_ADD(memory, twice_llc) { 8 * MIB, 1024, DRAM, true };
 
 FIXTURE_SETUP(memory)
 {
-	__u64 midr = read_number(_metadata,
+	__u64 midr = read_sysfs(_metadata,
 				 "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
 
 	self->neoverse = (midr >> 4 & 0xfff) == 0xd0c;

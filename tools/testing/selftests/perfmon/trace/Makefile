@@ -12,7 +12,7 @@ LDFLAGS += -Wl,-z,now
 LDLIBS += -lopencsd_c_api -lopencsd
 
 ifneq ($(filter aarch64%,$(shell $(CC) -dumpmachine)),)
-TEST_GEN_PROGS := drivers_test etm_test spe_test trace_test
+TEST_GEN_PROGS := drivers_test etm_test flight_test machines_test spe_test threads_test trace_test
 endif
 LOCAL_HDRS += $(wildcard *.h ../*.h) $(PFM_TRACE)/spe_decode.h \
 	      $(LIBPERFMON)/include/perfmon/record.h

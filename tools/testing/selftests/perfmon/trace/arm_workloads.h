@@ -24,7 +24,7 @@ enum wl_loop_insn {
 	WL_LOOP_INSNS
 };
 
-void wl_loop(__u64 data[2], __u64 iterations);
+void wl_loop(__u64 *data, __u64 iterations);
 extern const char wl_loop_end[];
 
 /* Which instruction of wl_loop() is at @pc, or -1. */

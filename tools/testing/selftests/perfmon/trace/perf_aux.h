@@ -35,7 +35,7 @@ struct aux_chunk {
 	__u64 flags;
 };
 
-static inline unsigned long read_number(struct __test_metadata *_metadata, const char *path)
+static inline unsigned long read_sysfs(struct __test_metadata *_metadata, const char *path)
 {
 	FILE *file = fopen(path, "r");
 	long value;
@@ -54,7 +54,7 @@ static inline struct perf_event_attr aux_attr(struct __test_metadata *_metadata,
 	char path[128];
 
 	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", pmu);
-	attr.type = read_number(_metadata, path);
+	attr.type = read_sysfs(_metadata, path);
 	attr.size = sizeof(attr);
 	attr.disabled = 1;
 	return attr;

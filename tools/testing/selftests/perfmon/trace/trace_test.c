@@ -23,11 +23,10 @@ FIXTURE(trace) {
 
 FIXTURE_VARIANT(trace) {
 	enum unit unit;
-	const char *pmu_type;
 };
 
-FIXTURE_VARIANT_ADD(trace, spe) { SPE, "/sys/bus/event_source/devices/arm_spe_0/type" };
-FIXTURE_VARIANT_ADD(trace, etm) { ETM, "/sys/bus/event_source/devices/cs_etm/type" };
+FIXTURE_VARIANT_ADD(trace, spe) { SPE };
+FIXTURE_VARIANT_ADD(trace, etm) { ETM };
 
 FIXTURE_SETUP(trace)
 {
@@ -47,17 +46,6 @@ static void lap_and_stop(void *unused)
 		stop_here();
 		run_laps(1);
 	}
-}
-
-/* A tracee that has the started @fd, and is at the first stop in @fn. */
-static pid_t spawn_traced(int fd, void (*fn)(void *arg), void *arg)
-{
-	pid_t child = spawn_stopped(fn, arg);
-
-	run_to_stop(child);
-	must(pfm_attach(fd, 0, child));
-	must(start(fd));
-	return child;
 }
 
 TEST_F(trace, flows_only_while_started)
@@ -110,18 +98,6 @@ TEST_F(trace, is_complete_at_each_ptrace_stop)
 	}
 	EXPECT_EQ(0, self->tracer.flags);
 	kill_and_reap(child);
-}
-
-/* Decodes the chunks before the next record of @type, and returns whether there is one. */
-static bool drain_up_to(struct tracer *tracer, uint32_t type, struct record *record)
-{
-	while (ring_next(&tracer->ring, record)) {
-		if (record->type == type)
-			return true;
-		if (record->type == PERF_RECORD_AUX)
-			take_chunk(tracer, record);
-	}
-	return false;
 }
 
 TEST_F(trace, is_complete_before_the_exit_record)
@@ -373,20 +349,27 @@ static void exec_copy(void *path)
 	must(execl(path, path, NULL));
 }
 
-/* Returns the bytes of trace from a copy of this program that has @mode. */
-static uint64_t trace_exec(struct tracer *tracer, mode_t mode)
+#define COPY_TEMPLATE	"/tmp/perfmon-trace-XXXXXX"
+
+static void copy_this_program(char *path, mode_t mode)
 {
-	char path[] = "/tmp/perfmon-trace-XXXXXX";
 	int from = must(open("/proc/self/exe", O_RDONLY)), to = must(mkstemp(path));
-	uint64_t head;
-	pid_t child;
 
 	while (must(sendfile(to, from, NULL, MILLION)))
 		;
 	must(fchown(to, NOBODY, NOBODY));
 	must(fchmod(to, mode));
 	close(to);
+}
 
+/* Returns the bytes of trace from a copy of this program that has @mode. */
+static uint64_t trace_exec(struct tracer *tracer, mode_t mode)
+{
+	char path[] = COPY_TEMPLATE;
+	uint64_t head;
+	pid_t child;
+
+	copy_this_program(path, mode);
 	child = spawn_traced(tracer->ring.fd, exec_copy, path);
 	run_to_stop(child);
 	unlink(path);
@@ -402,6 +385,72 @@ TEST_F(trace, ends_at_a_privileged_exec)
 	EXPECT_EQ(0, read_status(self->fd).flags);
 	EXPECT_EQ(0, trace_exec(&self->tracer, 04755));
 	EXPECT_EQ(PFM_STATUS_SECURE_EXEC, read_status(self->fd).flags);
+}
+
+static void create_for_a_cpu_as_nobody(void *fd)
+{
+	struct pfm_ring_arg arg = trace_arg(LARGE / 4);
+
+	become_nobody();
+	*(int *)fd = must(create_ring(PFM_FL_SYSTEM_WIDE, &arg));
+}
+
+/* Returns whether the CPU's trace shows the loop of a copy of this program that has @mode. */
+static bool cpu_sees_exec(struct tracer *tracer, mode_t mode)
+{
+	char path[] = COPY_TEMPLATE;
+	struct record record;
+	size_t bytes = 0;
+	pid_t child;
+
+	copy_this_program(path, mode);
+	child = spawn_stopped(exec_copy, path);
+	run_to_stop(child);
+	must(start(tracer->ring.fd));
+	let_go(child);
+	must(-reap(child));
+	must(stop(tracer->ring.fd));
+	unlink(path);
+
+	while (ring_find(&tracer->ring, PERF_RECORD_COMM, &record) && record.tid != child)
+		;
+	while (ring_find(&tracer->ring, PERF_RECORD_AUX, &record))
+		bytes += record.tid == child ? record.aux.size : 0;
+	return bytes > 1000;
+}
+
+TEST_F(trace, of_a_users_cpu_context_leaves_out_a_privileged_program)
+{
+	int *fd = shared_memory(sizeof(*fd));
+	struct tracer tracer;
+	bool created;
+
+	must(write_text(PARANOID, "0"));
+	created = elsewhere(false, create_for_a_cpu_as_nobody, fd);
+	must(write_text(PARANOID, "2"));
+	ASSERT_TRUE(created);
+
+	must(write_control(*fd, variant->unit, PFM_TRACE_USER));
+	tracer = tracer_map(*fd, variant->unit, LARGE / 4);
+	pin(0, 0);
+	ASSERT_EQ(0, pfm_attach(*fd, 0, 0));
+	EXPECT_TRUE(cpu_sees_exec(&tracer, 0755));
+	EXPECT_FALSE(cpu_sees_exec(&tracer, 04755));
+}
+
+/* Otherwise, code that was unmapped would be decoded as that which took its place. */
+TEST_F(trace, ends_a_chunk_before_new_code_is_mapped)
+{
+	struct tracer tracer = tracer_open_with(0, PFM_RING_MMAP, variant->unit, PFM_TRACE_USER,
+						LARGE);
+	struct record record;
+
+	start_on_self(tracer.ring.fd);
+	run_laps(1);
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	ASSERT_EQ(0, stop(tracer.ring.fd));
+	ASSERT_TRUE(drain_up_to(&tracer, PERF_RECORD_MMAP2, &record));
+	EXPECT_EQ(1, laps_seen(&tracer));
 }
 
 /* A decoder needs to know which program's code each chunk ran. */
@@ -429,17 +478,6 @@ TEST_F(trace, is_behind_the_gate)
 	kill_and_reap(child);
 }
 
-static int open_perf_event(const char *type, pid_t pid, int cpu)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = read_number(type), .sample_period = INTERVAL,
-		.disabled = 1,
-	};
-	int fd = syscall(__NR_perf_event_open, &attr, pid, cpu, -1, 0);
-
-	return fd < 0 ? -errno : fd;
-}
-
 TEST_F(trace, has_the_unit_to_itself)
 {
 	struct tracer second = tracer_open(variant->unit, PFM_TRACE_USER, SMALL);
@@ -447,14 +485,14 @@ TEST_F(trace, has_the_unit_to_itself)
 
 	ASSERT_EQ(0, pfm_attach(self->fd, 0, gettid()));
 	EXPECT_EQ(-EBUSY, pfm_attach(second.ring.fd, 0, gettid()));
-	EXPECT_EQ(-EBUSY, open_perf_event(variant->pmu_type, 0, -1));
-	EXPECT_EQ(-EBUSY, open_perf_event(variant->pmu_type, -1, 0));
+	EXPECT_EQ(-EBUSY, open_perf_event(variant->unit, 0, -1));
+	EXPECT_EQ(-EBUSY, open_perf_event(variant->unit, -1, 0));
 	ASSERT_EQ(0, detach(self->fd));
 
-	event = must(open_perf_event(variant->pmu_type, 0, -1));
+	event = must(open_perf_event(variant->unit, 0, -1));
 	EXPECT_EQ(-EBUSY, pfm_attach(self->fd, 0, gettid()));
 	close(event);
-	event = must(open_perf_event(variant->pmu_type, -1, 0));
+	event = must(open_perf_event(variant->unit, -1, 0));
 	EXPECT_EQ(-EBUSY, pfm_attach(self->fd, 0, gettid()));
 	close(event);
 	EXPECT_EQ(0, pfm_attach(second.ring.fd, 0, gettid()));
@@ -464,8 +502,6 @@ TEST_F(trace, refuses_bad_areas)
 {
 	struct pfm_ring_arg arg = trace_arg(SMALL);
 
-	EXPECT_EQ(-EOPNOTSUPP, create_ring(PFM_FL_FOLLOW, &arg));
-	EXPECT_EQ(-EOPNOTSUPP, create_ring(PFM_FL_SYSTEM_WIDE, &arg));
 	arg.flags = PFM_RING_OVERWRITE;
 	EXPECT_EQ(-EOPNOTSUPP, create_ring(0, &arg));
 	arg = trace_arg(SMALL);
@@ -477,6 +513,11 @@ TEST_F(trace, refuses_bad_areas)
 	EXPECT_EQ(-EINVAL, create_ring(0, &arg));
 	arg = trace_arg(1ULL << 63);
 	EXPECT_EQ(-E2BIG, create_ring(0, &arg));
+	for (int pages = 0; pages <= 4; pages += 2) {
+		arg = trace_arg(pages * getpagesize());
+		arg.flags = PFM_RING_AUX_OVERWRITE | PFM_RING_OVERWRITE;
+		EXPECT_EQ(pages < 4, create_ring(0, &arg) == -EINVAL);
+	}
 }
 
 TEST_F(trace, refuses_bad_registers_and_keeps_the_old)

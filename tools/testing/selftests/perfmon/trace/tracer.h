@@ -4,6 +4,8 @@
 #define TRACER_H
 
 #include <linux/perfmon_arm.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 
 #include "decoded.h"
 #include "ring_reader.h"
@@ -58,19 +60,30 @@ static inline struct tracer tracer_map(int fd, enum unit unit, size_t aux_size)
 {
 	struct tracer tracer = { .unit = unit, .ring = { .fd = fd, .arg = trace_arg(aux_size) } };
 	struct ring *ring = &tracer.ring;
+	struct pfm_ring_page *first = map_context(fd, getpagesize(), PROT_READ, MAP_SHARED);
 
-	ring->mapped = getpagesize() + ring->arg.data_size + aux_size;
+	ring->mapped = first->nr_rings * (getpagesize() + ring->arg.data_size + aux_size);
+	munmap(first, getpagesize());
 	ring->page = map_context(fd, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED);
 	return tracer;
 }
 
-/* A detached context. */
-static inline struct tracer tracer_open(enum unit unit, uint64_t control, size_t aux_size)
+/* A detached context with these PFM_FL_* @flags and further @ring_flags. */
+static inline struct tracer tracer_open_with(int flags, uint32_t ring_flags, enum unit unit,
+					     uint64_t control, size_t aux_size)
 {
-	int fd = trace_context(aux_size);
+	struct pfm_ring_arg arg = trace_arg(aux_size);
+	int fd;
 
+	arg.flags |= ring_flags;
+	fd = must(create_ring(flags, &arg));
 	must(write_control(fd, unit, control));
 	return tracer_map(fd, unit, aux_size);
+}
+
+static inline struct tracer tracer_open(enum unit unit, uint64_t control, size_t aux_size)
+{
+	return tracer_open_with(0, 0, unit, control, aux_size);
 }
 
 static inline uint64_t aux_head(const struct tracer *tracer)
@@ -78,15 +91,35 @@ static inline uint64_t aux_head(const struct tracer *tracer)
 	return __atomic_load_n(&tracer->ring.page->aux_head, __ATOMIC_ACQUIRE);
 }
 
-/* Decodes and frees the chunk that @record announces. Neither unit's chunks wrap. */
+/* The page of the ring that @record came from. */
+static inline struct pfm_ring_page *page_of(const struct tracer *tracer,
+					    const struct record *record)
+{
+	return ring_page(&tracer->ring, record->cpu % tracer->ring.page->nr_rings);
+}
+
+static inline void decode_bytes(struct tracer *tracer, const struct pfm_ring_page *page,
+				uint64_t offset, size_t size)
+{
+	const char *area = (const char *)page + page->aux_offset;
+	size_t at = offset % page->aux_size, room = page->aux_size - at;
+	size_t first = size < room ? size : room;
+	char *bytes = malloc(size);
+
+	memcpy(bytes, area + at, first);
+	memcpy(bytes + first, area, size - first);
+	must(decode(tracer->unit, bytes, size, &tracer->decoded));
+	free(bytes);
+}
+
+/* Decodes and frees the chunk that @record announces. */
 static inline void take_chunk(struct tracer *tracer, const struct record *record)
 {
 	uint64_t offset = record->aux.offset, size = record->aux.size, flags = record->aux.flags;
-	struct pfm_ring_page *page = tracer->ring.page;
-	uint64_t at = offset % page->aux_size;
+	struct pfm_ring_page *page = page_of(tracer, record);
 
-	must(offset >= tracer->end && at + size <= page->aux_size ? 0 : -ERANGE);
-	must(decode(tracer->unit, (void *)page + page->aux_offset + at, size, &tracer->decoded));
+	must(offset >= tracer->end || page->nr_rings > 1 ? 0 : -ERANGE);
+	decode_bytes(tracer, page, offset, size);
 	tracer->chunks++;
 	tracer->flags |= flags & ~PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK;
 	tracer->end = offset + size;
@@ -146,6 +179,49 @@ static inline long laps_seen(const struct tracer *tracer)
 	size_t count = sight_loop(&tracer->decoded).count;
 
 	return count % per_lap ? -1 : (long)(count / per_lap);
+}
+
+/* A tracee that has the started @fd, and is at the first stop in @fn. */
+static inline pid_t spawn_traced(int fd, void (*fn)(void *arg), void *arg)
+{
+	pid_t child = spawn_stopped(fn, arg);
+
+	run_to_stop(child);
+	must(pfm_attach(fd, 0, child));
+	must(start(fd));
+	return child;
+}
+
+/* Decodes the chunks before the next record of @type, and returns whether there is one. */
+static inline bool drain_up_to(struct tracer *tracer, uint32_t type, struct record *record)
+{
+	while (ring_next(&tracer->ring, record)) {
+		if (record->type == type)
+			return true;
+		if (record->type == PERF_RECORD_AUX)
+			take_chunk(tracer, record);
+	}
+	return false;
+}
+
+static inline const char *pmu_of(enum unit unit)
+{
+	return unit == SPE ? "arm_spe_0" : "cs_etm";
+}
+
+/* A perf event for the unit, which has no buffer yet. Returns its descriptor, or -errno. */
+static inline int open_perf_event(enum unit unit, pid_t pid, int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .sample_period = INTERVAL, .disabled = 1, .exclude_kernel = 1,
+	};
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", pmu_of(unit));
+	attr.type = read_number(path);
+	fd = syscall(__NR_perf_event_open, &attr, pid, cpu, -1, 0);
+	return fd < 0 ? -errno : fd;
 }
 
 #endif /* TRACER_H */
