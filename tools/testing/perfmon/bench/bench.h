@@ -30,6 +30,8 @@ enum side { PERF, PERFMON };
 /* measure.c: costs are in nanoseconds until they are printed. */
 double measure(const char *name, enum side side, void (*op)(void));
 double measure_switch(const char *name, enum side side);
+pid_t yielding_partner(void);
+double measure_switch_to(pid_t partner, const char *name, enum side side);
 double measure_sample(const char *name, enum side side);
 void measure_floors(void);
 void check_records(uint64_t head, uint32_t type, uint64_t sample_type, const void *data);
@@ -53,6 +55,9 @@ double cycles_per_ns(void);
 /* with_perfmon.c */
 void bench_perfmon(void);
 int started_context(void);
+
+/* with_trace.c */
+void bench_trace(void);
 
 /* crowd.c */
 pid_t start_crowd(unsigned int threads, double *bytes_each);

@@ -74,19 +74,25 @@ static void take_cpu(void)
 
 int main(int argc, char **argv)
 {
-	bool emulated = argc == 2 && !strcmp(argv[1], "--icount");
+	bool emulated = argc > 1 && !strcmp(argv[1], "--icount");
+	bool traced = !strcmp(argv[argc - 1], "--trace");
 	double scale;
 
-	if (argc > 1 && !emulated)
-		errx(2, "usage: bench [--icount]\n"
-		     "Reports cycles; or instructions, under an emulator whose clock counts them.");
+	if (argc > 1 + emulated + traced)
+		errx(2, "usage: bench [--icount] [--trace]\n"
+		     "Reports cycles; or instructions, under an emulator whose clock counts them.\n"
+		     "--trace measures the switches of SPE and ETM, and nothing else.");
 
 	take_cpu();
 	let_hooks_go();
 	measure_floors();
-	bench_perfmon();
-	let_hooks_go();
-	bench_perf();
+	if (traced) {
+		bench_trace();
+	} else {
+		bench_perfmon();
+		let_hooks_go();
+		bench_perf();
+	}
 
 	scale = emulated ? instructions_per_ns() : cycles_per_ns();
 	printf("%-24s %10s %10s %6s\n", emulated ? "instructions" : "cycles",

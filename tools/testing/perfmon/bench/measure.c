@@ -142,17 +142,28 @@ static void yield(void)
 	sched_yield();
 }
 
-/* What is added to a switch to an unmonitored process and back. */
-double measure_switch(const char *name, enum side side)
+pid_t yielding_partner(void)
 {
 	pid_t partner = fork_child();
-	double ns;
 
 	while (!partner)
 		sched_yield();
-	ns = measure(name, side, yield);
+	return partner;
+}
+
+/* What is added to a switch to @partner and back. It ends @partner. */
+double measure_switch_to(pid_t partner, const char *name, enum side side)
+{
+	double ns = measure(name, side, yield);
+
 	end_child(partner);
 	return ns - bare_switch;
+}
+
+/* The same with a new process, which is unmonitored unless the caller is followed. */
+double measure_switch(const char *name, enum side side)
+{
+	return measure_switch_to(yielding_partner(), name, side);
 }
 
 static void one_period(void)

@@ -57,6 +57,13 @@ ALONE = {
     "other_switch@1000": ("added to an unmonitored switch, contexts elsewhere", 25),
     "context_bytes": ("kernel memory of a counting context, in bytes", 4096),
 }
+# What trace adds to a switch out and in, on arm64. Each has a title and a limit, as above. Between two
+# followed threads perf leaves the unit running, and so cannot say whose trace is whose without
+# context IDs. That is another operation, and has no limit.
+TRACED = {f"{unit}_{scope}": (f"{title}, {how}", limit)
+          for unit, title in {"spe": "SPE", "etm": "ETE", "etr_etm": "ETMv4 into an ETR"}.items()
+          for scope, how, limit in [("thread", "one thread", 1.0), ("following", "following", 1.0),
+                                    ("between", "both threads followed", None)]}
 AMONG_OTHERS = {**{name: COMPARED[name][0] for name in ("start_stop", "read", "switch", "sample")},
                 "other_switch": "added to an unmonitored switch"}
 # The rows of the README's table, whose titles must do without the manual's method.
@@ -93,6 +100,8 @@ def verdicts(figures: Figures) -> list[Result]:
         perf, ours = _accesses(figures, name)
         results += [within(f"{title}, ratio to perf", _ratio(figures, name), _limit(figures, name)),
                     within(f"{title}, PMU accesses", ours, perf)]
+    results += [within(f"traced switch: {title}, ratio to perf", _ratio(figures, name), limit)
+                for name, (title, limit) in TRACED.items() if limit and figures.arch == "arm64"]
     return results + [within(title, _amount(figures, name), limit)
                       for name, (title, limit) in ALONE.items() if limit is not None]
 
@@ -123,6 +132,12 @@ def _alone(figures: Figures) -> list[list[str]]:
               for name, (title, limit) in ALONE.items())]
 
 
+def _traced(figures: Figures) -> list[list[str]]:
+    return [["Added to a traced switch out and in", "perf", "perfmon", "Ratio", "Limit"],
+            *([title, *_sides(figures, name), f"{_ratio(figures, name):.3f}", f"{limit:.2f}" if limit else ""]
+              for name, (title, limit) in TRACED.items())]
+
+
 def _among_others(figures: Figures) -> str:
     return _table([["With contexts on other threads", *(f"{crowd:,}" for crowd in CROWDS)],
                    *([title, *(f"{figures.costs[f'{name}@{crowd}']['perfmon'].amount:,.0f}"
@@ -133,7 +148,8 @@ def tables(figures: Figures, with_limits: bool = True) -> str:
     """The limits are for those who run the benchmark, so the manual leaves that column out."""
     title = f"{figures.arch}, on QEMU's ``{figures.cpu}``"
     limited = [_table([row if with_limits else row[:-1] for row in rows])
-               for rows in (_compared(figures), _alone(figures))]
+               for rows in (_compared(figures), *([_traced(figures)] if figures.arch == "arm64" else []),
+                            _alone(figures))]
     return "\n".join([title, "-" * len(title), "", *limited, _among_others(figures)])
 
 

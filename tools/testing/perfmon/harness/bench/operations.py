@@ -20,6 +20,9 @@ from .executable import Executable
 from .limits import Cost, Figures
 
 GUESTS = {"arm64": guests.A57, "x86_64": dataclasses.replace(guests.INTEL, icount=True)}
+# By the name that their figures get: guests with SPE and with ETE, and with an ETMv4 and an ETR.
+TRACE_GUESTS = {"": guests.TRACE, "etr_": dataclasses.replace(guests.CORESIGHT, smp=1, icount=True)}
+ROW = re.compile(r"^(\S+) +(-|-?\d+\.\d) +(-?\d+\.\d)\b", re.M)
 COMMAND = """
 mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
@@ -107,6 +110,17 @@ def _check_agreement(costs: dict[str, dict[str, Cost]]) -> None:
                 raise Failure(f"{name} by {side}: {timed:.0f} by the clock, {logged} in the log")
 
 
+def _traced_switches(bench: Executable) -> dict[str, dict[str, Cost]]:
+    costs: dict[str, dict[str, Cost]] = {}
+    for prefix, guest in TRACE_GUESTS.items():
+        outcome = guest.run("./bench --icount --trace", {"bench": bench.path}, tools=False)
+        if outcome.status:
+            raise Failure(f"the benchmark failed:\n{outcome.output}")
+        costs |= {prefix + name: {"perf": Cost(float(perf), 0, {}), "perfmon": Cost(float(ours), 0, {})}
+                  for name, perf, ours in ROW.findall(outcome.output) if perf != "-"}
+    return costs
+
+
 def measure(guest: Guest) -> Figures:
     arch = guest.arch
     bench = program(arch)
@@ -117,7 +131,7 @@ def measure(guest: Guest) -> Figures:
         raise Failure(f"the benchmark failed:\n{outcome.output}")
 
     costs: dict[str, dict[str, Cost]] = {}
-    for name, *amounts in re.findall(r"^(\S+) +(-|-?\d+\.\d) +(-?\d+\.\d)\b", outcome.output, re.M):
+    for name, *amounts in ROW.findall(outcome.output):
         costs[name] = {side: _cost(arch, float(amount), stretches.get(f"{name} {side}", []),
                                    [kernel, bench])
                        for side, amount in zip(("perf", "perfmon"), amounts) if amount != "-"}
@@ -125,6 +139,8 @@ def measure(guest: Guest) -> Figures:
     nops, others = _idle_hooks(arch, kernel, stretches["bare_switch perfmon"])
     costs["idle_switch_nops"] = {"perfmon": Cost(nops, 0, {})}
     costs["idle_switch"] = {"perfmon": Cost(others, 0, {})}
+    if arch.name == "arm64":
+        costs |= _traced_switches(bench)
     return Figures(arch.name, guest.cpu, costs)
 
 
