@@ -106,6 +106,7 @@ PLAIN_ARM64 = Kernel("arm64", ARM64, ("base", "perf", "services", "arm64"))
 DEBUG_ARM64 = Kernel("arm64-debug", ARM64, ("base", "perf", "arm64", "debug", "arm64-debug"))
 KCSAN_ARM64 = Kernel("arm64-kcsan", ARM64, ("base", "perf", "arm64", "kcsan"),
                      overrides=("KCSAN_SANITIZE=$(if $(findstring perfmon,$(obj)),y,n)",))
+MANY_CPUS_ARM64 = Kernel("arm64-many-cpus", ARM64, ("base", "perf", "arm64", "many-cpus"))
 RT_ARM64 = Kernel("arm64-rt", ARM64, ("base", "perf", "arm64", "rt"))
 PLAIN_X86_64 = Kernel("x86_64", X86_64, ("base", "perf", "services", "x86_64"))
 DEBUG_X86_64 = Kernel("x86_64-debug", X86_64, ("base", "perf", "x86_64", "debug"))

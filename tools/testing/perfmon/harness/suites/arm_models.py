@@ -14,8 +14,6 @@ from ..testlib.results import Job, Result
 
 SOURCES = [cache.TESTING / "models/arm_pmu.c", cache.TESTING / "loop.h",
            kselftest.SOURCES / "sw_incr.h"]
-# In the order in which they load.
-CORESIGHT_MODULES = ("configfs", "coresight", "coresight-tmc", "coresight-funnel", "coresight-etm4x")
 
 CORESIGHT_ICOUNT = replace(guests.CORESIGHT, name="coresight-icount", icount=True)
 # A kernel at EL2 has its thread IDs traced as VMIDs.
@@ -44,13 +42,13 @@ def _trace_proof(guest: Guest, model: str, modules: tuple[str, ...], fixture: st
                         kernel_arguments="kpti=off cryptomgr.notests iomem=relaxed")
         files = {model: tracing.program(model, cache.TESTING / f"models/{model}.c")}
         return kselftest.run_tap(stock, [f"./{model} -f {fixture}"], files, tools=False, timeout=300,
-                                 before="; ".join(f"insmod /lib/modules/{name}.ko" for name in modules))
+                                 before=tracing.loading(modules))
 
     return Job(guest.name, run)
 
 
 def _coresight(guest: Guest, fixture: str) -> Job:
-    return _trace_proof(guest, "arm_coresight", CORESIGHT_MODULES, fixture)
+    return _trace_proof(guest, "arm_coresight", tracing.ETR_MODULES, fixture)
 
 
 def _spe(guest: Guest, fixture: str) -> Job:

@@ -51,9 +51,15 @@ def beside_a_counter(ran: Ran) -> None:
     assert re.search(r"^# [34]\d samples of cycles:u", ran.out, re.M)
 
 
-@case(PFM, f"pfm record -e spe/interval=1024/ sh -c 'work loop 2; exec {LOOP}' && {REPORT}")
+@case(PFM, f"pfm record -i -e spe/interval=1024/ sh -c '{LOOP}; exec {LOOP}' && {REPORT}")
 def through_an_exec_but_not_into_a_child(ran: Ran) -> None:
-    assert in_loop(ran) == dict.fromkeys(range(7), 500) and "1 new threads or proc" in ran.err
+    assert in_loop(ran) == dict.fromkeys(range(7), 500)
+
+
+@case(PFM, f"pfm record -e spe/interval=1024/ sh -c '{LOOP}; {LOOP}; true' && {REPORT}")
+def into_children(ran: Ran) -> None:
+    """The interval runs on from the shell's instructions, so each child may be one sample off."""
+    assert abs(sum(row["count"] for row in tracing.rows(ran, "instructions") if row["symbol"] == "wl_loop") - 7000) <= 2
 
 
 @case(PFM, f"mkfifo go; sh -c 'read x <go; exec {LOOP}' & "
@@ -79,8 +85,10 @@ for arguments, status, message in [
         ("-e spe/jiter/", 1, "unknown term 'jiter'.*\n.*jitter"), ("-e spe/jitter", 1, "closing slash"),
         ("-e spe/interval=100/", 1, "interval from 256"), ("-e spe/interval=x/", 2, "interval takes"),
         ("-e spe/min_latency=5000/", 2, "to 4095"), ("-e spe//p", 1, "unsupported modifier"),
-        ("-e spe,etm", 1, "one trace"), ("-e spe -a", 2, "not with -a"), ("-e spe -g", 2, "do not apply"),
-        ("-e spe -m ,1", 2, "at least 2 pages")]:
+        ("-e spe,etm", 1, "one trace"), ("-e spe -g", 2, "do not apply"),
+        ("-e spe -m ,1", 2, "at least 2 pages"), ("--snapshot", 2, "for hardware trace"),
+        ("-e spe --snapshot=4", 2, "such as 4M"), ("-e spe --snapshot=1G", 2, "to 256M"),
+        ("-e spe -S -m ,2", 2, "at least 4 pages")]:
     refused(PFM, f"pfm record {arguments} echo ran", status, message)
 
 

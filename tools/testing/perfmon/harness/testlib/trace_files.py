@@ -84,7 +84,8 @@ class File:
         self.records[after_info:after_info] = framed
 
     def snapshot(self, signal: int = 0, code: int = 0, ip: int = 0, address: int = 0) -> int:
-        """Adds one at the end, for the thread of the last chunk. Returns that thread."""
+        """Puts one at the end in place of any others, for the thread of the last chunk. Returns that thread."""
+        self.records = [record for record in self.records if record[8:16] != struct.pack("<4sI", b"pfm", SNAPSHOT)]
         last = self.chunks()[-1]
         pid: int = struct.unpack_from("<I", last, AUX_PID)[0]
         self.records.append(bytearray(struct.pack(

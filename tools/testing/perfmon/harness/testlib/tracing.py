@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the suites of arm64's two trace units have in common."""
 
+import contextlib
 import dataclasses
 import json
 import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from .. import cache
 from ..build import debian, overlay, userland
@@ -20,13 +21,18 @@ from .cases import Case, Ran
 from .results import Job, Result, check
 
 SELFTESTS = cache.REPO / "tools/testing/selftests/perfmon/trace"
-# In the order in which they load.
+# Each in the order in which they load.
 MODULES = ("arm_spe_pmu", "configfs", "coresight", "coresight-etm4x", "coresight-trbe")
+ETR_MODULES = ("configfs", "coresight", "coresight-tmc", "coresight-funnel", "coresight-etm4x")
 
 UNPATCHED = dataclasses.replace(guests.TRACE, name="unpatched", kernel=StockKernel(ARM64, MODULES),
                                 kernel_arguments="kpti=off cryptomgr.notests")
 KPTI = dataclasses.replace(guests.TRACE, name="kpti", kernel_arguments="kpti=on")
 NO_HARDWARE = dataclasses.replace(guests.A57, name="no-hardware")
+
+
+def loading(modules: Sequence[str]) -> str:
+    return "".join(f"insmod /lib/modules/{name}.ko;" for name in modules)
 
 
 def program(name: str, source: Path) -> Path:
@@ -57,7 +63,7 @@ def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
                  "drivers_test": userland.trace_selftests(ARM64) / "drivers_test"}
         results = kselftest.run_tap(
             UNPATCHED, [f"./{model}", f"./drivers_test -v {unit}"], files, tools=False,
-            before="; ".join(f"insmod /lib/modules/{name}.ko" for name in MODULES))
+            before=loading(MODULES))
         unmended = [r for r in results if r.name.endswith(tuple(mends))]
         return [r for r in results if r not in unmended] + [
             # A test that an ASSERT terminated found no trace to judge, and so does not show the
@@ -73,14 +79,16 @@ def unpatched(unit: str, model: str, mends: Sequence[str]) -> Job:
 def commands(unit: str, guest: Guest) -> list[str]:
     # Only one CPU under icount has an instruction event.
     omit = "" if guest.icount else " -T runs_beside_counters_and_their_samples"
-    return [f"./trace_test{omit} -v {unit}", f"./{unit}_test", f"./drivers_test -v {unit}"]
+    alone = " -T a_cpu_is_traced_again_after_it_was_offline" if guest.smp == 1 else ""
+    return [f"./trace_test{omit} -v {unit}", f"./threads_test{alone} -v {unit}", f"./flight_test -v {unit}",
+            f"./{unit}_test", f"./drivers_test -v {unit}"]
 
 
-def selftests(unit: str, guest: Guest) -> Job:
+def selftests(guest: Guest, lines: Sequence[str], modules: Sequence[str] = ()) -> Job:
     def run() -> list[Result]:
         return kselftest.run_tap(
-            guest, commands(unit, guest), {"tests": userland.trace_selftests(ARM64)}, tools=False,
-            before="cd tests; export PERFMON_TEST_EXACT=1")
+            guest, lines, {"tests": userland.trace_selftests(ARM64)}, tools=False,
+            before=f"{loading(modules)} cd tests; export PERFMON_TEST_EXACT=1")
 
     return Job(guest.name, run)
 
@@ -96,13 +104,13 @@ def unavailable(unit: str, guest: Guest, reason: str) -> Job:
     return Job(guest.name, run)
 
 
-def _work() -> dict[str, Path]:
+def work() -> dict[str, Path]:
     sources = [cache.TESTING / "trace/work.c", *sorted(SELFTESTS.glob("arm_workloads.*"))]
     return {"work": userland.program(ARM64, "trace-work", sources, f"-I{SELFTESTS}", "-no-pie")}
 
 
 def pfm(chosen: Sequence[Case]) -> Job:
-    return Job("pfm", lambda: cases.run(guests.TRACE, chosen, _work()))
+    return Job("pfm", lambda: cases.run(guests.TRACE, chosen, work()))
 
 
 def rows(ran: Ran, table: str) -> list[dict[str, Any]]:
@@ -111,24 +119,39 @@ def rows(ran: Ran, table: str) -> list[dict[str, Any]]:
     return [row for row in json.loads(ran.out.splitlines()[-1])["rows"] if row["table"] == table]
 
 
+@contextlib.contextmanager
+def guest_files(programs: Mapping[str, Path]) -> Iterator[Path]:
+    """A folder for --symfs, with what a guest has that runs these programs."""
+    with tempfile.TemporaryDirectory() as tmp:
+        root = Path(tmp, "root")
+        shutil.copytree(userland.runtime(ARM64), root, symlinks=True)
+        (root / "work").mkdir()
+        for name, path in programs.items():
+            shutil.copy(path, root / "work" / name)
+        yield root
+
+
+def perf_script(root: Path, recording: Path, *options: str) -> Ran:
+    debian.install("linux-perf")
+    return perf_data.capture(["perf", "--buildid-dir", root.parent, "script", f"--symfs={root}",
+                              "-i", recording, *options])
+
+
 def perf(record: str, script: Sequence[str], judge: Callable[[str, str], list[Result]]) -> Job:
     """Gives `judge` what pfm record's command printed, and what perf script here makes of it."""
     def run() -> list[Result]:
-        debian.install("linux-perf")
-        made = guests.TRACE.run(f"pfm record -o out/perf.data {record} >out/printed", _work()).files
-        with tempfile.TemporaryDirectory() as tmp:
-            root = Path(tmp, "root")
-            shutil.copytree(userland.runtime(ARM64), root, symlinks=True)
-            (root / "work").mkdir()
-            shutil.copy(_work()["work"], root / "work/work")
-            Path(tmp, "perf.data").write_bytes(made["perf.data"])
-            ran = perf_data.capture(["perf", "--buildid-dir", tmp, "script", f"--symfs={root}",
-                                     "-i", f"{tmp}/perf.data", *script])
+        made = guests.TRACE.run(f"pfm record -o out/perf.data {record} >out/printed", work()).files
+        with guest_files(work()) as root:
+            (root / "perf.data").write_bytes(made["perf.data"])
+            ran = perf_script(root, root / "perf.data", *script)
         return judge(made["printed"].decode(), ran.out + ran.err)
 
     return Job("perf", run)
 
 
 def jobs(unit: str) -> list[Job]:
-    return [selftests(unit, guests.TRACE), selftests(unit, guests.TRACE_SMP),
-            selftests(unit, guests.TRACE_DEBUG).requested(), unavailable(unit, KPTI, "KPTI")]
+    def on(guest: Guest) -> Job:
+        return selftests(guest, commands(unit, guest))
+
+    return [on(guests.TRACE), on(guests.TRACE_SMP), on(guests.TRACE_DEBUG).requested(),
+            on(guests.TRACE_DEBUG_SMP).requested(), unavailable(unit, KPTI, "KPTI")]

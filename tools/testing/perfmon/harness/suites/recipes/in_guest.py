@@ -48,7 +48,8 @@ TRACING = [
     Use(Recipe("admin-guide/perfmon/trace.rst", "-e spe/"), prints=(r"%.* cross_out_multiples",)),
     Use(Recipe("trace-reports.rst", "--mem-mode"), prints=(r"%.* L1 hit .* cross_out_multiples",)),
     Use(Recipe("trace-reports.rst", "--branches"), prints=(r": tail +malloc \(libc", r"^wrote calls\.json$")),
-    Use(Recipe("admin-guide/perfmon/trace.rst", "-e etm/"), prints=(r"%.* libc\.so",)),
+    Use(Recipe("admin-guide/perfmon/trace.rst", "-e etm// -p"), prints=(r"%.* sh$", r"%.* sleep$")),
+    Use(Recipe("admin-guide/perfmon/trace.rst", "--snapshot"), prints=(r"\(sh\) died of SIGSEGV", r"^ +0 +libc\S* +kill ")),
 ]
 
 
@@ -61,7 +62,7 @@ def _script(use: Use) -> str:
     for command in block.commands():
         lines.append(f"echo {shlex.quote(f'$ {command}')}")
         if " 1234 " in command:
-            # The manual's thread 1234 is played by a shell that wakes now and then.
+            # The manual's process 1234 is played by a shell that wakes now and then.
             lines.append("sh -c 'while sleep 0.3; do :; done' &")
         lines.append(command.replace(" 1234 ", " $! "))
     if not block.is_transcript:
