@@ -6,6 +6,7 @@
  */
 
 #include <kunit/test.h>
+#include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/perf_aux_client.h>
 #include <linux/perf_event.h>
@@ -13,6 +14,8 @@
 
 #define PMU_NAME	"shared_sink"
 #define AREA_SIZE	(2 * PAGE_SIZE)
+#define SLOW_START_US	500
+#define REQUESTS	400
 
 struct traced {
 	struct perf_aux_sink sink;
@@ -23,6 +26,8 @@ struct traced {
 
 static unsigned int writers;
 static void *session;
+/* So many more times, another CPU asks a writer to stop as soon as it has started. */
+static unsigned int requests_left;
 
 static int sink_init(struct perf_event *event)
 {
@@ -45,6 +50,11 @@ static int sink_add(struct perf_event *event, int flags)
 		return -EBUSY;
 	session = event->pmu_private;
 	writers++;
+	if (requests_left) {
+		requests_left--;
+		udelay(SLOW_START_US);
+		perf_aux_client_split(event);
+	}
 	return 0;
 }
 
@@ -105,7 +115,6 @@ static void threads_of_one_tool_never_share_the_sink(struct kunit *test)
 	struct traced first = {}, second = {};
 	unsigned int at_once;
 
-	KUNIT_ASSERT_EQ(test, 0, perf_pmu_register(&shared_sink, PMU_NAME, -1));
 	open_traced(test, &first);
 	open_traced(test, &second);
 
@@ -122,16 +131,55 @@ static void threads_of_one_tool_never_share_the_sink(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PERF_AUX_FLAG_TRUNCATED, second.flags);
 	close_traced(&first);
 	close_traced(&second);
+}
+
+static void a_sink_that_keeps_asking_leaves_the_thread_some_time(struct kunit *test)
+{
+	struct traced traced = {};
+	unsigned int left;
+
+	open_traced(test, &traced);
+
+	preempt_disable();
+	local_irq_disable();
+	requests_left = REQUESTS;
+	perf_aux_client_start(traced.client);
+	local_irq_enable();
+	while (READ_ONCE(requests_left) && !READ_ONCE(traced.flags))
+		cpu_relax();
+	local_irq_disable();
+	perf_aux_client_stop(traced.client);
+	left = xchg(&requests_left, 0);
+	local_irq_enable();
+	preempt_enable();
+
+	KUNIT_EXPECT_GT(test, left, REQUESTS / 2);
+	KUNIT_EXPECT_EQ(test, PERF_AUX_FLAG_TRUNCATED, traced.flags);
+	close_traced(&traced);
+}
+
+static int register_sink(struct kunit_suite *suite)
+{
+	/* perf leaves its device here, and would remove that again if the suite is run twice. */
+	shared_sink.dev = NULL;
+	return perf_pmu_register(&shared_sink, PMU_NAME, -1);
+}
+
+static void unregister_sink(struct kunit_suite *suite)
+{
 	perf_pmu_unregister(&shared_sink);
 }
 
 static struct kunit_case trace_cases[] = {
 	KUNIT_CASE(threads_of_one_tool_never_share_the_sink),
+	KUNIT_CASE(a_sink_that_keeps_asking_leaves_the_thread_some_time),
 	{}
 };
 
 static struct kunit_suite trace_suite = {
 	.name = "perfmon-trace",
+	.suite_init = register_sink,
+	.suite_exit = unregister_sink,
 	.test_cases = trace_cases,
 };
 

@@ -16,8 +16,8 @@ DEBUG = replace(guests.CORESIGHT, name="debug", kernel=DEBUG_ARM64)
 MANY = replace(EXACT, name="256-cpus", kernel=MANY_CPUS_ARM64, smp=256)
 
 MANY_THREADS = ["./threads_test -v etm", "./flight_test -v etm"]
-# Without icount the CPUs really race, but times say more about the host than about the guest. A kernel
-# also runs slowly while our ETMv4 is on, so only these few tests are sure to be in time.
+# Without icount the CPUs really race. But a kernel runs slowly while our ETMv4 is on, so only these few
+# tests are sure to be in time.
 RACING = ["./machines_test -t two_contexts_at_once_each_get_their_own_trace -t is_a_gap_while_perf_has_it",
           "./threads_test -V spe -t each_child_gets_its_own_trace "
           "-t a_followed_threads_trace_is_complete_at_each_ptrace_stop"]

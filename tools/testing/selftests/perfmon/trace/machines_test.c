@@ -70,46 +70,6 @@ TEST_F(shared_sink, two_contexts_at_once_each_get_their_own_trace)
 	EXPECT_EQ(0, workers[OTHERS].chunks);
 }
 
-static void stop_and_start_for_ever(void *started)
-{
-	struct tracer tracer = tracer_open_with(0, PFM_RING_AUX_OVERWRITE, ETM, PFM_TRACE_USER,
-						LARGE);
-
-	pin(0, 1);
-	for (start_on_self(tracer.ring.fd);; must(start(tracer.ring.fd))) {
-		__atomic_store_n((int *)started, 1, __ATOMIC_RELAXED);
-		must(stop(tracer.ring.fd));
-	}
-}
-
-static uint64_t time_laps(void)
-{
-	uint64_t began = now_ns();
-
-	run_laps(5000);
-	return now_ns() - began;
-}
-
-/* Each of the rival's stops interrupts us. */
-TEST_F(shared_sink, a_rival_that_keeps_stopping_cannot_take_a_threads_cpu)
-{
-	struct tracer tracer = tracer_open_with(0, PFM_RING_AUX_OVERWRITE, ETM, PFM_TRACE_USER,
-						LARGE);
-	int *started = shared_memory(sizeof(*started));
-	pid_t rival = spawn(stop_and_start_for_ever, started);
-	uint64_t untraced, traced;
-
-	pin(0, 0);
-	while (!__atomic_load_n(started, __ATOMIC_RELAXED) && within(MANY))
-		usleep(1000);
-	untraced = time_laps();
-	start_on_self(tracer.ring.fd);
-	traced = time_laps();
-	must(stop(tracer.ring.fd));
-	kill_and_reap(rival);
-	EXPECT_GT(2.5 * untraced, traced);
-}
-
 /* Nothing interrupts when an ETR's buffer fills. */
 TEST_F(shared_sink, is_emptied_while_a_thread_runs)
 {
