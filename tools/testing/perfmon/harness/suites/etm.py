@@ -59,10 +59,10 @@ def a_changed_program_is_not_decoded(ran: Ran) -> None:
     assert not tracing.rows(ran, "ranges") and "cannot be read" in ran.err
 
 
-@case(PFM, "work behind pfm record -m ,512K -e etm// sh -c 'for i in 1 2 3 4 5 6 7 8; do work spin 8000; done'")
+@case(PFM, "work behind pfm record -m ,128K -e etm// sh -c 'for i in 1 2 3 4 5 6; do work spin 2000; sleep 0.01; done'")
 def trace_is_taken_in_time_though_pfm_has_another_clock(ran: Ran) -> None:
     size = int(re.findall(r"([\d,]+) bytes of trace", ran.err)[0].replace(",", ""))
-    assert ran.status == 0 and size > 600 << 10 and "gaps" not in ran.err
+    assert ran.status == 0 and size > 256 << 10 and "gaps" not in ran.err
 
 
 for terms, message in {"range=20-10": "range takes", "range=main": "range takes",

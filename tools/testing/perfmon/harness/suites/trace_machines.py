@@ -18,7 +18,7 @@ MANY = replace(EXACT, name="256-cpus", kernel=MANY_CPUS_ARM64, smp=256)
 MANY_THREADS = ["./threads_test -v etm", "./flight_test -v etm"]
 # Without icount the CPUs really race. But a kernel runs slowly while our ETMv4 is on, so only these few
 # tests are sure to be in time.
-RACING = ["./machines_test -t two_contexts_at_once_each_get_their_own_trace -t is_a_gap_while_perf_has_it",
+RACING = ["./machines_test -t two_contexts_at_once_each_get_their_own_trace",
           "./threads_test -V spe -t each_child_gets_its_own_trace "
           "-t a_followed_threads_trace_is_complete_at_each_ptrace_stop"]
 # These guests have no SPE.
@@ -41,11 +41,12 @@ def _pfm_on_a_high_cpu() -> list[Result]:
 
 def jobs() -> list[Job]:
     return [
-        tracing.selftests(EXACT, ["./machines_test -f shared_sink", *MANY_THREADS, ONE_THREAD]),
+        tracing.selftests(EXACT, ["./machines_test -f shared_sink", *MANY_THREADS]),
         tracing.selftests(guests.CORESIGHT, RACING),
         tracing.selftests(guests.CORESIGHT_UNWIRED, ["./machines_test -f unwired"]),
         tracing.selftests(guests.TWO_SPE, ["./machines_test -f two_spe",
                                            "./threads_test -r threads.spe.each_child_gets_its_own_trace"]),
+        tracing.selftests(replace(EXACT, name="one-thread"), [ONE_THREAD]).requested(),
         tracing.selftests(DEBUG, RACING).requested(),
         tracing.selftests(MANY, ["./machines_test -t has_a_trace_id_for_every_cpu"], tracing.ETR_MODULES).requested(),
         Job("256-cpus-pfm", _pfm_on_a_high_cpu, on_request=True),

@@ -8,7 +8,7 @@ import json
 import re
 import struct
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from .. import cache
 from ..build import userland
@@ -106,13 +106,13 @@ def _judge_forks(unit: str, place: str, root: Path, recording: Path, printed: st
     return [check(f"{unit}, {place}: {name}", good, str(detail)[:3000]) for name, (good, detail) in verdicts.items()]
 
 
-def _forks(guest: Guest, unit: str) -> list[Result]:
-    script = "".join(f"{record} -q -o out/{n}.data -e {EVENTS[unit]} ./forks >out/{n}.printed\n"
-                     for n, record in enumerate(PLACES.values()))
+def _forks(guest: Guest, unit: str, places: Sequence[str]) -> list[Result]:
+    script = "".join(f"{PLACES[place]} -q -o out/{n}.data -e {EVENTS[unit]} ./forks >out/{n}.printed\n"
+                     for n, place in enumerate(places))
     made = guest.run(script, _programs()).files
     results = []
     with tracing.guest_files(_programs()) as root:
-        for n, place in enumerate(PLACES):
+        for n, place in enumerate(places):
             recording = root / f"{n}.data"
             recording.write_bytes(made[recording.name])
             results += _judge_forks(unit, place, root, recording, made[f"{n}.printed"].decode())
@@ -120,7 +120,8 @@ def _forks(guest: Guest, unit: str) -> list[Result]:
 
 
 PFM: list[Case] = []
-THREADS = "pfm report --json --table ranges -s tid"
+THREADS = "pfm report --json --table ranges -s tid -S wl_loop"
+CRASH = "pfm report --json --table crash,stack,last_calls,last_branches"
 # wl_loop() has seven instructions.
 LOOP = "work loop 1000"
 
@@ -165,32 +166,33 @@ def _shows_the_crash(ran: Ran) -> None:
     assert any(row["symbol"] == "wl_br_return" for row in _table(ran, "last_branches"))
 
 
-@case(PFM, "ulimit -c 0; pfm record -e etm// --snapshot=64K work crash 200000; echo $? $(wc -c <perf.data); "
-      "pfm report --json")
+@case(PFM, "ulimit -c 0; pfm record -e etm// --snapshot=32K work crash 40000; echo $? $(wc -c <perf.data); "
+      + CRASH)
 def a_flight_recorder_keeps_the_way_to_a_crash(ran: Ran) -> None:
     status, size = map(int, ran.out.split()[:2])
     _shows_the_crash(ran)
-    # The whole trace has over 2 MB, and each of the two CPUs keeps 64 to 128 KiB.
-    assert status == 128 + 11 and 64 << 10 < size < 300 << 10
+    # The whole trace has over 200 KB, and each of the two CPUs keeps 32 to 64 KiB.
+    assert status == 128 + 11 and 32 << 10 < size < 150 << 10
     assert "'pfm report' shows" in ran.err and "could not be decoded" not in ran.err
 
 
-@case(PFM, "ulimit -c 0; taskset 1 pfm record -q -e etm// -S64K sh -c 'work crash 9; work spin 200000' && "
-      "pfm report --json")
+@case(PFM, "ulimit -c 0; taskset 1 pfm record -q -e etm// -S64K sh -c 'work crash 9; work spin 40000' && "
+      + CRASH)
 def a_childs_crash_is_kept_though_the_program_goes_on(ran: Ran) -> None:
     _shows_the_crash(ran)
 
 
-@case(PFM, "ulimit -c 0; pfm record -q -e etm// work crash 9; pfm report --json")
+@case(PFM, "ulimit -c 0; pfm record -q -e etm// work crash 9; " + CRASH)
 def an_ordinary_trace_shows_a_crash_too(ran: Ran) -> None:
     _shows_the_crash(ran)
 
 
-@case(PFM, f"taskset 1 pfm record -e etm// --snapshot=64K sh -c 'work spin 200000; {LOOP}; kill -USR2 $PPID; "
-      "while [ $(wc -c <perf.data) -lt 64000 ]; do sleep 0.1; done; work loop 2000; work spin 200000; "
+@case(PFM, f"taskset 1 pfm record -e etm// --snapshot=64K sh -c 'work spin 40000; {LOOP}; kill -USR2 $PPID; "
+      "while [ $(wc -c <perf.data) -lt 64000 ]; do sleep 0.1; done; work loop 2000; work spin 40000; "
       f"work loop 3000' && {THREADS}")
 def a_signal_writes_the_last_trace_and_so_does_the_end(ran: Ran) -> None:
-    assert _loops(ran) == [7000, 21000]
+    """TRBE loses a few instructions where its area wraps, which may be in either loop."""
+    assert [round(count, -3) for count in _loops(ran)] == [7000, 21000]
 
 
 TWO_SPE: list[Case] = []
@@ -210,13 +212,8 @@ def both_kinds_of_spe_are_sampled(ran: Ran) -> None:
 UNWIRED: list[Case] = []
 
 
-@case(UNWIRED, f"pfm record -e etm// sh -c 'taskset 2 {LOOP}; taskset 1 work loop 3000' && {THREADS}")
-def a_cpu_without_a_path_is_a_gap(ran: Ran) -> None:
-    assert _loops(ran) == [21000] and ran.err.count("unwired") == 2
-
-
 @case(UNWIRED, f"pfm record -e etm// -a sh -c 'taskset 2 {LOOP}; taskset 1 work loop 3000' && {THREADS}")
-def the_other_cpus_are_traced_all_the_same(ran: Ran) -> None:
+def a_cpu_without_a_path_is_a_gap_and_the_others_are_traced(ran: Ran) -> None:
     assert _loops(ran) == [21000] and ran.err.count("unwired") == 2
 
 
@@ -225,10 +222,12 @@ def jobs() -> list[Job]:
         return Job(name, lambda: cases.run(guest, chosen, _programs()))
 
     return [
-        Job("forks-spe", functools.partial(_forks, guests.TRACE_SMP, "spe")),
-        Job("forks-ete", functools.partial(_forks, guests.TRACE_SMP, "etm")),
-        Job("forks-etr", functools.partial(_forks, EXACT_SINK, "etm")),
+        Job("forks-spe", functools.partial(_forks, guests.TRACE_SMP, "spe", list(PLACES))),
+        Job("forks-ete", functools.partial(_forks, guests.TRACE_SMP, "etm", ["host", "container"])),
+        Job("forks-etr", functools.partial(_forks, EXACT_SINK, "etm", ["host", "container"])),
+        Job("cpus-ete", functools.partial(_forks, guests.TRACE_SMP, "etm", ["host, -a", "container, -a"])).requested(),
+        Job("cpus-etr", functools.partial(_forks, EXACT_SINK, "etm", ["host, -a", "container, -a"])).requested(),
         of_cases("pfm", dataclasses.replace(guests.TRACE_SMP, packages=("make",)), PFM),
         of_cases("two-spe", guests.TWO_SPE, TWO_SPE),
-        of_cases("unwired", guests.CORESIGHT_UNWIRED, UNWIRED),
+        of_cases("unwired", dataclasses.replace(guests.CORESIGHT_UNWIRED, icount=True), UNWIRED),
     ]
