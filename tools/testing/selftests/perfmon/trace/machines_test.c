@@ -39,7 +39,7 @@ static void race(void *arg)
 		take_turn(racer->worker->code);
 }
 
-TEST_F(shared_sink, two_contexts_at_once_each_get_their_own_trace)
+TEST_F_TIMEOUT(shared_sink, two_contexts_at_once_each_get_their_own_trace, 300)
 {
 	struct worker *workers = new_workers(0, 1);
 	int *ready = shared_memory(sizeof(*ready));

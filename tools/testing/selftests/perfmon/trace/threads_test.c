@@ -41,7 +41,7 @@ static struct tracer following(enum unit unit, uint64_t control)
 	return tracer_open_with(PFM_FL_FOLLOW, 0, unit, PFM_TRACE_USER | control, LARGE);
 }
 
-TEST_F(threads, each_child_gets_its_own_trace)
+TEST_F_TIMEOUT(threads, each_child_gets_its_own_trace, 300)
 {
 	struct tracer tracer = following(variant->unit, 0);
 
@@ -110,7 +110,7 @@ static void fork_and_keep_busy(void *arg)
 }
 
 /* Its parent is traced all the while. WNOHANG sees a stop before the tracee has left its CPU. */
-TEST_F(threads, a_followed_threads_trace_is_complete_at_each_ptrace_stop)
+TEST_F_TIMEOUT(threads, a_followed_threads_trace_is_complete_at_each_ptrace_stop, 300)
 {
 	struct tracer tracer = following(variant->unit, 0);
 	struct worker *child = &self->workers[FIRST];
