@@ -2,6 +2,7 @@
 /* What an overflow does without a format: messages, signals, masking and resets. */
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "sampling.h"
@@ -489,9 +490,18 @@ TEST_F(source, shortest_one_shot_races_restart_close_and_exit)
 	EXPECT_GT(restarts, 0);
 }
 
+static long times_preempted(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nivcsw;
+}
+
 TEST_F(exact, overflow_comes_on_the_last_instruction_of_its_period)
 {
 	int fd = arm_event(new_context(0), once(0, PERIOD), INSTRUCTIONS, USER);
+	long before = times_preempted();
 	struct pfarg_msg msg;
 
 	program(fd, 0, 1, INSTRUCTIONS);
@@ -500,7 +510,12 @@ TEST_F(exact, overflow_comes_on_the_last_instruction_of_its_period)
 	ASSERT_EQ(PFM_MSG_OVFL, next_message(fd, 0, &msg));
 	EXPECT_TRUE(is_in_loop(msg.msg_ovfl_ip));
 	EXPECT_LE(read_pmd(fd, 0), lateness() + slack(PERIOD));
-	EXPECT_COUNT(PERIOD + skid(), read_pmd(fd, 1));
+	/* A switch cuts the skid short, or has x86 armed again for its least period. */
+	if (times_preempted() == before)
+		EXPECT_COUNT(PERIOD + skid(), read_pmd(fd, 1));
+	else
+		EXPECT_BETWEEN(PERIOD - slack(PERIOD), read_pmd(fd, 1),
+			       PERIOD + lateness() + slack(PERIOD));
 }
 
 TEST_F(exact, pmds_that_overflow_together_share_a_message)
