@@ -64,6 +64,14 @@ char *text_printable(const char *bytes)
 	return text_printable_n(bytes, strlen(bytes));
 }
 
+void text_print(FILE *out, const char *before, const char *bytes)
+{
+	char *text = text_printable(bytes);
+
+	fprintf(out, "%s%s", before, text);
+	free(text);
+}
+
 struct json_object *text_json_n(const char *bytes, size_t size)
 {
 	char *text = convert(bytes, &size, false);

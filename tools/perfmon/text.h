@@ -13,6 +13,8 @@
 /* A copy for terminals and XML: control characters and invalid UTF-8 become \xNN. */
 char *text_printable(const char *bytes);
 char *text_printable_n(const char *bytes, size_t size);
+/* Prints @before as it is, and then @bytes as text_printable() gives them. */
+void text_print(FILE *out, const char *before, const char *bytes);
 /* A JSON string, with U+FFFD for each byte of invalid UTF-8. */
 struct json_object *text_json(const char *bytes);
 struct json_object *text_json_n(const char *bytes, size_t size);

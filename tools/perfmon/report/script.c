@@ -43,26 +43,18 @@ struct script {
 	struct trace_listing trace;
 };
 
-static void print_name(struct input *input, const char *before, const char *name)
-{
-	char *text = text_printable(name);
-
-	fprintf(input->out, "%s%s", before, text);
-	free(text);
-}
-
 static void print_mmap(struct input *input, const struct record *record)
 {
 	fprintf(input->out, "mmap %llx-%llx offset %llx", record->mmap.start,
 		record->mmap.start + record->mmap.size, record->mmap.offset);
 	for (size_t i = 0; i < record->mmap.build_id_size; i++)
 		fprintf(input->out, "%s%02x", i ? "" : " build-id ", record->mmap.build_id[i]);
-	print_name(input, " ", record->mmap.path);
+	text_print(input->out, " ", record->mmap.path);
 }
 
 static void print_comm(struct input *input, const struct record *record)
 {
-	print_name(input, record->misc & PERF_RECORD_MISC_COMM_EXEC ? "exec " : "comm ",
+	text_print(input->out, record->misc & PERF_RECORD_MISC_COMM_EXEC ? "exec " : "comm ",
 		   record->comm);
 }
 
@@ -86,7 +78,7 @@ static void print_lost(struct input *input, const struct record *record)
 
 static void print_throttle(struct input *input, const struct record *record)
 {
-	print_name(input, record->type == PERF_RECORD_THROTTLE ? "throttle " : "unthrottle ",
+	text_print(input->out, record->type == PERF_RECORD_THROTTLE ? "throttle " : "unthrottle ",
 		   record->event->name);
 }
 
@@ -94,8 +86,8 @@ static void print_marker(struct input *input, const struct record *record)
 {
 	char *text = marker_text(&input->reader, record);
 
-	print_name(input, "marker ", marker_name(&input->reader, record));
-	print_name(input, ": ", text);
+	text_print(input->out, "marker ", marker_name(&input->reader, record));
+	text_print(input->out, ": ", text);
 	free(text);
 }
 
@@ -172,7 +164,7 @@ static const struct printer {
 static void print_counts(struct input *input, const struct perfmon_record_counts *counts)
 {
 	for (size_t i = 0; i < counts->nr; i++) {
-		print_name(input, i ? " " : "  {",
+		text_print(input->out, i ? " " : "  {",
 			   counter_name(&input->reader, counts->values[i].id));
 		fprintf(input->out, "=%llu", counts->values[i].value);
 	}

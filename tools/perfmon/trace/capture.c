@@ -158,13 +158,11 @@ void trace_write_info(const struct trace_event *event, struct writer *writer)
 	free(info);
 }
 
-void trace_count(struct trace_totals *totals, const struct perfmon_record *record)
+void trace_count(struct trace_totals *totals, __u64 size, __u64 flags)
 {
-	if (record->type != PERF_RECORD_AUX)
-		return;
-	totals->bytes += record->aux.size;
-	totals->truncated += !!(record->aux.flags & PERF_AUX_FLAG_TRUNCATED);
-	totals->collided += !!(record->aux.flags & PERF_AUX_FLAG_COLLISION);
+	totals->bytes += size;
+	totals->truncated += !!(flags & PERF_AUX_FLAG_TRUNCATED);
+	totals->collided += !!(flags & PERF_AUX_FLAG_COLLISION);
 }
 
 char *trace_truncations(const struct trace_totals *totals)

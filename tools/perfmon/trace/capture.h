@@ -33,8 +33,8 @@ void trace_describe(const struct trace_event *event, struct perf_event_attr *att
 /* Adds the records that tell a decoder about the hardware. */
 void trace_write_info(const struct trace_event *event, struct writer *writer);
 
-/* Takes note of any record of a ring. */
-void trace_count(struct trace_totals *totals, const struct perfmon_record *record);
+/* Takes note of the size and flags of a PERF_RECORD_AUX. */
+void trace_count(struct trace_totals *totals, __u64 size, __u64 flags);
 /* Sentences on what the trace lacks, or NULL. Free them. */
 char *trace_truncations(const struct trace_totals *totals);
 char *trace_collisions(const struct trace_totals *totals, enum trace_kind kind);

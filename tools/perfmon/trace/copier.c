@@ -175,12 +175,7 @@ static void *copy_bytes(void *to, const struct chunk *chunk)
 
 static void write_record(struct copier *copier, struct aux_record record)
 {
-	const struct perfmon_record counted = {
-		.type = PERF_RECORD_AUX,
-		.aux = { record.offset, record.size, record.flags },
-	};
-
-	trace_count(&copier->totals, &counted);
+	trace_count(&copier->totals, record.size, record.flags);
 	if (!streams_are_cpus(copier)) {
 		record.trailer.reserved = record.trailer.cpu;
 		record.trailer.cpu = PERFMON_NO_CPU;

@@ -10,14 +10,6 @@
 /* Deep recursion must not make every line long. Beyond this, the depth is a number. */
 #define INDENT_DEPTH_MAX	40
 
-static void print_name(FILE *out, const char *before, const char *name, const char *after)
-{
-	char *text = text_printable(name);
-
-	fprintf(out, "%s%s%s", before, text, after);
-	free(text);
-}
-
 static void print_access(struct input *input, const struct record *origin,
 			 const struct trace_sample *sample)
 {
@@ -25,8 +17,8 @@ static void print_access(struct input *input, const struct record *origin,
 
 	if (spe->virt) {
 		fprintf(input->out, " %llx", spe->virt);
-		print_name(input->out, " ",
-			   machine_variable(&input->machine, origin->pid, spe->virt).name, "");
+		text_print(input->out, " ",
+			   machine_variable(&input->machine, origin->pid, spe->virt).name);
 	}
 	fprintf(input->out, ", %s%s", level_names[sample->level],
 		spe->events & SPE_EVENT_TLB_MISS ? ", TLB miss" : "");
@@ -102,15 +94,17 @@ static void print_step(const struct call_thread *thread, const struct call_step 
 	fprintf(out, " %*s", 2 * (int)MIN(step->depth, INDENT_DEPTH_MAX), "");
 	if (step->depth > INDENT_DEPTH_MAX)
 		fprintf(out, "[%zu] ", step->depth);
-	print_name(out, "", step->function->label, "");
-	if (listing->fields & FIELD_DSO)
-		print_name(out, " (", step->function->object, ")");
+	text_print(out, "", step->function->label);
+	if (listing->fields & FIELD_DSO) {
+		text_print(out, " (", step->function->object);
+		fputc(')', out);
+	}
 	if (listing->fields & FIELD_IP && step->kind != STEP_GAP) {
 		print_end(out, " ", step->from);
 		print_end(out, " => ", step->to);
 	}
 	if (listing->fields & FIELD_LINE)
-		print_name(out, " ", step->from->line ?: "??:0", "");
+		text_print(out, " ", step->from->line ?: "??:0");
 	fputc('\n', out);
 }
 

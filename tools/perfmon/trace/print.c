@@ -129,14 +129,6 @@ static void print_for_people(const struct trace_summary *summary, enum trace_tab
 			shot ? "" : "--percent-limit and ");
 }
 
-static void print_text(FILE *out, const char *before, const char *bytes)
-{
-	char *text = text_printable(bytes);
-
-	fprintf(out, "%s%s", before, text);
-	free(text);
-}
-
 static void print_cause(FILE *out, const struct thread_snapshot *shot)
 {
 	const struct data_snapshot *cause = &shot->cause;
@@ -144,7 +136,7 @@ static void print_cause(FILE *out, const struct thread_snapshot *shot)
 
 	fprintf(out, "\n# Snapshot %u at %llu.%09llu: thread %u/%u", shot->number,
 		cause->time / NSEC_PER_SEC, cause->time % NSEC_PER_SEC, shot->pid, shot->tid);
-	print_text(out, " (", shot->comm);
+	text_print(out, " (", shot->comm);
 	if (!cause->signal) {
 		fputs(") was among the last to run\n", out);
 		return;
@@ -154,12 +146,12 @@ static void print_cause(FILE *out, const struct thread_snapshot *shot)
 	if (snapshot_has_address(cause))
 		fprintf(out, " at the address 0x%llx", cause->address);
 	fprintf(out, "\n# The instruction is 0x%llx", cause->ip);
-	print_text(out, ", in ", frame->function);
+	text_print(out, ", in ", frame->function);
 	if (frame->function != unknown_name && !frame->inlined)
 		fprintf(out, "+0x%llx", frame->address - frame->start);
-	print_text(out, " of ", frame->object);
+	text_print(out, " of ", frame->object);
 	if (frame->line)
-		print_text(out, ", at ", frame->line);
+		text_print(out, ", at ", frame->line);
 	fputc('\n', out);
 }
 
@@ -228,7 +220,7 @@ void trace_print(const struct trace_summary *summary)
 		if (!is_wanted(summary, which) ||
 		    (by_latency && !rows->nr && !summary->options->tables))
 			continue;
-		print_text(out, "\n# ", summary->replay.event->name);
+		text_print(out, "\n# ", summary->replay.event->name);
 		fprintf(out, ": %s %s\n", grouped(by_latency ? rows->count : rows->weight),
 			layout_of(summary, which)->title);
 		print_for_people(summary, which, NULL);

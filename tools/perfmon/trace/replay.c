@@ -84,6 +84,7 @@ static void add_chunk(struct trace_replay *replay, const struct record *record)
 	struct record origin = *record;
 	const void *bytes = NULL;
 
+	trace_count(&replay->totals, record->aux.size, record->aux.flags);
 	origin.cpu = cpu_of_chunk(record);
 	origin.event = replay->event;
 	/* SPE's samples pass the filter one by one, as each may be another thread's. */
@@ -135,7 +136,6 @@ bool trace_replay_add(struct trace_replay *replay, const struct record *record)
 		return replay->event;
 	}
 
-	trace_count(&replay->totals, &record->decoded);
 	if (record->type == PERF_RECORD_AUX)
 		add_chunk(replay, record);
 	else if (record->type == PERF_RECORD_AUX_OUTPUT_HW_ID)
