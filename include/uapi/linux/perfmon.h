@@ -43,6 +43,8 @@
 #define PFM_RW_UNMONITORED	7 /* __s32 thread IDs, read only */
 #define PFM_RW_FIT		8 /* struct pfarg_fit, read only */
 #define PFM_RW_CGROUP		9 /* one __s32, a cgroup's descriptor, write only */
+#define PFM_RW_DRIVEN		10 /* struct pfarg_driven, write only */
+#define PFM_RW_DRIVEN_COUNT	11 /* struct pfarg_pmd_timed, read only */
 
 /* Flag of pfm_read(): what the target last published. Needs no ptrace stop. */
 #define PFM_READ_SNAPSHOT	0x1
@@ -63,6 +65,7 @@
 #define PFM_REGFL_RANDOM	0x2 /* PMD: randomise the resets */
 #define PFM_REGFL_NO_EMUL64	0x4 /* PMC: accepted; counters stay 64 bits */
 #define PFM_REGFL_GUEST		0x8 /* PMC: count in KVM guests too */
+#define PFM_REGFL_FREQUENCY	0x10 /* PMD: adapt the period to reg_frequency */
 /*
  * Register flags that a PMD read sets or clears, and that a write ignores.
  * With none of them set, the value is exact and current.
@@ -86,6 +89,12 @@
 /* Registers are numbered below PFM_MAX_REGS on every architecture. */
 #define PFM_MAX_REGS		320
 #define PFM_BV_WORDS		(PFM_MAX_REGS / 64)
+
+/*
+ * Intel: this PMC has the value of the offcore response, snoop response or front
+ * end register for the event in PMC @n. Write it while PMC @n is disabled.
+ */
+#define PFM_PMC_SECOND(n)	(32 + (n))
 
 /* Software counters. Each counts once its PMD has been written. */
 #define PFM_PMD_TASK_CLOCK	256 /* nanoseconds; the one that can overflow */
@@ -148,7 +157,10 @@ struct pfarg_pmr {
  * @reg_ovfl_swcnt: overflows before the next set runs; 0 for never
  * @reg_smpl_eventid: names this register in ring records
  * @reg_last_value: read only: the value last written or loaded
- * @reg_reserved: ignored
+ * @reg_reserved: ignored, but for its last word, which is @reg_frequency
+ * @reg_unused: the words before that
+ * @reg_frequency: with ``PFM_REGFL_FREQUENCY``, the overflows wanted in each second
+ *	that the set runs. The kernel then chooses @reg_short_reset anew at each.
  */
 struct pfarg_pmd_attr {
 	__u16 reg_num;
@@ -163,7 +175,13 @@ struct pfarg_pmd_attr {
 	__aligned_u64 reg_ovfl_swcnt;
 	__aligned_u64 reg_smpl_eventid;
 	__aligned_u64 reg_last_value;
-	__aligned_u64 reg_reserved[8];
+	union {
+		__aligned_u64 reg_reserved[8];
+		struct {
+			__aligned_u64 reg_unused[7];
+			__aligned_u64 reg_frequency;
+		};
+	};
 };
 
 /**
@@ -194,6 +212,50 @@ struct pfarg_pmd_timed {
 	__aligned_u64 reg_time_counted;
 	__aligned_u64 reg_time_missed;
 	__aligned_u64 reg_timestamp;
+};
+
+/* The most driven events that a context can have. */
+#define PFM_MAX_DRIVEN		1024
+
+/* Sources of driven events, and what their @config is. */
+#define PFM_DRIVEN_SOFTWARE	1 /* a PERF_COUNT_SW_* */
+#define PFM_DRIVEN_TRACEPOINT	2 /* the number in the event's "id" file in tracefs */
+#define PFM_DRIVEN_HARDWARE	3 /* a raw event of the PMU, with no mode bits */
+
+/* Flags of a driven event. It needs at least one of the first two. */
+#define PFM_DRIVEN_USER		0x1
+#define PFM_DRIVEN_KERNEL	0x2 /* needs privilege */
+#define PFM_DRIVEN_GUEST	0x4 /* count in KVM guests too */
+#define PFM_DRIVEN_FREQUENCY	0x8 /* @period is samples in a second */
+
+/**
+ * struct pfarg_driven - an event that one of perf's drivers runs for a context
+ * @source: ``PFM_DRIVEN_SOFTWARE``, ``_TRACEPOINT`` or ``_HARDWARE``
+ * @pmu: for a hardware event, the ID of its PMU; otherwise 0
+ * @flags: ``PFM_DRIVEN_USER`` and the like
+ * @config: the event
+ * @second: for a hardware event, the value of its second register, or 0
+ * @period: events for each sample, or 0 to count only. Samples need the "ring" format.
+ * @id: names the event in ring records, as ``reg_smpl_eventid`` does a PMD
+ * @branches: ``PERF_SAMPLE_BRANCH_*`` bits that choose the branches in its samples,
+ *	or 0 for none. Without a bit for a mode, they are of the event's modes.
+ * @precise: as perf's ``precise_ip``, from 0 to 3
+ * @reserved: must be zero
+ *
+ * A write adds events to a detached context, which numbers them from 0. They belong
+ * to no set. ``PFM_RW_DRIVEN_COUNT`` takes that number in ``reg_num``.
+ */
+struct pfarg_driven {
+	__u16 source;
+	__u16 pmu;
+	__u32 flags;
+	__aligned_u64 config;
+	__aligned_u64 second;
+	__aligned_u64 period;
+	__aligned_u64 id;
+	__aligned_u64 branches;
+	__u32 precise;
+	__u32 reserved[3];
 };
 
 /* Bits of pfarg_status.flags. */
@@ -437,7 +499,8 @@ struct pfm_dfl_smpl_entry {
  * @data_size: bytes in each ring: a power of two, and at least a page
  * @sample_type: any of ``PERF_SAMPLE_IDENTIFIER``, ``IP``, ``TID``, ``TIME``,
  *	``CPU``, ``PERIOD``, ``READ``, ``CALLCHAIN``, ``REGS_USER``, ``STACK_USER``
- *	and ``WEIGHT``
+ *	and ``WEIGHT``; and for driven events ``ADDR``, ``RAW``, ``BRANCH_STACK`` and
+ *	``DATA_SRC``, which are empty in the samples that lack them
  * @id: the identifier in records other than samples
  * @watermark: unread bytes that wake the reader; 0 for half the ring
  * @flags: ``PFM_RING_*``
@@ -455,7 +518,8 @@ struct pfm_dfl_smpl_entry {
  * ``GROUP | ID | TOTAL_TIME_ENABLED | TOTAL_TIME_RUNNING``. Register
  * identifiers are ``reg_smpl_eventid``. A sample's period is the number of
  * events since the last reset, and its weight the part of them that came after
- * the overflow. Counter values are the thread's own ``reg_count``.
+ * the overflow. A driven event's are those that perf's driver gives. Counter
+ * values are the thread's own ``reg_count``.
  */
 struct pfm_ring_arg {
 	__aligned_u64 data_size;

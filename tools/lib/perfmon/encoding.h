@@ -47,6 +47,10 @@ struct lookup {
 	bool mixed;
 	/* The result: it means the same on every PMU that has it. */
 	bool portable;
+	/* The value of its second register, such as offcore response's; or 0. */
+	__u64 second;
+	/* It counts rightly only as a precise event, as load latency does. */
+	bool needs_precise;
 };
 
 /* Fills in the event if @name is a software event. */
