@@ -11,13 +11,12 @@ LIB := ../lib/perfmon
 include $(LIB)/rules.mk
 
 bindir ?= $(prefix)/bin
-datadir ?= $(prefix)/share
 
 VERSION := 1.0
 # pfm's struct record has the library's as an unnamed member.
 EXTENSIONS := -fms-extensions -Wno-microsoft-anon-tag
 PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
-PFM_LIBS := $(LIB_LIBS) -ljson-c -ldw -lelf -liberty -lz -llzma -lzstd -lseccomp \
+PFM_LIBS := $(LIB_LIBS) -ldw -lelf -liberty -lz -llzma -lzstd -lseccomp \
 	-lopencsd_c_api -lm
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
 
@@ -29,6 +28,10 @@ $(OUT)/cmd/%.o: %.c Makefile $(LIB)/rules.mk | $(UAPI)
 
 $(OUT)/pfm: $(PFM_OBJS) $(OUT)/libperfmon.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PFM_LIBS) $(LDLIBS)
+# A pfm that is not installed finds the tables beside itself.
+ifneq ($(PMU_EVENTS),)
+	ln -sfn $(abspath $(PMU_EVENTS)) $(OUT)/pmu-events
+endif
 
 install: all install-lib
 	install -D -t $(DESTDIR)$(bindir) $(OUT)/pfm
@@ -36,6 +39,6 @@ install: all install-lib
 	install -D -m 644 completion.sh $(DESTDIR)$(datadir)/bash-completion/completions/pfm
 
 clean: clean-lib
-	$(RM) $(OUT)/pfm $(PFM_OBJS) $(PFM_OBJS:.o=.d)
+	$(RM) $(OUT)/pfm $(OUT)/pmu-events $(PFM_OBJS) $(PFM_OBJS:.o=.d)
 
 -include $(PFM_OBJS:.o=.d)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 #
-# Builds libperfmon, which on Debian needs libpfm4-dev. Targets: all, install, clean
-# and test. The tests also need g++ and pkgconf, but no kernel with perfmon.
+# Builds libperfmon, which on Debian needs libpfm4-dev and libjson-c-dev. Targets: all,
+# install, clean and test. The tests also need g++ and pkgconf, but no kernel with perfmon.
 
 .PHONY: all install clean test stage
 .DEFAULT_GOAL := all
@@ -24,7 +24,8 @@ $(TEST_PROGRAMS): $(OUT)/%: %.c $(OUT)/libperfmon.a
 
 stage: all
 	$(RM) -r $(STAGE)
-	$(MAKE) -s install DESTDIR= prefix=$(STAGE) libdir=$(STAGE)/lib includedir=$(STAGE)/include
+	$(MAKE) -s install DESTDIR= prefix=$(STAGE) libdir=$(STAGE)/lib \
+		includedir=$(STAGE)/include datadir=$(datadir) PMU_EVENTS=
 
 test: $(TEST_PROGRAMS) stage
 	@status=0; for test in $(TEST_PROGRAMS) $(TEST_SCRIPTS); do \

@@ -7,6 +7,12 @@
 prefix ?= /usr/local
 libdir ?= $(prefix)/lib
 includedir ?= $(prefix)/include
+datadir ?= $(prefix)/share
+
+# Linux's tables of events, which the library reads at run time. Outside a Linux tree,
+# give the path of one's tools/perf/pmu-events/arch to have them installed.
+PMU_EVENTS ?= $(wildcard $(LIB)/../../perf/pmu-events/arch)
+TABLES_DIR := $(datadir)/perfmon/pmu-events
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -23,7 +29,7 @@ LIB_MAP := $(LIB)/libperfmon.map
 LIB_VERSION := $(lastword $(shell sed -n 's/^LIBPERFMON_\([0-9.]*\) .*/\1/p' $(LIB_MAP)))
 LIB_HEADERS := $(wildcard $(LIB)/include/perfmon/*.h)
 LIB_OBJS := $(patsubst $(LIB)/%.c,$(OUT)/lib/%.o,$(wildcard $(LIB)/*.c))
-LIB_LIBS := -lpfm -pthread
+LIB_LIBS := -lpfm -ljson-c -pthread
 LIB_FILES := $(OUT)/libperfmon.a $(OUT)/$(SONAME)
 
 # The system's kernel headers may predate perfmon, so use this tree's.
@@ -32,7 +38,9 @@ BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
 	-I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
-.PHONY: install-lib clean-lib
+TABLES_ARCH = $(if $(filter aarch64% arm%,$(shell $(CC) -dumpmachine)),arm64,x86)
+
+.PHONY: install-lib install-tables clean-lib FORCE
 .DELETE_ON_ERROR:
 
 $(UAPI): $(OUT)/include/linux/%: $(LIB)/../../../include/uapi/linux/%
@@ -41,6 +49,14 @@ $(UAPI): $(OUT)/include/linux/%: $(LIB)/../../../include/uapi/linux/%
 $(OUT)/lib/%.o: $(LIB)/%.c $(LIB)/rules.mk | $(UAPI)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -fPIC -c -o $@ $<
+
+# The file changes only when the folder does, as it may between a build and its install.
+$(OUT)/lib/tables.dir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(TABLES_DIR)' | cmp -s - $@ || echo '$(TABLES_DIR)' >$@
+
+$(OUT)/lib/tables.o: $(OUT)/lib/tables.dir
+$(OUT)/lib/tables.o: BASE_CFLAGS += -DPERFMON_TABLES_DIR='"$(TABLES_DIR)"'
 
 $(OUT)/lib/exports.checked: $(LIB)/check-exports.sh $(LIB_MAP) $(LIB_HEADERS)
 	@mkdir -p $(@D)
@@ -55,7 +71,17 @@ $(OUT)/$(SONAME): $(LIB_OBJS) $(OUT)/lib/exports.checked
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=$(LIB_MAP) \
 		-Wl,--no-undefined-version -o $@ $(LIB_OBJS) $(LIB_LIBS)
 
-install-lib: $(LIB_FILES) $(UAPI)
+install-tables:
+ifneq ($(PMU_EVENTS),)
+	test -f $(PMU_EVENTS)/$(TABLES_ARCH)/mapfile.csv
+	$(RM) -r $(DESTDIR)$(TABLES_DIR)/$(TABLES_ARCH)
+	install -d $(DESTDIR)$(TABLES_DIR)
+	umask 022 && cp -RL --no-preserve=mode $(PMU_EVENTS)/$(TABLES_ARCH) $(DESTDIR)$(TABLES_DIR)
+else ifeq ($(origin PMU_EVENTS),file)
+	@echo "No tables of events are installed: set PMU_EVENTS=LINUX/tools/perf/pmu-events/arch" >&2
+endif
+
+install-lib: $(LIB_FILES) $(UAPI) install-tables
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIB_FILES)
 	ln -sf $(SONAME) $(DESTDIR)$(libdir)/libperfmon.so
 	install -D -m 644 -t $(DESTDIR)$(includedir)/perfmon $(LIB_HEADERS)
@@ -66,6 +92,6 @@ install-lib: $(LIB_FILES) $(UAPI)
 
 clean-lib:
 	$(RM) $(LIB_FILES) $(OUT)/libperfmon.pc $(OUT)/lib/exports.checked $(UAPI) \
-		$(LIB_OBJS) $(LIB_OBJS:.o=.d)
+		$(OUT)/lib/tables.dir $(LIB_OBJS) $(LIB_OBJS:.o=.d)
 
 -include $(LIB_OBJS:.o=.d)

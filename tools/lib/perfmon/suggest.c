@@ -77,18 +77,44 @@ static void score_event(const struct perfmon_name *name, void *search)
 		score_name(search, name->synonym);
 }
 
+static void start_search(struct search *search, const char *typed)
+{
+	normalise_name(search->typed, typed);
+	search->best = strlen(search->typed) / 3 + 1;
+	search->nr = 0;
+}
+
+static void write_matches(const struct search *search, char *text, size_t size)
+{
+	size_t length = snprintf(text, size, "%s", "");
+
+	for (unsigned int i = 0; i < search->nr && length < size; i++)
+		length += snprintf(text + length, size - length, "%s%s%s",
+				   i ? " or " : "Did you mean ", search->match[i],
+				   i == search->nr - 1 ? "? " : "");
+}
+
+void perfmon_names_nearest(const char *typed, const char * const *names, size_t nr, char *text,
+			   size_t size)
+{
+	struct search search;
+
+	start_search(&search, typed);
+	for (size_t i = 0; i < nr; i++)
+		score_name(&search, names[i]);
+	write_matches(&search, text, size);
+}
+
 int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 {
-	char near[MAX_MATCHES * (MAX_NAME + 16)] = "", *end = near;
-	struct search search = {};
+	char near[MAX_MATCHES * (MAX_NAME + 16)];
+	struct search search;
 
-	normalise_name(search.typed, name);
-	search.best = strlen(search.typed) / 3 + 1;
+	if (!err)
+		return -ENOENT;
+	start_search(&search, name);
 	perfmon_names_each(score_event, &search);
-
-	for (unsigned int i = 0; i < search.nr; i++)
-		end += sprintf(end, "%s%s%s", i ? " or " : "Did you mean ", search.match[i],
-			       i == search.nr - 1 ? "? " : "");
+	write_matches(&search, near, sizeof(near));
 	return perfmon_fail(err, ENOENT, "unknown event '%.200s'\n%s'pfm list' shows the events.%s",
 			    name, near, perfmon_has_pmu() ? "" :
 			    "\nThere is no PMU, so only software events work.");

@@ -27,13 +27,13 @@ includes_nothing_gpl_only() {
 	done | { ! grep .; }
 }
 
-# libpfm4 is under the MIT licence. The others are parts of the C library.
-links_only_libc_and_libpfm4() {
+# libpfm4 and json-c are under the MIT licence. The others are parts of the C library.
+links_only_mit_libraries() {
 	readelf -d "$STAGE/lib/libperfmon.so" | grep NEEDED >"$tmp/needed" &&
-		! grep -vE '\[(libpfm|libc|libpthread|ld-[^.]*)\.so' "$tmp/needed"
+		! grep -vE '\[(libpfm|libjson-c|libc|libpthread|ld-[^.]*)\.so' "$tmp/needed"
 }
 
 check "every file is LGPL-2.1 OR BSD-2-Clause" every_file_has_the_tag
 check "nothing that is compiled in is GPL-only" includes_nothing_gpl_only
-check "it links only the C library and libpfm4" links_only_libc_and_libpfm4
+check "it links only the C library, libpfm4 and json-c" links_only_mit_libraries
 finish

@@ -212,6 +212,18 @@ typedef void (*perfmon_name_fn)(const struct perfmon_name *name, void *data);
  */
 void perfmon_names_each(perfmon_name_fn fn, void *data);
 
+/**
+ * perfmon_names_nearest() - suggest what a mistyped name was meant to be
+ * @typed: the name
+ * @names: the right ones
+ * @nr: their number
+ * @text: receives a sentence and a blank, such as "Did you mean a or b? ", or is
+ *	left empty if no name is near
+ * @size: bytes at @text
+ */
+void perfmon_names_nearest(const char *typed, const char * const *names, size_t nr, char *text,
+			   size_t size);
+
 #ifdef __cplusplus
 }
 #endif

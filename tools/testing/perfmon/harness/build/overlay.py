@@ -113,6 +113,11 @@ def pristine(version: str = DEFAULT_VERSION) -> Path:
          "-xf", f"/usr/src/{package}.tar.xz"], doing=f"Unpacking Linux {version}"))
 
 
+def event_tables() -> Path:
+    """Linux's tables of events and metrics, with a folder for each architecture."""
+    return pristine() / "src/tools/perf/pmu-events/arch"
+
+
 def tree(version: str = DEFAULT_VERSION) -> Path:
     """This checkout's Linux tree, up to date. Files that we leave alone are hard links."""
     shelf = pristine(version)

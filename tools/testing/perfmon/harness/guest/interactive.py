@@ -25,7 +25,7 @@ def _timeout(default: int) -> int:
 def _guest() -> Guest:
     setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", guests.DEFAULT)
     guest = settings.choice(setting, table, "arm64")
-    return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS),
+    return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS), all_tables=True,
                                packages=tuple(os.environ.get("PACKAGES", "").replace(",", " ").split()))
 
 

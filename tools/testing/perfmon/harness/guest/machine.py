@@ -33,6 +33,17 @@ TROUBLE = re.compile(rb"\[ *\d+\.\d+\] (WARNING:|.*(BUG:|Oops|KASAN|UBSAN|Kernel
                      rb"INFO: .*(lock|stall)|NMI received for unknown|unchecked MSR|"
                      rb"new suspected memory leak)).*")
 
+# Linux's tables of events would double the time that an initramfs takes, so a test's guest has
+# only those of the processors that our models claim to be.
+MODELS_TABLES = {"skylake", "alderlake", "alderlaken", "amdzen2", "amdzen4", "arm", "cortex-a55",
+                 "cortex-a57-a72", "cortex-a76", "neoverse-n1", "neoverse-n2-v2"}
+
+
+def _other_tables(folder: str, names: list[str]) -> list[str]:
+    if "/pmu-events/" not in folder:
+        return []
+    return [name for name in names if "." not in name and name not in MODELS_TABLES]
+
 
 class Bootable(Protocol):
     @property
@@ -66,6 +77,8 @@ class Guest:
     tools: Path | None = None
     # Debian's packages to add.
     packages: tuple[str, ...] = ()
+    # The tables of every processor, for PERFMON_CPUID.
+    all_tables: bool = False
 
     @property
     def arch(self) -> Arch:
@@ -114,7 +127,7 @@ class Guest:
         shutil.copytree(userland.runtime(self.arch), root, symlinks=True)
         if tools:
             shutil.copytree(self.tools or userland.tools(self.arch), root, symlinks=True,
-                            dirs_exist_ok=True)
+                            dirs_exist_ok=True, ignore=None if self.all_tables else _other_tables)
         shutil.copytree(self.kernel.build() / "modules", root / "lib/modules")
         shutil.copy(cache.TESTING / "init.sh", root / "init")
         (root / "job").mkdir()

@@ -81,7 +81,11 @@ def _kernel_tree() -> list[Result]:
     debian.install("make", "gcc", "ccache", *userland.DEVELOPMENT)
     with tempfile.TemporaryDirectory() as tmp:
         _make(overlay.tree() / "tools/lib/perfmon", "install", f"O={tmp}/out", f"prefix={tmp}/usr")
-        return [check("the library installs", _files(Path(tmp, "usr")) == LIBRARY_FILES)]
+        arch = "arm64" if debian.host_architecture() == "arm64" else "x86"
+        tables = {f"share/perfmon/pmu-events/{arch}/{name}"
+                  for name in _files(overlay.event_tables() / arch)}
+        return [check("the library installs, with the tree's tables of events",
+                      _files(Path(tmp, "usr")) == LIBRARY_FILES | tables)]
 
 
 def _spe_decoder() -> list[Result]:

@@ -71,13 +71,14 @@ def fuzz_calls(guest: Guest, seed: int, calls: int, first_round: int = 0, echo: 
 
 def _parser(name: str) -> Path:
     """Built for this machine, where libFuzzer runs."""
-    debian.install("clang", "libclang-rt-dev", "libpfm4-dev")
+    debian.install("clang", "libclang-rt-dev", "libpfm4-dev", "libjson-c-dev")
     include = userland.headers(X86_64)
     return cache.product(f"fuzz-{name}", [FUZZ, LIBRARY, REPO / "tools/perfmon/data",
                                           include.parent.name], lambda into: run(
         ["clang", "-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
          *userland.EXTENSIONS, "-D_GNU_SOURCE", "-isystem", include, "-I", LIBRARY / "include", "-I",
-         REPO / "tools/perfmon", "-o", into / name, FUZZ / f"{name}.c", *PARSERS[name], "-lpfm"],
+         REPO / "tools/perfmon", "-o", into / name, FUZZ / f"{name}.c", *PARSERS[name],
+         "-lpfm", "-ljson-c"],
         doing=f"Building the fuzzer of {name}")) / name
 
 
