@@ -12,10 +12,35 @@ void perf_hosted_begin_within(struct perf_event *event, u64 period, u64 left);
 void perf_hosted_wait_for_sample(struct perf_event *event);
 u64 perf_hosted_count(struct perf_event *event);
 
-/* Return: whether perf has just stopped @event for sampling too fast. For its handler. */
+/* Return: whether perf has stopped @event until the next tick, for sampling too fast. */
 static inline bool perf_hosted_is_throttled(const struct perf_event *event)
 {
 	return event->hw.interrupts == U64_MAX;
+}
+
+/* Return: whether @event is counting on this CPU. Needs interrupts off. */
+static inline bool perf_hosted_is_counting(const struct perf_event *event)
+{
+	return READ_ONCE(event->oncpu) == smp_processor_id() && !perf_hosted_is_throttled(event);
+}
+
+/* Return: whether @event has found no counter since the last call. For the CPU that runs it. */
+static inline bool perf_hosted_was_refused(struct perf_event *event)
+{
+	bool refused = READ_ONCE(event->refused);
+
+	WRITE_ONCE(event->refused, false);
+	return refused;
+}
+
+/* Return: PERF_RECORD_MISC_EXACT_IP if the address in a handler's @regs is exact, or 0. */
+static inline u16 perf_hosted_exact_ip(struct pt_regs *regs)
+{
+#ifdef PERF_EFLAGS_EXACT
+	if (regs->flags & PERF_EFLAGS_EXACT)
+		return PERF_RECORD_MISC_EXACT_IP;
+#endif
+	return 0;
 }
 
 #endif /* _LINUX_PERF_HOSTED_H */

@@ -21,8 +21,6 @@ struct pt_regs;
 /* Masks of hardware counters are 32 bits wide. */
 #define PFM_MAX_COUNTERS	32
 #define PFM_NO_PMC		0xffff
-/* The most bytes of raw data in a sample. */
-#define PFM_MAX_RAW_SIZE	1024
 
 /**
  * struct pfm_reg_desc - a logical register
@@ -32,6 +30,7 @@ struct pt_regs;
  * @dfl_val: its value before any write
  * @rsvd_msk: bits of a PMC that always come from @dfl_val
  * @addr: the hardware's name for it, shown in sysfs
+ * @second: for a PMD, the PMC with the value of its event's second register, or 0
  */
 struct pfm_reg_desc {
 	char name[24];
@@ -40,11 +39,13 @@ struct pfm_reg_desc {
 	u64 dfl_val;
 	u64 rsvd_msk;
 	u64 addr;
+	u16 second;
 };
 
 /* Bits of &pfm_counter.traits. */
 #define PFM_COUNTER_PAIRED	0x1	/* it takes the counter above its own as well */
 #define PFM_COUNTER_GUEST	0x2	/* it counts in KVM guests too; set by the core */
+#define PFM_COUNTER_SECOND	0x4	/* it takes a second register as well */
 
 /**
  * struct pfm_counter - what a backend sees of a counting PMD
@@ -59,6 +60,10 @@ struct pfm_reg_desc {
  * @traits: PFM_COUNTER_*; 0 for an ordinary counter
  * @kernel: it counts kernel mode, which needs privilege
  * @user_only: it counts both modes, but only overflows in user mode matter
+ * @second: what it has in its second register, and which one that is
+ * @second.value: from the PMD's second PMC, or 0; set by the core
+ * @second.allowed: the second registers that can serve it
+ * @second.index: the one that it has while it runs
  */
 struct pfm_counter {
 	struct pfm_counter *next;
@@ -70,6 +75,11 @@ struct pfm_counter {
 	u8 traits;
 	bool kernel;
 	bool user_only;
+	struct {
+		u64 value;
+		u32 allowed;
+		u8 index;
+	} second;
 };
 
 #define pfm_for_each_counter(counter, list) \
@@ -88,6 +98,8 @@ struct pfm_counter {
  * @perf: the perf PMU from which its counters are leased, or NULL
  * @counters: all that can be leased. The core prefers the highest that suits.
  * @fixed: those of @counters that can count only one event each
+ * @seconds: those of @counters that count nothing, but are second registers. They
+ *	are matched and leased as counters are, and so have numbers among them.
  * @no_interrupt: a wrap raises none, so the core polls, and refuses sampling
  */
 struct pfm_pmu {
@@ -97,6 +109,7 @@ struct pfm_pmu {
 	struct pmu *perf;
 	u32 counters;
 	u32 fixed;
+	u32 seconds;
 	bool no_interrupt;
 };
 
@@ -108,16 +121,31 @@ struct pfm_pmu {
  */
 static inline u32 pfm_general_counters(const struct pfm_pmu *pmu)
 {
-	return pmu->counters & ~pmu->fixed;
+	return pmu->counters & ~pmu->fixed & ~pmu->seconds;
+}
+
+/**
+ * pfm_nr_counters - count the counters in a mask
+ * @pmu: their PMU
+ * @mask: the counters, and perhaps second registers, which are left out
+ *
+ * Return: their number.
+ */
+static inline unsigned int pfm_nr_counters(const struct pfm_pmu *pmu, u32 mask)
+{
+	return hweight32(mask & ~pmu->seconds);
 }
 
 /**
  * struct pfm_counting_ops - how a backend counts. Every backend has these.
  * @encode: turn the value of a PMD's PMC into @config and @kernel, for a PMU. It
- *	may narrow @allowed, and add to @traits. Returns 1 if the PMD then counts,
- *	0 if it does not, or -errno. May sleep.
+ *	may narrow @allowed, and add to @traits and @second. Returns 1 if the PMD
+ *	then counts, 0 if it does not, or -errno. May sleep.
  * @is_common: optional: return whether the architecture defines the event of an
  *	encoded counter, so that it means the same on every PMU that has it
+ * @generic: optional: find the raw event, and the value of its second register, that
+ *	perf's driver takes for the generic event of this type and config. Returns
+ *	whether there is one.
  * @start: make a list of counters count; @mask has every counter that they take.
  *	A hardware counter is loaded with @start and interrupts when it wraps. A
  *	free-running source stores its present value in @start instead.
@@ -132,6 +160,7 @@ struct pfm_counting_ops {
 	int (*encode)(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 pmc_value,
 		      bool system_wide, struct pfm_counter *counter);
 	bool (*is_common)(const struct pfm_counter *counter);
+	bool (*generic)(const struct pfm_pmu *pmu, u32 type, u64 config, u64 *code, u64 *second);
 	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*read)(struct pfm_counter *list, u64 now);
@@ -188,33 +217,6 @@ struct pfm_user_access_ops {
 };
 
 /**
- * struct pfm_sample_data - what a backend adds to a sample
- * @addr: for PERF_SAMPLE_ADDR
- * @data_src: for PERF_SAMPLE_DATA_SRC
- * @raw: for PERF_SAMPLE_RAW. It must last until the backend is next called on this CPU.
- * @raw_size: bytes at @raw, up to PFM_MAX_RAW_SIZE
- */
-struct pfm_sample_data {
-	u64 addr;
-	u64 data_src;
-	const void *raw;
-	u32 raw_size;
-};
-
-/**
- * struct pfm_sample_ops - how a backend adds data to samples, if it has any
- * @fields: the PERF_SAMPLE_* bits of &struct pfm_sample_data that it can provide.
- *	A ring that asks for any other of them is refused.
- * @fill: @counter has overflowed, and has been stopped. Fill in the @fields of
- *	the zeroed @data that the ring wants. Unless the counter's @kernel is set,
- *	they must show nothing of the kernel. May be called from NMI.
- */
-struct pfm_sample_ops {
-	u64 fields;
-	void (*fill)(const struct pfm_counter *counter, u64 fields, struct pfm_sample_data *data);
-};
-
-/**
  * struct pfm_backend - a source of counts
  * @name: the backend, for programs that choose event encodings
  * @pmus: one for each type of core, beginning with that of the first online CPU
@@ -230,7 +232,9 @@ struct pfm_sample_ops {
  * @counting: how it counts
  * @leasing: how it gets counters
  * @user_access: how user mode reads them; may be left empty
- * @samples: what it adds to samples; may be left empty
+ * @check_driven: optional: return -errno unless perf's driver would count the raw
+ *	event @config, with this value of its @second register, as it stands. Without
+ *	it there are no precise samples or branch records. May sleep.
  *
  * All operations that may not sleep run on the CPU whose counters they touch,
  * with interrupts off, and never nest.
@@ -250,7 +254,7 @@ struct pfm_backend {
 	struct pfm_counting_ops counting;
 	struct pfm_leasing_ops leasing;
 	struct pfm_user_access_ops user_access;
-	struct pfm_sample_ops samples;
+	int (*check_driven)(const struct pfm_pmu *pmu, u64 config, u64 second);
 };
 
 /**
@@ -264,7 +268,7 @@ static inline unsigned int pfm_most_counters(const struct pfm_backend *backend)
 	unsigned int most = 0;
 
 	for (unsigned int id = 0; backend && id < backend->nr_pmus; id++)
-		most = max_t(unsigned int, most, hweight32(backend->pmus[id].counters));
+		most = max(most, pfm_nr_counters(&backend->pmus[id], backend->pmus[id].counters));
 	return most;
 }
 

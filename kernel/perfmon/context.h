@@ -16,6 +16,7 @@
 struct cgroup;
 struct pfm_buffer;
 struct pfm_dfl_state;
+struct pfm_driven;
 struct pfm_format;
 struct pfm_reader;
 struct pfm_stream;
@@ -58,6 +59,8 @@ struct pfm_output {
  * @output: where its samples go
  * @throttles: times that sampling was slowed down
  * @trace: its AUX areas and the trace unit that fills them, or NULL
+ * @driven: its driven events, or NULL
+ * @nr_driven: how many it has
  * @markers: those that it subscribes to, by slot
  *
  * Once create.c has initialised them, each field has one file that writes it, and
@@ -107,6 +110,10 @@ struct pfm_context {
 
 	/* Written by trace/aux_area.c: */
 	struct pfm_trace *trace;
+
+	/* Written by driven/events.c: */
+	struct pfm_driven *driven;
+	unsigned int nr_driven;
 
 	/* Written by markers/subscribe.c: */
 	DECLARE_BITMAP(markers, PFM_MAX_MARKERS);

@@ -13,7 +13,7 @@
 #include "locking.h"
 #include "loss.h"
 
-static bool may_ask_to_publish(struct pfm_instance *inst)
+bool pfm_may_ask_to_publish(struct pfm_instance *inst)
 {
 	return pfm_is_mine(inst) ||
 	       inst->ctx->flags & (PFM_FL_SYSTEM_WIDE | PFM_FL_PUBLISH_ON_READ);
@@ -24,7 +24,7 @@ void pfm_refresh_context(struct pfm_context *ctx)
 {
 	struct pfm_instance *copy;
 
-	if (may_ask_to_publish(&ctx->root))
+	if (pfm_may_ask_to_publish(&ctx->root))
 		pfm_instance_refresh(&ctx->root);
 	if (ctx->flags & PFM_FL_PUBLISH_ON_READ) {
 		pfm_for_each_copy(copy, ctx)
@@ -55,7 +55,7 @@ void pfm_take_reading(struct pfm_set *set, unsigned int slot, struct pfm_reading
 	if (slot < inst->regs->nr_hardware)
 		reading->times.missed += now.missed - pmd->since.missed;
 	reading->stamp = inst->stamp;
-	reading->stale = pfm_is_running(inst) && !may_ask_to_publish(inst);
+	reading->stale = pfm_is_running(inst) && !pfm_may_ask_to_publish(inst);
 	reading->growing = false;
 	reading->gap = set->gaps & pmd->bit;
 }
@@ -72,10 +72,17 @@ static void take_published_reading(struct pfm_set *set, unsigned int slot,
 	} while (read_seqcount_retry(&inst->seq, seq));
 }
 
-/*
- * Fills in @sum for the PMD in @slot of a root's @set, with all its copies. The
- * stamp is that of the oldest stale part, or of the newest if none is stale.
- */
+/* The stamp of a @sum is that of its oldest stale part, or of the newest if none is stale. */
+void pfm_reading_add_stamp(struct pfm_reading *sum, u64 stamp, bool stale)
+{
+	if (stale)
+		sum->stamp = sum->stale ? min(sum->stamp, stamp) : stamp;
+	else if (!sum->stale)
+		sum->stamp = max(sum->stamp, stamp);
+	sum->stale |= stale;
+}
+
+/* Fills in @sum for the PMD in @slot of a root's @set, with all its copies. */
 void pfm_sum_readings(struct pfm_set *set, unsigned int slot, struct pfm_reading *sum)
 {
 	struct pfm_reading part;
@@ -92,11 +99,7 @@ void pfm_sum_readings(struct pfm_set *set, unsigned int slot, struct pfm_reading
 		sum->times.enabled += part.times.enabled;
 		sum->times.active += part.times.active;
 		sum->times.missed += part.times.missed;
-		if (part.stale)
-			sum->stamp = sum->stale ? min(sum->stamp, part.stamp) : part.stamp;
-		else if (!sum->stale)
-			sum->stamp = max(sum->stamp, part.stamp);
-		sum->stale |= part.stale;
+		pfm_reading_add_stamp(sum, part.stamp, part.stale);
 		sum->growing |= pfm_copy_outlives_stop(twin->inst);
 		cond_resched();
 	}

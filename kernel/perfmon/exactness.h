@@ -46,7 +46,9 @@ void pfm_take_reading(struct pfm_set *set, unsigned int slot, struct pfm_reading
 u32 pfm_running_flags(struct pfm_instance *inst, unsigned int slot);
 
 /* These need the context's lock. */
+bool pfm_may_ask_to_publish(struct pfm_instance *inst);
 void pfm_refresh_context(struct pfm_context *ctx);
+void pfm_reading_add_stamp(struct pfm_reading *sum, u64 stamp, bool stale);
 void pfm_sum_readings(struct pfm_set *set, unsigned int slot, struct pfm_reading *sum);
 void pfm_remember_gaps(struct pfm_set *set);
 void pfm_move_losses_to_pmds(struct pfm_context *ctx);

@@ -2,9 +2,9 @@
 /*
  * How counting tells the parts above it what happens.
  *
- * Sampling, trace, markers, cgroups and user-mode reads are extensions. They call
- * the counting code by name, and it reaches them only through the operations that
- * each registers here.
+ * Sampling, trace, driven events, markers, cgroups and user-mode reads are
+ * extensions. They call the counting code by name, and it reaches them only through
+ * the operations that each registers here.
  */
 #ifndef _PERFMON_EXTENSION_H
 #define _PERFMON_EXTENSION_H
@@ -25,6 +25,7 @@ enum pfm_extension_id {
 	PFM_EXT_USER_READ,
 	PFM_EXT_SAMPLING,
 	PFM_EXT_TRACE,
+	PFM_EXT_DRIVEN,
 	PFM_EXT_MARKERS,
 	PFM_NR_EXTENSIONS,
 };
@@ -74,6 +75,9 @@ struct pfm_format_request {
  * @overflow: PMDs of its active set have overflowed. If it is to run on, they
  *	may be left for later.
  * @restart: its user has asked to unmask it. Returns 0 or -errno.
+ * @driven_missed: bring its driven events up to date, and return the most ns that
+ *	one of them has missed
+ * @driven_count: return the count of number @n of those, and store its identifier
  *
  * All are called with interrupts off. All but @split and @crash, which an NMI can
  * interrupt, have the right to the instance (locking.c). An NMI can call
@@ -81,7 +85,8 @@ struct pfm_format_request {
  *
  * The first eight go only to extensions that watch the instance, so that one which
  * is not in use costs a context switch next to nothing. @arrive and @leave also
- * need pfm_want_switches(). The last two go only to sampling.
+ * need pfm_want_switches(). @overflow and @restart go only to sampling, and the last
+ * two only to driven events.
  */
 struct pfm_instance_ops {
 	void (*load)(struct pfm_instance *inst);
@@ -99,6 +104,8 @@ struct pfm_instance_ops {
 
 	void (*overflow)(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait);
 	int (*restart)(struct pfm_instance *inst);
+	u64 (*driven_missed)(struct pfm_instance *inst);
+	u64 (*driven_count)(struct pfm_instance *inst, unsigned int n, u64 *id);
 };
 
 /**
@@ -117,16 +124,22 @@ struct pfm_instance_ops {
  *	goes offline.
  * @attached: an instance has joined a target; under pfm_cpus_lock for a CPU
  * @detaching: it is about to leave the target; likewise
+ * @copied: a new copy has joined a thread that is not running yet, by a fork if it
+ *	is @inherited. After -errno, the copy is detached again.
+ * @enable: an instance that it watches is about to be started, or has been stopped.
+ *	The caller has the context's lock, or else is the instance's thread.
  * @write_pmc: write a PMC that @init has added
  * @write_markers: take a vector of &struct pfarg_marker
  * @write_cgroup: take the descriptor of a cgroup
+ * @write_driven: take a vector of &struct pfarg_driven
+ * @read_driven: fill in a vector of &struct pfarg_pmd_timed for those
  * @mmap_offset: the offset in the descriptor that @mmap serves
  * @mmap: fill a new mapping
  * @readable: return whether poll() has something of the extension's to report
  * @status: fill in the extension's fields of a context's status
  * @on: what it hears of instances
  *
- * Every operation is optional, but for the two that go only to sampling. Those
+ * Every operation is optional, but for those that go to one extension only. Those
  * outside @on may sleep.
  */
 struct pfm_extension {
@@ -140,10 +153,14 @@ struct pfm_extension {
 	void (*release)(struct pfm_context *ctx);
 	void (*attached)(struct pfm_instance *inst, struct pfm_target *target);
 	void (*detaching)(struct pfm_instance *inst, struct pfm_target *target);
+	int (*copied)(struct pfm_instance *copy, bool inherited);
+	void (*enable)(struct pfm_instance *inst, bool on);
 
 	int (*write_pmc)(struct pfm_context *ctx, const struct pfarg_pmr *pmr, unsigned int slot);
 	int (*write_markers)(struct pfm_context *ctx, void *vector, unsigned int count);
 	int (*write_cgroup)(struct pfm_context *ctx, int fd);
+	int (*write_driven)(struct pfm_context *ctx, void *vector, unsigned int count);
+	int (*read_driven)(struct pfm_context *ctx, void *vector, unsigned int count);
 	u64 mmap_offset;
 	int (*mmap)(struct pfm_context *ctx, struct vm_area_struct *vma);
 	bool (*readable)(struct pfm_context *ctx);
@@ -205,11 +222,11 @@ static inline bool pfm_switches_are_wanted(void)
 	return static_branch_unlikely(&pfm_switches_wanted.key);
 }
 
-/* Of the extensions that watch a root, these two have something to do for its copies. */
+/* Of the extensions that watch a root, these three have something to do for its copies. */
 static inline void pfm_inherit_watchers(struct pfm_instance *copy, struct pfm_instance *model)
 {
 	copy->watched_by = READ_ONCE(model->watched_by) &
-			   (BIT(PFM_EXT_SAMPLING) | BIT(PFM_EXT_TRACE));
+			   (BIT(PFM_EXT_SAMPLING) | BIT(PFM_EXT_TRACE) | BIT(PFM_EXT_DRIVEN));
 }
 
 static inline void pfm_announce(struct pfm_instance *inst, enum pfm_transition transition)

@@ -39,7 +39,7 @@ static u32 match_counters(const struct pfm_pmu *pmu, const struct pfm_demand *de
 		return 0;
 
 	taken = match.used & ~others;
-	return hweight32(taken | claimed) <= READ_ONCE(pfm_lease_limit) ? taken : 0;
+	return pfm_nr_counters(pmu, taken | claimed) <= READ_ONCE(pfm_lease_limit) ? taken : 0;
 }
 
 /*
@@ -185,8 +185,8 @@ unsigned int pfm_counters_claimed(const struct pfm_instance *inst)
 {
 	unsigned int most = 0;
 
-	for (unsigned int id = 0; id < PFM_MAX_PMUS; id++)
-		most = max_t(unsigned int, most, hweight32(inst->claims[id]));
+	for (unsigned int id = 0; id < inst->regs->nr_pmus; id++)
+		most = max(most, pfm_nr_counters(pfm_pmu(inst->regs, id), inst->claims[id]));
 	return most;
 }
 
@@ -218,7 +218,7 @@ unsigned int pfm_counters_free(unsigned int id)
 		u32 claimed, left = general & ~pinned_on_cpu(id, cpu, NULL, &claimed);
 
 		least = min3(least, (int)hweight32(left) - (int)hweight32(claimed & general),
-			     limit - (int)hweight32(claimed));
+			     limit - (int)pfm_nr_counters(pmu, claimed));
 	}
 	return max(least, 0);
 }

@@ -38,7 +38,12 @@ static int attach_new_copy(struct pfm_instance *model, struct task_struct *task,
 	 * The model's thread starts and stops it without a lock, and may have done
 	 * so since it was copied. In a fork it cannot have, as it is the caller.
 	 */
-	return inherited ? 0 : pfm_instance_change(copy, inherit_state_again, model);
+	if (!inherited)
+		pfm_instance_change(copy, inherit_state_again, model);
+	err = copy->watched_by ? pfm_ask_extensions(copied, copy, inherited) : 0;
+	if (err)
+		pfm_detach(copy);
+	return err;
 }
 
 static int add_stopped_thread(struct pfm_context *ctx, struct task_struct *task)

@@ -14,6 +14,7 @@
 #include "registers.h"
 
 struct pfm_context;
+struct pfm_driven_parts;
 struct pfm_set;
 struct pfm_target;
 
@@ -86,6 +87,7 @@ enum pfm_activity {
  * @pmu_bit: the bit of the PMU for which its sets were last arranged
  * @claims: by PMU, the counters that were set aside for it on its target
  * @attached_itself: its thread is the one that attached it
+ * @driven: perf's events that count its context's driven ones on its target, or NULL
  * @sibling: in its context's list of copies, unless it is the root
  *
  * Once create.c has initialised them, each field has one file that writes it, and
@@ -142,6 +144,9 @@ struct pfm_instance {
 	/* Written by attach.c: */
 	bool attached_itself;
 
+	/* Written by driven/parts.c: */
+	struct pfm_driven_parts *driven;
+
 	/* Written by instance_copy.c: */
 	struct list_head sibling;
 };
@@ -170,6 +175,12 @@ static inline bool pfm_is_started(const struct pfm_instance *inst)
 static inline bool pfm_is_observing(const struct pfm_instance *inst)
 {
 	return inst->state == PFM_STARTED && !inst->outside;
+}
+
+/* Return: likewise, and it has not written its last records yet. */
+static inline bool pfm_is_recording(const struct pfm_instance *inst)
+{
+	return pfm_is_observing(inst) && inst->halt != PFM_ENDED;
 }
 
 static inline bool pfm_is_masked(const struct pfm_instance *inst)

@@ -12,6 +12,7 @@
 
 #include "create.h"
 #include "instance_copy.h"
+#include "pace.h"
 #include "state.h"
 #include "turns.h"
 
@@ -51,6 +52,7 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 	set->timeout = from->timeout;
 	set->counting = from->counting;
 	set->readable = from->readable;
+	set->paced = from->paced;
 	memcpy(set->pmcs, from->pmcs, copy->regs->pmcs.count * sizeof(u64));
 
 	pfm_for_each_slot(slot, from->counting | from->readable) {
@@ -62,9 +64,15 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 		pmd->counter.traits = original->counter.traits;
 		pmd->counter.kernel = original->counter.kernel;
 		pmd->counter.user_only = original->counter.user_only;
+		pmd->counter.second.value = original->counter.second.value;
+		pmd->counter.second.allowed = original->counter.second.allowed;
 		pmd->pmus = original->pmus;
 		pmd->sampling = original->sampling;
+		if (set->paced & pmd->bit)
+			pmd->sampling.short_reset = -READ_ONCE(*original->pace.latest);
 		begin_period_at_random(pmd);
+		if (set->paced & pmd->bit)
+			pfm_pace_begin(set, pmd, original->pace.latest);
 	}
 	pfm_set_list_counters(copy->regs, set);
 	return 0;

@@ -24,6 +24,8 @@
 
 #define PFM_MIN_SET_TIMEOUT	NSEC_PER_MSEC
 #define PFM_MIN_CLOCK_PERIOD	(10 * NSEC_PER_USEC)
+/* A PMD with a frequency takes the timer no more often than this. */
+#define PFM_MIN_PACE_WAIT	NSEC_PER_MSEC
 /* PFM_FL_PUBLISH promises every 10 ms. The other 2 ms allow for a late timer. */
 #define PFM_PUBLISH_INTERVAL	(8 * NSEC_PER_MSEC)
 

@@ -184,5 +184,10 @@ void pfm_match_running(struct pfm_match *match, const struct pfm_counter *list, 
 			match->paired |= BIT(event);
 		else
 			match->firm &= ~BIT(counter->index);
+		if (counter->traits & PFM_COUNTER_SECOND) {
+			event = add_event(match, counter->second.allowed);
+			put_on_counter(match, event, counter->second.index);
+			match->firm &= ~BIT(counter->second.index);
+		}
 	}
 }

@@ -49,11 +49,14 @@ static inline void pfm_demand_init(struct pfm_demand *demand, const struct pfm_b
 	demand->whole = backend && backend->leasing.indivisible;
 }
 
+/* A second register is asked for as one more event, which follows its own. */
 static inline void pfm_demand_add(struct pfm_demand *demand, const struct pfm_counter *counter)
 {
 	if (counter->traits & PFM_COUNTER_PAIRED)
 		demand->paired |= BIT(demand->nr);
 	demand->allowed[demand->nr++] = counter->allowed;
+	if (unlikely(counter->traits & PFM_COUNTER_SECOND) && demand->nr < PFM_MAX_COUNTERS)
+		demand->allowed[demand->nr++] = counter->second.allowed;
 }
 
 static inline void pfm_match_init(struct pfm_match *match)

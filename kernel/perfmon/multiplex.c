@@ -6,6 +6,7 @@
 #include "exactness.h"
 #include "locking.h"
 #include "multiplex.h"
+#include "pace.h"
 
 /* A set that is created again keeps its PMDs' values, and nothing else. */
 static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
@@ -27,6 +28,8 @@ static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
 	memset(&set->inherited, 0, sizeof(set->inherited));
 	pfm_for_each_slot(slot, set->readable)
 		set->pmds[slot]->since = pfm_set_times(root, set);
+	pfm_for_each_slot(slot, set->paced)
+		pfm_pace_begin(set, set->pmds[slot], set->pmds[slot]->pace.latest);
 }
 
 static int create_event_set(struct pfm_instance *root, const struct pfarg_set_desc *desc)

@@ -48,6 +48,24 @@ void pfm_perf_peek(const struct pfm_pmu *pmu, unsigned int cpu, struct pfm_perf_
 	rank_occupants(pmu, cpu, false, use);
 }
 
+/*
+ * Events with the same value share a second register, and a survey shows only one of
+ * them. Takes off those that are still on the registers in @mask.
+ */
+static noinline void displace_sharers(const struct pfm_pmu *pmu, u32 mask)
+{
+	struct perf_event *events[PFM_MAX_COUNTERS] __uninitialized;
+
+	for (;;) {
+		u32 left = pfm_registers.hardware->leasing.occupants(pmu, smp_processor_id(), true,
+								     events) & mask;
+
+		if (!left)
+			return;
+		perf_pmu_displace(pmu->perf, &events[__ffs(left)], 1);
+	}
+}
+
 /**
  * pfm_perf_take - get counters of this CPU from perf
  * @pmu: its PMU
@@ -73,12 +91,14 @@ void pfm_perf_take(const struct pfm_pmu *pmu, const struct pfm_perf_use *use, u3
 	perf_pmu_disable(pmu->perf);
 	if (count)
 		perf_pmu_displace(pmu->perf, displaced, count);
+	if (unlikely(mask & use->all & pmu->seconds))
+		displace_sharers(pmu, mask & pmu->seconds);
 	pfm_registers.hardware->leasing.take(mask);
 
 	/* A pinned event has to get another counter now, before any flexible one. */
 	if (mask & (use->pinned_task | use->pinned_cpu))
 		perf_pmu_resched(pmu->perf);
-	else if (count && vacant & ~pmu->fixed)
+	else if (count && vacant & pfm_general_counters(pmu))
 		perf_pmu_refill(pmu->perf);
 	perf_pmu_enable(pmu->perf);
 }

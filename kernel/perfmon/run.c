@@ -30,6 +30,7 @@
 
 #include "cpu.h"
 #include "extension.h"
+#include "pace.h"
 #include "run.h"
 #include "set.h"
 #include "software.h"
@@ -176,13 +177,16 @@ static u64 publish_interval(void)
 
 /*
  * Asks for the timer at the first of these: the end of the set's turn, the task
- * clock's overflow, the next time to publish, and the end of a throttling.
+ * clock's overflow, the next time to publish, the end of a throttling, and the time
+ * at which an overflow is overdue.
  */
 static void request_next_deadline(struct pfm_instance *inst, u64 now)
 {
 	struct pfm_set *set = inst->active;
 	u64 wait = set->turn_end - set->duration;
 
+	if (set->paced)
+		wait = min(wait, pfm_pace_review(set));
 	if (set->clock && set->clock->value)
 		wait = min(wait, -set->clock->value);
 	if (inst->publishes)

@@ -86,7 +86,8 @@ void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set
 		pmd->counter.next = *link;
 		*link = &pmd->counter;
 	}
-	set->plain = !set->clock && !set->timeout && !set->inst->publishes && regs->nr_pmus <= 1;
+	set->plain = !set->clock && !set->timeout && !set->paced && !set->inst->publishes &&
+		     regs->nr_pmus <= 1;
 }
 
 /* Fills in what the hardware PMDs of @set ask for, in the order of their list. */
@@ -112,6 +113,10 @@ void pfm_set_take_counters(struct pfm_set *set, const struct pfm_match *match, u
 	pfm_for_each_counter(counter, set->hardware) {
 		counter->index = match->index[first];
 		taken |= pfm_match_counters(match, first++);
+		if (unlikely(counter->traits & PFM_COUNTER_SECOND)) {
+			counter->second.index = match->index[first];
+			taken |= pfm_match_counters(match, first++);
+		}
 	}
 	set->offered = free;
 	set->taken = set->inst->regs->hardware->leasing.indivisible ? match->used : taken;

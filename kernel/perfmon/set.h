@@ -32,6 +32,7 @@ struct pfm_times {
  * @reset_too: slots of the PMDs that are reset with it
  * @switch_count: overflows in one turn of its set
  * @id: its name in ring records
+ * @interval: the ns that it wants between overflows, or 0 if its period is fixed
  */
 struct pfm_sampling {
 	u64 long_reset;
@@ -41,6 +42,23 @@ struct pfm_sampling {
 	u64 reset_too;
 	u64 switch_count;
 	u64 id;
+	u64 interval;
+};
+
+/**
+ * struct pfm_pace - what pace.c keeps of a PMD that has an interval
+ * @due_at: when its next overflow should come
+ * @seen_at: when its rate was last measured
+ * @seen_count: its count then
+ * @period: in a root, a recent period of any of the context's threads
+ * @latest: the root's @period
+ */
+struct pfm_pace {
+	u64 due_at;
+	u64 seen_at;
+	u64 seen_count;
+	u64 period;
+	u64 *latest;
 };
 
 /**
@@ -53,6 +71,7 @@ struct pfm_sampling {
  * @min_period: the shortest period that its backend can repeat
  * @switch_left: overflows left in this turn of its set
  * @sampling: what it does when it overflows
+ * @pace: how its period adapts
  * @since: its set's times when it was written
  * @inherited: the counts of copies that have ended
  * @overflows: it was written with a period, and not just as a count
@@ -67,6 +86,7 @@ struct pfm_pmd {
 	u64 min_period;
 	u64 switch_left;
 	struct pfm_sampling sampling;
+	struct pfm_pace pace;
 	struct pfm_times since;
 	u64 inherited;
 	bool overflows;
@@ -97,6 +117,7 @@ struct pfm_pmd {
  * @counting: PMDs that their backend counts
  * @readable: PMDs that were written, or named in another's attributes
  * @notify: PMDs with PFM_REGFL_OVFL_NOTIFY
+ * @paced: PMDs with PFM_REGFL_FREQUENCY
  * @awaiting: overflowed PMDs that wait for a restart
  * @gaps: PMDs whose counts are short, though the times and status no longer show it
  * @inherited: sums over copies that have ended
@@ -131,6 +152,7 @@ struct pfm_set {
 	u64 counting;
 	u64 readable;
 	u64 notify;
+	u64 paced;
 	u64 awaiting;
 	u64 gaps;
 	struct {

@@ -135,7 +135,8 @@ static void place_instance(struct plan *plan, struct part *part, const struct pf
 		before = plan->match;
 
 	part->placed = match_instance(plan, part->inst, lease) &&
-		       hweight32(plan->match.used) <= READ_ONCE(pfm_lease_limit) &&
+		       pfm_nr_counters(lease->pmu, plan->match.used) <=
+				READ_ONCE(pfm_lease_limit) &&
 		       pinned_events_fit(plan, part->inst);
 	if (part->placed)
 		return;
@@ -154,9 +155,12 @@ static bool part_is_unchanged(const struct plan *plan, const struct part *part)
 
 	if (!part->placed || !part->inst->counters)
 		return part->placed == !!part->inst->counters;
-	pfm_for_each_counter(counter, part->set->hardware)
+	pfm_for_each_counter(counter, part->set->hardware) {
 		if (counter->index != *index++)
 			return false;
+		if (counter->traits & PFM_COUNTER_SECOND && counter->second.index != *index++)
+			return false;
+	}
 	return true;
 }
 
@@ -233,7 +237,7 @@ static bool share_out(struct pfm_cpu *cpu, u64 now)
 		all = wanted | lease->held;
 		if (!lease->contended)
 			all |= counters_for_later_turns(plan, lease);
-		if (hweight32(all) <= limit)
+		if (pfm_nr_counters(lease->pmu, all) <= limit)
 			return carry_out_plan(cpu, plan, all, now);
 	}
 	/* A pinned group that loses one counter may leave all its others vacant. */

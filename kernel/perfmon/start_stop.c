@@ -9,15 +9,7 @@
 #include "start_stop.h"
 #include "state.h"
 
-/**
- * pfm_set_own_state - start or stop an instance that is on the calling thread
- * @inst: the instance
- * @state: PFM_ST_START or PFM_ST_STOP
- *
- * This needs no lock, as the gate lets nobody else change a running thread's
- * instance.
- */
-void pfm_set_own_state(struct pfm_instance *inst, int state)
+static inline void set_own_state(struct pfm_instance *inst, int state)
 {
 	struct pfm_cpu *cpu;
 
@@ -34,6 +26,33 @@ void pfm_set_own_state(struct pfm_instance *inst, int state)
 	pfm_cpu_leave(cpu);
 }
 
+static noinline void set_own_watched_state(struct pfm_instance *inst, int state)
+{
+	if (state == PFM_ST_START)
+		pfm_tell_extensions(enable, inst, true);
+	set_own_state(inst, state);
+	if (state == PFM_ST_STOP)
+		pfm_tell_extensions(enable, inst, false);
+}
+
+/**
+ * pfm_set_own_state - start or stop an instance that is on the calling thread
+ * @inst: the instance
+ * @state: PFM_ST_START or PFM_ST_STOP
+ *
+ * This needs no lock, as the gate lets nobody else change a running thread's
+ * instance.
+ *
+ * Context: may sleep.
+ */
+void pfm_set_own_state(struct pfm_instance *inst, int state)
+{
+	if (unlikely(inst->watched_by))
+		set_own_watched_state(inst, state);
+	else
+		set_own_state(inst, state);
+}
+
 static int set_held_state(struct pfm_instance *root, void *arg)
 {
 	enum pfm_state state = *(enum pfm_state *)arg;
@@ -46,8 +65,14 @@ static int set_held_state(struct pfm_instance *root, void *arg)
 
 static int start_or_stop_context(struct pfm_context *ctx, enum pfm_state state)
 {
-	int err = pfm_instance_change(&ctx->root, set_held_state, &state);
+	struct pfm_instance *root = &ctx->root;
+	int err;
 
+	if (root->watched_by && state == PFM_STARTED)
+		pfm_tell_extensions(enable, root, true);
+	err = pfm_instance_change(root, set_held_state, &state);
+	if (root->watched_by && !pfm_is_started(root))
+		pfm_tell_extensions(enable, root, false);
 	if (!err && state != PFM_STOPPED)
 		pfm_follow_check_start(ctx);
 	return err;

@@ -38,6 +38,7 @@ static_assert(sizeof(struct pfarg_status) == 64);
 static_assert(sizeof(struct pfarg_fit) == 16);
 static_assert(sizeof(struct pfm_ring_arg) == 64);
 static_assert(sizeof(struct pfarg_marker) == 64);
+static_assert(sizeof(struct pfarg_driven) == 64);
 static_assert(offsetof(struct pfm_ring_page, data_tail) == 128);
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_SMPL_FMT | \
@@ -79,6 +80,20 @@ static int write_cgroup(struct pfm_context *ctx, void *vector, unsigned int coun
 	return write ? write(ctx, *(s32 *)vector) : -EOPNOTSUPP;
 }
 
+static int write_driven(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	vector_fn *write = pfm_extensions[PFM_EXT_DRIVEN].write_driven;
+
+	return write ? write(ctx, vector, count) : -EOPNOTSUPP;
+}
+
+static int read_driven(struct pfm_context *ctx, void *vector, unsigned int count)
+{
+	vector_fn *read = pfm_extensions[PFM_EXT_DRIVEN].read_driven;
+
+	return read ? read(ctx, vector, count) : -EINVAL;
+}
+
 static const struct vector_type vector_types[] = {
 	[PFM_RW_PMD]	   = { sizeof(struct pfarg_pmr), pfm_write_pmds, pfm_read_pmds },
 	[PFM_RW_PMC]	   = { sizeof(struct pfarg_pmr), pfm_write_pmcs, pfm_read_pmcs },
@@ -90,6 +105,8 @@ static const struct vector_type vector_types[] = {
 	[PFM_RW_UNMONITORED] = { sizeof(s32), NULL, pfm_read_unmonitored, true },
 	[PFM_RW_FIT]	   = { sizeof(struct pfarg_fit), NULL, pfm_read_fit, true },
 	[PFM_RW_CGROUP]	   = { sizeof(s32), write_cgroup, NULL },
+	[PFM_RW_DRIVEN]	   = { sizeof(struct pfarg_driven), write_driven, NULL },
+	[PFM_RW_DRIVEN_COUNT] = { sizeof(struct pfarg_pmd_timed), NULL, read_driven },
 };
 
 static const struct vector_type set_desc_type = {

@@ -4,6 +4,7 @@
 #include <linux/kobject.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
+#include <uapi/linux/perf_event.h>
 #include <asm/unistd.h>
 
 #include "fit.h"
@@ -98,6 +99,39 @@ PFM_ATTR_RO(counters_free, "%u", pmu_of(kobj) == &no_pmu ? 0 : pfm_counters_free
 PFM_ATTR_RO(no_sampling, "%s", pmu_of(kobj)->no_interrupt ?
 	    "the firmware describes no interrupt for the PMU" : "");
 
+static int emit_generic_event(char *buf, int at, const struct pfm_pmu *pmu, u32 type, u64 config)
+{
+	const struct pfm_counting_ops *ops = &pfm_registers.hardware->counting;
+	u64 code, second;
+
+	if (!ops->generic(pmu, type, config, &code, &second))
+		return 0;
+	return sysfs_emit_at(buf, at, "0x%x 0x%llx 0x%llx 0x%llx\n", type, config, code, second);
+}
+
+static ssize_t generic_events_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	int size = 0;
+
+	for (u64 config = 0; config < PERF_COUNT_HW_MAX; config++)
+		size += emit_generic_event(buf, size, pmu_of(kobj), PERF_TYPE_HARDWARE, config);
+	for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++)
+		for (u64 op = 0; op < PERF_COUNT_HW_CACHE_OP_MAX; op++)
+			for (u64 result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++)
+				size += emit_generic_event(buf, size, pmu_of(kobj),
+							   PERF_TYPE_HW_CACHE,
+							   cache | op << 8 | result << 16);
+	return size;
+}
+
+static struct kobj_attribute generic_events_attr = __ATTR_RO(generic_events);
+
+static umode_t pmu_attr_mode(struct kobject *kobj, struct attribute *attr, int n)
+{
+	return attr != &generic_events_attr.attr || pfm_registers.hardware->counting.generic ?
+	       attr->mode : 0;
+}
+
 static struct attribute *pmu_attrs[] = {
 	&id_attr.attr,
 	&model_attr.attr,
@@ -106,9 +140,12 @@ static struct attribute *pmu_attrs[] = {
 	&fixed_counters_attr.attr,
 	&counters_free_attr.attr,
 	&no_sampling_attr.attr,
+	&generic_events_attr.attr,
 	NULL
 };
-ATTRIBUTE_GROUPS(pmu);
+
+static const struct attribute_group pmu_group = { .attrs = pmu_attrs, .is_visible = pmu_attr_mode };
+__ATTRIBUTE_GROUPS(pmu);
 
 static const struct kobj_type pmu_type = {
 	.release = folder_release,

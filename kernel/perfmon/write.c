@@ -7,6 +7,7 @@
 #include "attach.h"
 #include "exactness.h"
 #include "locking.h"
+#include "pace.h"
 #include "policy.h"
 #include "write.h"
 
@@ -68,6 +69,19 @@ static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsign
 					counter);
 }
 
+/* The same as encode_pmd() for a hardware PMD, whose PMC is that of @change. */
+static int encode_changed_pmd(struct pfm_context *ctx, const struct pmc_change *change,
+			      const struct pfm_pmu *pmu, unsigned int slot,
+			      struct pfm_counter *counter)
+{
+	const struct pfm_registers *regs = ctx->root.regs;
+	u16 second = regs->pmds.desc[slot]->second;
+
+	counter->traits = change->traits;
+	counter->second.value = second ? change->set->pmcs[pfm_slot(&regs->pmcs, second)] : 0;
+	return encode_pmd(ctx, pmu, slot, change->value, counter);
+}
+
 /* Return: the PMU against which the events of @set are checked. */
 static unsigned int home_pmu(const struct pfm_set *set)
 {
@@ -92,9 +106,9 @@ static u8 extend_to_other_pmus(struct pfm_context *ctx, const struct pmc_change 
 
 	for (unsigned int id = 1; id < regs->nr_pmus; id++) {
 		const struct pfm_pmu *pmu = pfm_pmu(regs, id);
-		struct pfm_counter other = { .traits = change->traits };
+		struct pfm_counter other = {};
 
-		if (encode_pmd(ctx, pmu, slot, change->value, &other) <= 0 ||
+		if (encode_changed_pmd(ctx, change, pmu, slot, &other) <= 0 ||
 		    other.config != counter->config || other.traits != counter->traits)
 			continue;
 		forbidden |= pmu->counters & ~other.allowed;
@@ -115,8 +129,7 @@ static int encode_for_change(struct pfm_context *ctx, struct pmc_change *change,
 	if (slot >= ctx->root.regs->nr_hardware)
 		return encode_pmd(ctx, NULL, slot, change->value, counter);
 
-	counter->traits = change->traits;
-	counts = encode_pmd(ctx, pfm_pmu(ctx->root.regs, home), slot, change->value, counter);
+	counts = encode_changed_pmd(ctx, change, pfm_pmu(ctx->root.regs, home), slot, counter);
 	change->pmus[n] = BIT(home);
 	if (counts > 0 && pfm_set_pmu(change->set) < 0)
 		change->pmus[n] |= extend_to_other_pmus(ctx, change, slot, counter);
@@ -131,9 +144,13 @@ static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change
 
 	change->counting = change->set->counting;
 	for (unsigned int slot = 0; slot < regs->pmds.count; slot++) {
+		const struct pfm_reg_desc *desc = regs->pmds.desc[slot];
 		int counts, err;
 
-		if (regs->pmds.desc[slot]->pmc != pmc)
+		/* The event's own write has its flags, so that must come after this one. */
+		if (desc->second && desc->second == pmc && change->counting & BIT_ULL(slot))
+			return -EBUSY;
+		if (desc->pmc != pmc)
 			continue;
 		if (WARN_ON_ONCE(n == PMDS_PER_PMC))
 			return -EINVAL;
@@ -228,6 +245,14 @@ static int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 	       pfm_instance_change(root, apply_pmc_change, &change);
 }
 
+static noinline void set_pace(struct pfm_set *set, struct pfm_pmd *pmd)
+{
+	set->paced = pmd->sampling.interval ? set->paced | pmd->bit : set->paced & ~pmd->bit;
+	pmd->pace.period = -pmd->sampling.short_reset;
+	pfm_pace_begin(set, pmd, &pmd->pace.period);
+	pfm_set_list_counters(set->inst->regs, set);
+}
+
 static int apply_pmd_change(struct pfm_instance *root, void *arg)
 {
 	struct pmd_change *change = arg;
@@ -250,6 +275,8 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 	set->gaps &= ~pmd->bit;
 	set->notify = change->notify ? set->notify | pmd->bit : set->notify & ~pmd->bit;
 	pmd->overflows = change->overflows;
+	if (unlikely(set->paced | pmd->sampling.interval))
+		set_pace(set, pmd);
 	if (unlikely(software & ~set->counting)) {
 		pfm_for_each_slot(slot, software & ~set->counting)
 			set->pmds[slot]->since = pmd->since;
@@ -349,10 +376,27 @@ static inline int write_one_pmd(struct pfm_context *ctx, const struct pfarg_pmr 
 	       pfm_instance_change(root, apply_pmd_change, &change);
 }
 
+/* Turns the frequency that @attr asks for into an interval. Return: 0 or -EINVAL. */
+static int take_frequency(const struct pfarg_pmd_attr *attr, struct pfm_sampling *sampling)
+{
+	if (!(attr->reg_flags & PFM_REGFL_FREQUENCY))
+		return 0;
+	/* Of the software counters only the clock overflows, and its rate never changes. */
+	if (!attr->reg_frequency || attr->reg_frequency > PFM_MAX_SAMPLE_RATE ||
+	    attr->reg_num >= PFM_PMD_TASK_CLOCK ||
+	    (s64)(attr->reg_value & attr->reg_short_reset) >= 0)
+		return -EINVAL;
+	sampling->interval = NSEC_PER_SEC / (u32)attr->reg_frequency;
+	return 0;
+}
+
 static int write_one_pmd_attr(struct pfm_context *ctx, const struct pfarg_pmd_attr *attr)
 {
 	const struct pfm_reg_table *pmds = &ctx->root.regs->pmds;
-	struct pfarg_pmr pmr = { attr->reg_num, attr->reg_set, attr->reg_flags, attr->reg_value };
+	struct pfarg_pmr pmr = {
+		attr->reg_num, attr->reg_set, attr->reg_flags & ~PFM_REGFL_FREQUENCY,
+		attr->reg_value
+	};
 	struct pfm_sampling sampling = {
 		.long_reset = attr->reg_long_reset,
 		.short_reset = attr->reg_short_reset,
@@ -361,7 +405,8 @@ static int write_one_pmd_attr(struct pfm_context *ctx, const struct pfarg_pmd_at
 		.id = attr->reg_smpl_eventid,
 	};
 
-	return pfm_bitmap_to_slots(pmds, attr->reg_smpl_pmds, &sampling.recorded) ?:
+	return take_frequency(attr, &sampling) ?:
+	       pfm_bitmap_to_slots(pmds, attr->reg_smpl_pmds, &sampling.recorded) ?:
 	       pfm_bitmap_to_slots(pmds, attr->reg_reset_pmds, &sampling.reset_too) ?:
 	       write_one_pmd(ctx, &pmr, &sampling);
 }

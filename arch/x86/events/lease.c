@@ -23,21 +23,36 @@
 struct refusal {
 	unsigned int nr;
 	u32 paired;
-	u32 allowed[X86_LEASE_COUNTERS];
+	u32 allowed[PFM_MAX_COUNTERS];
 };
 
 static DEFINE_PER_CPU(struct refusal, last_refusal);
 
-/* Puts @event in @events for the counters that it has from perf's number @idx on. */
-static u32 note_occupant(struct perf_event **events, struct perf_event *event, int idx)
+/* The higher it is, the harder @event is to displace. */
+static int firmness(struct perf_event *event)
+{
+	struct perf_event *leader = READ_ONCE(event->group_leader);
+
+	return 2 * leader->attr.pinned + !(READ_ONCE(leader->attach_state) & PERF_ATTACH_TASK);
+}
+
+/*
+ * Puts @event in @events for the counters that it has from perf's number @idx on, and
+ * for its second register unless a firmer event shares that. Adds them to @noted.
+ */
+static void note_occupant(struct perf_event **events, u32 *noted, struct perf_event *event, int idx)
 {
 	u32 mask = x86_lease_from_perf((is_counter_pair(&event->hw) ? 3ULL : 1ULL) << idx);
+	u32 second = x86_second_held_by(event);
 
 	if (mask) {
 		events[__ffs(mask)] = event;
 		events[__fls(mask)] = event;
 	}
-	return mask;
+	if (unlikely(second) &&
+	    (!(*noted & second) || firmness(event) > firmness(events[__ffs(second)])))
+		events[__ffs(second)] = event;
+	*noted |= mask | second;
 }
 
 u32 x86_lease_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
@@ -50,7 +65,7 @@ u32 x86_lease_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
 	bitmap_to_arr64(&active, cpuc->active_mask, X86_PMC_IDX_MAX);
 	/* The list has throttled events too, and the counters to which events are to move. */
 	for (int i = 0; here && i < cpuc->n_events; i++) {
-		mask |= note_occupant(events, cpuc->event_list[i], cpuc->assign[i]);
+		note_occupant(events, &mask, cpuc->event_list[i], cpuc->assign[i]);
 		active &= ~BIT_ULL(cpuc->assign[i]);
 	}
 	/* An event that is to move stays where it is until the PMU is enabled. */
@@ -58,7 +73,7 @@ u32 x86_lease_occupants(const struct pfm_pmu *pmu, unsigned int cpu, bool here,
 		struct perf_event *event = READ_ONCE(cpuc->events[__ffs64(active)]);
 
 		if (event)
-			mask |= note_occupant(events, event, __ffs64(active));
+			note_occupant(events, &mask, event, __ffs64(active));
 	}
 	return mask & pmu->counters;
 }
@@ -74,6 +89,8 @@ bool x86_lease_can_move(u32 mask, bool cpu_only)
 
 		if (!leader->attr.pinned || (cpu_only && leader->attach_state & PERF_ATTACH_TASK))
 			continue;
+		if (x86_second_held_by(cpuc->event_list[i]) & mask)
+			return false;
 		constraints[n] = cpuc->event_constraint[i];
 		wmin = min(wmin, constraints[n]->weight);
 		wmax = max(wmax, constraints[n++]->weight);
@@ -82,16 +99,28 @@ bool x86_lease_can_move(u32 mask, bool cpu_only)
 					   x86_lease_to_perf(mask), NULL);
 }
 
-/* The scheduler has found no room for @n new events that have these @constraints. */
+/*
+ * The scheduler has found no room for @n new events that have these @constraints. One
+ * that has no second register has none for counters either, so any is taken to do.
+ */
 void x86_lease_note_refusal(struct event_constraint **constraints, int n)
 {
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+	struct perf_event **events = &cpuc->event_list[constraints - cpuc->event_constraint];
 	struct refusal *refusal = this_cpu_ptr(&last_refusal);
 
 	refusal->nr = 0;
 	refusal->paired = 0;
 	for (int i = 0; i < n && refusal->nr < X86_LEASE_COUNTERS; i++) {
-		u32 allowed = x86_lease_from_perf(constraints[i]->idxmsk64);
+		const struct hw_perf_event *hw = &events[i]->hw;
+		u32 allowed = x86_lease_from_perf(constraints[i]->idxmsk64), second = 0;
 
+		if (hw->extra_reg.idx != EXTRA_REG_NONE && !hw->extra_reg.alloc)
+			second = x86_second_allowed(cpuc->pmu, hw->config, hw->extra_reg.config);
+		if (second) {
+			refusal->allowed[refusal->nr++] = second;
+			allowed = allowed ?: X86_LEASE_GENERAL;
+		}
 		if (constraints[i]->flags & PERF_X86_EVENT_PAIR)
 			refusal->paired |= BIT(refusal->nr);
 		if (allowed)
@@ -123,6 +152,7 @@ void x86_lease_count_guests(u32 mask, bool on)
 void x86_lease_take(u32 mask)
 {
 	this_cpu_or(cpu_hw_events.leased_mask, x86_lease_to_perf(mask));
+	x86_second_set_leased(mask, true);
 	x86_lease_count_guests(mask, false);
 	/* The driver sets the interrupt up only when it adds an event of its own. */
 	perf_events_lapic_init();
@@ -134,6 +164,7 @@ void x86_lease_give_back(u32 mask)
 	/* AMD's handler warns of an overflow that has no owner; Intel's does not. */
 	if (x86_lease_info.amd && x86_pmu.version >= 2)
 		wrmsrl(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, mask);
+	x86_second_set_leased(mask, false);
 	x86_lease_count_guests(mask, true);
 	this_cpu_and(cpu_hw_events.leased_mask, ~x86_lease_to_perf(mask));
 }

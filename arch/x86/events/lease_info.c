@@ -49,16 +49,9 @@ static void ask_driver(struct pmu *pmu, struct pfm_counter *counter)
 		counter->traits |= PFM_COUNTER_PAIRED;
 }
 
-/* Such an event depends on state that other CPUs or other events share. */
-static bool needs_shared_state(struct pmu *pmu, u64 config)
+/* AMD's northbridge events are shared by a node. The test is amd_is_nb_event()'s. */
+static bool is_northbridge_event(u64 config)
 {
-	struct extra_reg *er = hybrid(pmu, extra_regs);
-
-	for (; er && er->msr; er++)
-		if (er->event == (config & er->config_mask))
-			return true;
-
-	/* AMD's northbridge events are shared by a node. The test is amd_is_nb_event()'s. */
 	return x86_pmu.amd_nb_constraints && (config & 0xe0) == 0xe0;
 }
 
@@ -79,19 +72,36 @@ static bool is_pseudo_event(u64 config)
 	       config & ARCH_PERFMON_EVENTSEL_UMASK;
 }
 
+/* An event that has a second register selects nothing while that is 0. */
+static int check_second(const struct pfm_pmu *pmu, u64 config, u64 second)
+{
+	if (x86_second_is_needed(pmu->perf, config))
+		return second ? 0 : -EOPNOTSUPP;
+	return second ? -EINVAL : 0;
+}
+
+static u64 event_bits_of(struct pmu *perf)
+{
+	return x86_lease_info.amd ? AMD64_RAW_EVENT_MASK : hybrid(perf, config_mask);
+}
+
 /**
  * x86_lease_place_event - find the counters that count an event rightly
  * @pmu: the PMU
  * @counter: has the value of an event select in its @config, which may be
- *	replaced by an equivalent. Its @allowed and @traits are filled in.
+ *	replaced by an equivalent. What it is allowed, and its @traits, are filled in.
  *
  * Context: may sleep.
- * Return: whether there is any such counter.
+ * Return: 0; -EOPNOTSUPP if there is no such counter; or -EINVAL if the event has
+ * no second register, and there is a value for one.
  */
-bool x86_lease_place_event(const struct pfm_pmu *pmu, struct pfm_counter *counter)
+int x86_lease_place_event(const struct pfm_pmu *pmu, struct pfm_counter *counter)
 {
-	u64 config = counter->config;
+	u64 config = counter->config, second = counter->second.value;
+	int err = check_second(pmu, config, second);
 
+	if (err)
+		return err;
 	/*
 	 * On later cores a general counter can count reference cycles too, and the
 	 * driver then has a real event for them.
@@ -99,16 +109,44 @@ bool x86_lease_place_event(const struct pfm_pmu *pmu, struct pfm_counter *counte
 	if (!x86_lease_info.amd && (config & X86_RAW_EVENT_MASK) == X86_LEASE_REF_CYCLES)
 		config ^= X86_LEASE_REF_CYCLES ^ x86_pmu.event_map(PERF_COUNT_HW_REF_CPU_CYCLES);
 
-	if (event_is_missing(config) || needs_shared_state(pmu->perf, config))
-		return false;
-	if (!x86_lease_info.amd &&
-	    config & x86_lease_info.event_bits & ~hybrid(pmu->perf, config_mask))
-		return false;
+	if (event_is_missing(config) || is_northbridge_event(config) ||
+	    config & x86_lease_info.event_bits & ~event_bits_of(pmu->perf))
+		return -EOPNOTSUPP;
+	if (second) {
+		counter->traits |= PFM_COUNTER_SECOND;
+		counter->second.allowed = x86_second_allowed(pmu->perf, config, second) &
+					  pmu->seconds;
+		if (!counter->second.allowed)
+			return -EOPNOTSUPP;
+	}
 
 	counter->config = config;
 	ask_driver(pmu->perf, counter);
 	counter->allowed &= is_pseudo_event(config) ? pmu->fixed : pmu->counters;
-	return counter->allowed;
+	return counter->allowed ? 0 : -EOPNOTSUPP;
+}
+
+/* The driver would drop the bits that it does not know. Return: 0 or -errno. */
+int x86_lease_check_driven(const struct pfm_pmu *pmu, u64 config, u64 second)
+{
+	return config & ~event_bits_of(pmu->perf) ? -EINVAL : check_second(pmu, config, second);
+}
+
+/* Looks a generic event up in the driver's tables, where both 0 and -1 stand for none. */
+bool x86_lease_generic_event(const struct pfm_pmu *pmu, u32 type, u64 config, u64 *code,
+			     u64 *second)
+{
+	u8 cache = config, op = config >> 8, result = config >> 16;
+
+	*second = 0;
+	if (type == PERF_TYPE_HARDWARE) {
+		*code = config < x86_pmu.max_events ? x86_pmu.event_map(config) : 0;
+	} else {
+		*code = hybrid_var(pmu->perf, hw_cache_event_ids)[cache][op][result];
+		if (x86_second_is_needed(pmu->perf, *code))
+			*second = hybrid_var(pmu->perf, hw_cache_extra_regs)[cache][op][result];
+	}
+	return *code && *code != U64_MAX;
 }
 
 /* Return: whether the event of @counter means the same on every type of core. */
@@ -175,7 +213,7 @@ static void __init describe_addresses(struct x86_lease_info *info, unsigned long
 static void __init add_pmu(struct x86_lease_info *info, struct pmu *perf)
 {
 	u32 counters = hybrid(perf, cntr_mask64) & X86_LEASE_GENERAL;
-	u32 fixed = 0;
+	u32 fixed = 0, seconds = x86_second_registers(perf);
 
 	for (unsigned int id = 0; id < info->nr_pmus; id++)
 		if (info->pmus[id].perf == perf)
@@ -192,10 +230,11 @@ static void __init add_pmu(struct x86_lease_info *info, struct pmu *perf)
 		.name = perf->name,
 		.cpus = is_hybrid() ? &hybrid_pmu(perf)->supported_cpus : cpu_possible_mask,
 		.perf = perf,
-		.counters = counters | fixed,
+		.counters = counters | fixed | seconds,
 		.fixed = fixed,
+		.seconds = seconds,
 	};
-	info->event_bits |= info->amd ? AMD64_RAW_EVENT_MASK : hybrid(perf, config_mask);
+	info->event_bits |= event_bits_of(perf);
 	describe_addresses(info, counters | fixed);
 }
 

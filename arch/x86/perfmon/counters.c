@@ -198,10 +198,14 @@ static noinline void start_unusual(struct x86_counters *cpu, struct pfm_counter 
 {
 	struct pfm_counter *counter;
 
+	mask &= ~X86_LEASE_SECONDS;
 	stop_lingering(cpu, cpu->lingering & mask);
-	pfm_for_each_in_nonempty(counter, list)
+	pfm_for_each_in_nonempty(counter, list) {
 		if (counter->traits & PFM_COUNTER_PAIRED)
 			start_upper_half(cpu, counter);
+		if (counter->traits & PFM_COUNTER_SECOND)
+			x86_second_load(counter);
+	}
 	cpu->running |= mask;
 	start_counters(cpu, list);
 	pfm_for_each_in_nonempty(counter, list)
@@ -258,6 +262,7 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 	struct pfm_counter *counter;
 	u64 common_bits = top_bit;
 
+	mask &= ~X86_LEASE_SECONDS;
 	if (cpu->frozen) {
 		cpu->lingering |= mask;
 		pfm_for_each_in_nonempty(counter, list) {
@@ -418,7 +423,8 @@ static void x86_take(u32 mask)
 
 	x86_lease_take(mask);
 	cpu->enable = x86_lease_enable_bits();
-	/* They hold what perf's events left there. */
+	/* The counters hold what perf's events left there. */
+	mask &= ~X86_LEASE_SECONDS;
 	cpu->used |= mask;
 	for (; mask; mask &= mask - 1)
 		cpu->values[__ffs(mask)] = UNKNOWN_VALUE;
@@ -426,7 +432,7 @@ static void x86_take(u32 mask)
 
 static void x86_give_back(u32 mask)
 {
-	zero_counters(mask);
+	zero_counters(mask & ~X86_LEASE_SECONDS);
 	x86_lease_give_back(mask);
 }
 

@@ -5,7 +5,8 @@
  * PMCn takes an event select value and PMDn counts it, on whichever counter suits,
  * general or fixed. Intel adds PMC16, in the layout of IA32_FIXED_CTR_CTRL, for
  * PMD16 to PMD18. Those are logical too: if the NMI watchdog has the fixed counter
- * for cycles, PMD17 counts them on a general one.
+ * for cycles, PMD17 counts them on a general one. PFM_PMC_SECOND(n) has the value for
+ * the second register of PMCn's event, whichever register that turns out to be.
  */
 
 #include <linux/processor.h>
@@ -28,7 +29,7 @@ static const u16 fixed_events[NR_FIXED] = {
 	[FIXED_REF_CYCLES]	= X86_LEASE_REF_CYCLES,
 };
 
-static struct pfm_reg_desc pmcs[FIRST_FIXED + 1] __ro_after_init;
+static struct pfm_reg_desc pmcs[2 * FIRST_FIXED + 1] __ro_after_init;
 static struct pfm_reg_desc pmds[FIRST_FIXED + NR_FIXED] __ro_after_init;
 static char model[32] __ro_after_init;
 
@@ -55,14 +56,19 @@ static int x86_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd,
 		return 0;
 
 	counter->config = select & ~ARCH_PERFMON_EVENTSEL_ENABLE;
-	return x86_lease_place_event(pmu, counter) ? 1 : -EOPNOTSUPP;
+	return x86_lease_place_event(pmu, counter) ?: 1;
 }
 
 static struct pfm_backend x86 __ro_after_init = {
 	.pmus		= x86_lease_info.pmus,
 	.pmcs		= pmcs,
 	.pmds		= pmds,
-	.counting	= { .encode = x86_encode, .is_common = x86_lease_is_architectural },
+	.check_driven	= x86_lease_check_driven,
+	.counting	= {
+		.encode		= x86_encode,
+		.is_common	= x86_lease_is_architectural,
+		.generic	= x86_lease_generic_event,
+	},
 };
 
 /*
@@ -112,15 +118,30 @@ static void __init add_fixed_registers(void)
 	}
 }
 
+static void __init add_second_registers(void)
+{
+	for (unsigned int n = 0; pmds[n].num < FIRST_FIXED; n++) {
+		struct pfm_reg_desc *pmc = &pmcs[x86.nr_pmcs++];
+
+		snprintf(pmc->name, sizeof(pmc->name), "SECOND%u", n);
+		pmc->num = PFM_PMC_SECOND(n);
+		pmds[n].second = pmc->num;
+	}
+}
+
 const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 {
+	u32 seconds = 0;
+
 	*reason = x86_lease_probe();
 	if (*reason)
 		return NULL;
 
 	x86.nr_pmus = x86_lease_info.nr_pmus;
-	for (unsigned int id = 0; id < x86.nr_pmus; id++)
+	for (unsigned int id = 0; id < x86.nr_pmus; id++) {
 		x86_lease_info.pmus[id].model = model;
+		seconds |= x86_lease_info.pmus[id].seconds;
+	}
 	if (x86_lease_info.amd) {
 		x86.name = "amd";
 		snprintf(model, sizeof(model), "AMD family %xh%s", boot_cpu_data.x86,
@@ -131,6 +152,8 @@ const struct pfm_backend * __init pfm_arch_probe(const char **reason)
 		snprintf(model, sizeof(model), "Intel architectural v%u", x86_lease_info.version);
 		add_general_registers("PERFEVTSEL", "PMC");
 		add_fixed_registers();
+		if (seconds)
+			add_second_registers();
 	}
 	pfm_x86_counters_init(&x86);
 	return &x86;

@@ -92,7 +92,7 @@
 
 /*
  * Intel: this PMC has the value of the offcore response, snoop response or front
- * end register for the event in PMC @n. Write it while PMC @n is disabled.
+ * end register for the event in PMC @n. It takes a write only while PMC @n is off.
  */
 #define PFM_PMC_SECOND(n)	(32 + (n))
 

@@ -7,7 +7,7 @@
 #include "../limits.h"
 #include "callchain.h"
 
-static u32 max_chain_length(void)
+u32 pfm_max_chain_length(void)
 {
 	return min(PFM_MAX_STACK, READ_ONCE(sysctl_perf_event_max_stack));
 }
@@ -15,7 +15,7 @@ static u32 max_chain_length(void)
 /* Makes sure that perf has its buffers for chains, until pfm_callchains_put(). */
 int pfm_callchains_get(void)
 {
-	return get_callchain_buffers(max_chain_length());
+	return get_callchain_buffers(pfm_max_chain_length());
 }
 
 void pfm_callchains_put(void)
@@ -27,7 +27,7 @@ static struct perf_callchain_entry *walk_stacks(struct pt_regs *regs, bool user)
 {
 	guard(rcu)();
 
-	return get_perf_callchain(regs, true, user, max_chain_length(), false, true);
+	return get_perf_callchain(regs, true, user, pfm_max_chain_length(), false, true);
 }
 
 /**

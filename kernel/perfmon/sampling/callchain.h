@@ -9,6 +9,7 @@
 struct pt_regs;
 
 #ifdef CONFIG_PERF_EVENTS
+u32 pfm_max_chain_length(void);
 int pfm_callchains_get(void);
 void pfm_callchains_put(void);
 unsigned int pfm_callchain(struct pt_regs *regs, bool user, const u64 **addresses);

@@ -62,9 +62,9 @@ static inline struct pt_regs *pfm_user_regs(void)
 	return task_pt_regs(current);
 }
 
-static inline u64 pfm_sample_ip(const struct pfm_sample *sample)
+static inline u64 pfm_ip_of(struct pt_regs *regs)
 {
-	return sample->regs ? instruction_pointer(sample->regs) : 0;
+	return regs ? instruction_pointer(regs) : 0;
 }
 
 #endif /* _PERFMON_FORMAT_H */

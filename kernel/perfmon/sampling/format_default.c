@@ -118,7 +118,7 @@ static bool dfl_sample(struct pfm_instance *inst, const struct pfm_sample *sampl
 		.tgid = pfm_pid(ctx, current),
 		.ovfl_pmd = inst->regs->pmds.desc[sample->slot]->num,
 		.last_reset_val = sample->pmd->last_reset,
-		.ip = pfm_sample_ip(sample),
+		.ip = pfm_ip_of(sample->regs),
 		.tstamp = inst->stamp,
 		.cpu = smp_processor_id(),
 		.set = inst->active->id,

@@ -17,16 +17,10 @@
 			 PFM_RING_WAKE_ON_MMAP | PFM_RING_MMAP_DATA | PFM_RING_CRASH | \
 			 PFM_RING_AUX_OVERWRITE)
 
+#define SAMPLE_FIELDS	(PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | \
+			 PFM_USER_STATE_FIELDS | PFM_DATA_FIELDS)
+
 static_assert(sizeof(struct pfm_ring_arg) <= PFM_MAX_FORMAT_ARG);
-
-/* Return: the PERF_SAMPLE_* fields that a sample of @ctx can have. */
-static u64 available_sample_fields(const struct pfm_context *ctx)
-{
-	const struct pfm_backend *hardware = ctx->root.regs->hardware;
-
-	return PFM_WORD_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PFM_USER_STATE_FIELDS |
-	       (hardware ? hardware->samples.fields & PFM_BACKEND_FIELDS : 0);
-}
 
 static int check_aux_arg(const struct pfm_ring_arg *arg)
 {
@@ -52,7 +46,7 @@ static int check_ring_arg(const struct pfm_context *ctx, const struct pfm_ring_a
 		return -E2BIG;
 	if (arg->data_size < PAGE_SIZE || !is_power_of_2(arg->data_size) ||
 	    arg->watermark > arg->data_size || arg->flags & ~RING_FLAGS ||
-	    arg->sample_type & ~available_sample_fields(ctx) || arg->reserved[2])
+	    arg->sample_type & ~SAMPLE_FIELDS || arg->reserved[2])
 		return -EINVAL;
 	if (ctx->flags & PFM_FL_USER_EVENTS && !pfm_stamps_events(arg->sample_type))
 		return -EINVAL;
@@ -129,16 +123,7 @@ static void ring_destroy(const struct pfm_output *output)
 /* The record names the first of the PMDs that are kept waiting. */
 static void ring_throttle(struct pfm_instance *inst, u64 slots, bool on)
 {
-	u64 id = inst->active->pmds[__ffs64(slots)]->sampling.id;
-	struct pfm_record record;
-
-	if (!pfm_record_begin(&record, inst, on ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
-			      0, 3 * sizeof(u64)))
-		return;
-	pfm_record_put(&record, record.time);
-	pfm_record_put(&record, id);
-	pfm_record_put(&record, id);
-	pfm_record_end(&record);
+	pfm_write_throttle(inst, inst->active->pmds[__ffs64(slots)]->sampling.id, on);
 }
 
 static bool ring_readable(const struct pfm_output *output)

@@ -9,6 +9,7 @@
 #include <linux/random.h>
 
 #include "../notify.h"
+#include "../pace.h"
 #include "../state.h"
 #include "../target.h"
 #include "../turns.h"
@@ -32,6 +33,12 @@ void __init pfm_overflow_init(void)
 
 	for_each_possible_cpu(cpu)
 		prandom_seed_state(per_cpu_ptr(&reset_randomness, cpu), get_random_u64());
+}
+
+/* Sampling for @ctx has been slowed down. Safe in NMI. */
+void pfm_count_throttle(struct pfm_context *ctx)
+{
+	atomic64_inc(&ctx->throttles);
 }
 
 /* Begins a PMD's next period: its long one after a @restart, or else its short one. */
@@ -118,7 +125,7 @@ static noinline void mask_instance(struct pfm_instance *inst, u64 overflowed, bo
 	pfm_state_mask(inst, notify && inst->ctx->flags & PFM_FL_NOTIFY_BLOCK);
 	inst->active->awaiting = overflowed;
 	if (notify)
-		pfm_notify_overflow(inst, overflowed, pfm_sample_ip(sample));
+		pfm_notify_overflow(inst, overflowed, pfm_ip_of(sample->regs));
 }
 
 static inline bool overflow_is_late(const struct pfm_pmd *pmd)
@@ -166,6 +173,10 @@ static unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_
 		resets |= sample.pmd->sampling.reset_too;
 	}
 
+	if (unlikely(set->paced)) {
+		pfm_for_each_slot(slot, overflowed & set->paced)
+			pfm_pace_overflow(set, set->pmds[slot]);
+	}
 	if (unlikely(set->flags & PFM_SETFL_OVFL_SWITCH))
 		switching = count_towards_set_switch(set, sampled);
 	if (unlikely(overflow_masks(ctx, set, sampled, full, switching))) {

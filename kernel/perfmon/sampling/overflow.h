@@ -6,6 +6,7 @@
 #include "../instance.h"
 
 void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait);
+void pfm_count_throttle(struct pfm_context *ctx);
 int pfm_overflow_restart(struct pfm_instance *inst);
 void pfm_overflow_init(void);
 

@@ -32,6 +32,7 @@
 
 #include <linux/string.h>
 
+#include "../extension.h"
 #include "../notify.h"
 #include "ring.h"
 
@@ -281,17 +282,45 @@ void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t s
 	}
 }
 
-/* Puts a read_format. The caller has the right to the record's instance (locking.c). */
-void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
+static inline void put_pmd_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
 {
 	unsigned int slot;
 
-	pfm_record_put(record, hweight64(slots));
-	pfm_record_put(record, pfm_set_time_enabled(record->inst, set) + record->inst->time_masked);
-	pfm_record_put(record, set->duration - set->missed);
 	pfm_for_each_slot(slot, slots) {
 		pfm_record_put(record, pfm_pmd_count(set->pmds[slot]));
 		pfm_record_put(record, set->pmds[slot]->sampling.id);
+	}
+}
+
+/* Puts a read_format. The caller has the right to the record's instance (locking.c). */
+void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots)
+{
+	pfm_record_put(record, hweight64(slots));
+	pfm_record_put(record, pfm_set_time_enabled(record->inst, set) + record->inst->time_masked);
+	pfm_record_put(record, set->duration - set->missed);
+	put_pmd_counts(record, set, slots);
+}
+
+/*
+ * The same for the readable PMDs of @set, which may be NULL, and then the instance's
+ * driven events. All share one running time, so that leaves out what any has missed.
+ */
+void pfm_record_put_driven_counts(struct pfm_record *record, struct pfm_set *set)
+{
+	const struct pfm_instance_ops *ops = &pfm_extensions[PFM_EXT_DRIVEN].on;
+	struct pfm_instance *inst = record->inst;
+	u64 enabled = (set ? pfm_set_time_enabled(inst, set) : inst->time_enabled) +
+		      inst->time_masked;
+	u64 running = set ? set->duration - set->missed : enabled;
+	u64 slots = set ? set->readable : 0, id;
+
+	pfm_record_put(record, hweight64(slots) + inst->ctx->nr_driven);
+	pfm_record_put(record, enabled);
+	pfm_record_put(record, running - min(running, ops->driven_missed(inst)));
+	put_pmd_counts(record, set, slots);
+	for (unsigned int n = 0; n < inst->ctx->nr_driven; n++) {
+		pfm_record_put(record, ops->driven_count(inst, n, &id));
+		pfm_record_put(record, id);
 	}
 }
 

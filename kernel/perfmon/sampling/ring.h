@@ -103,6 +103,11 @@ static inline bool pfm_stamps_events(u64 sample_type)
 	return sample_type & PERF_SAMPLE_TID && sample_type & PERF_SAMPLE_TIME;
 }
 
+static inline bool pfm_has_user_chains(const struct pfm_stream *stream)
+{
+	return !(stream->flags & PFM_RING_NO_USER_CHAIN);
+}
+
 static inline void pfm_record_put(struct pfm_record *record, u64 word)
 {
 	record->data[record->at++ & record->mask] = word;
@@ -132,6 +137,12 @@ static inline size_t pfm_counts_size(u64 slots)
 	return (3 + 2 * hweight64(slots)) * sizeof(u64);
 }
 
+/* Bytes that the driven events of @inst add to a read_format. */
+static inline size_t pfm_driven_counts_size(const struct pfm_instance *inst)
+{
+	return inst->driven ? 2 * inst->ctx->nr_driven * sizeof(u64) : 0;
+}
+
 bool pfm_record_begin(struct pfm_record *record, struct pfm_instance *inst, u32 type,
 		      u16 misc, size_t size);
 bool pfm_record_begin_switch(struct pfm_record *record, struct pfm_instance *inst, u16 misc,
@@ -140,6 +151,7 @@ bool pfm_record_begin_sample(struct pfm_record *record, struct pfm_instance *ins
 			     size_t size, u64 time);
 void pfm_record_put_bytes(struct pfm_record *record, const void *bytes, size_t size);
 void pfm_record_put_counts(struct pfm_record *record, struct pfm_set *set, u64 slots);
+void pfm_record_put_driven_counts(struct pfm_record *record, struct pfm_set *set);
 void pfm_record_end(struct pfm_record *record);
 void pfm_record_end_urgent(struct pfm_record *record);
 void pfm_record_end_sample(struct pfm_record *record);

@@ -87,6 +87,18 @@ static void write_set_totals(struct pfm_instance *inst, struct pfm_set *set)
 	pfm_record_end(&record);
 }
 
+static void write_driven_totals(struct pfm_instance *inst)
+{
+	size_t size = sizeof(u64) + pfm_counts_size(0) + pfm_driven_counts_size(inst);
+	struct pfm_record record;
+
+	if (!inst->driven || !pfm_record_begin(&record, inst, PERF_RECORD_READ, 0, size))
+		return;
+	pfm_record_put_task(&record, current);
+	pfm_record_put_driven_counts(&record, NULL);
+	pfm_record_end(&record);
+}
+
 /* The last records of the calling thread's instance, which is held. */
 void pfm_write_last_records(struct pfm_instance *inst)
 {
@@ -95,6 +107,7 @@ void pfm_write_last_records(struct pfm_instance *inst)
 	if (pfm_stream_with(inst, PFM_RING_EXIT_COUNTS)) {
 		pfm_for_each_set(set, inst)
 			write_set_totals(inst, set);
+		write_driven_totals(inst);
 	}
 	write_exit_record(inst);
 	pfm_ring_report_loss(inst, true);

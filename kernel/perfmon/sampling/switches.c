@@ -18,8 +18,7 @@ int pfm_switches_check(const struct pfm_ring_arg *arg)
 	u32 flags = arg->flags;
 
 	if ((flags & PFM_RING_SWITCH && !pfm_stamps_events(arg->sample_type)) ||
-	    (flags & PFM_RING_WAITS && !(flags & PFM_RING_SWITCH)) ||
-	    (flags & PFM_RING_WAITS && arg->sample_type & PFM_BACKEND_FIELDS))
+	    (flags & PFM_RING_WAITS && !(flags & PFM_RING_SWITCH)))
 		return -EINVAL;
 	if (!(flags & PFM_RING_WAITS_KERNEL))
 		return 0;
@@ -34,11 +33,6 @@ int pfm_switches_allow_attach(struct pfm_context *ctx)
 	bool kernel = pfm_stream_with(&ctx->root, PFM_RING_WAITS_KERNEL);
 
 	return kernel ? pfm_allow(PFM_ACCESS_KERNEL) : 0;
-}
-
-static bool is_recording(const struct pfm_instance *inst)
-{
-	return pfm_is_observing(inst) && inst->halt != PFM_ENDED;
 }
 
 /*
@@ -56,7 +50,7 @@ static void write_switch_record(struct pfm_instance *inst, u16 misc)
 
 void pfm_record_arrival(struct pfm_instance *inst)
 {
-	if (is_recording(inst))
+	if (pfm_is_recording(inst))
 		write_switch_record(inst, 0);
 }
 
@@ -64,7 +58,7 @@ void pfm_record_departure(struct pfm_instance *inst)
 {
 	bool preempted = task_is_runnable(current) && !inst->target->paused;
 
-	if (!is_recording(inst))
+	if (!pfm_is_recording(inst))
 		return;
 	write_switch_record(inst, PERF_RECORD_MISC_SWITCH_OUT |
 				  (preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));

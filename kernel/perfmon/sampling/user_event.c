@@ -24,7 +24,7 @@ static inline void write_user_event(struct pfm_instance *inst, u32 type,
 
 	if (counts) {
 		pfm_instance_sync(inst, pfm_now());
-		total += pfm_counts_size(inst->active->readable);
+		total += pfm_counts_size(inst->active->readable) + pfm_driven_counts_size(inst);
 		misc |= PFM_RECORD_MISC_COUNTS;
 	}
 	if (!pfm_record_begin(&record, inst, PFM_RECORD_USER_EVENT, misc, total))
@@ -32,7 +32,9 @@ static inline void write_user_event(struct pfm_instance *inst, u32 type,
 
 	pfm_record_put_pair(&record, type, size);
 	pfm_record_put_bytes(&record, payload, size);
-	if (counts)
+	if (counts && unlikely(inst->driven))
+		pfm_record_put_driven_counts(&record, inst->active);
+	else if (counts)
 		pfm_record_put_counts(&record, inst->active, inst->active->readable);
 	pfm_record_end(&record);
 }

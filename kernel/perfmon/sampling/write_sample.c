@@ -9,12 +9,8 @@
 #include "user_state.h"
 #include "write_sample.h"
 
-static u16 sample_cpu_mode(struct pt_regs *regs)
-{
-	if (!regs)
-		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	return user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
-}
+/* A record's header has 16 bits for its size. */
+#define MAX_BODY	(round_down(U16_MAX, sizeof(u64)) - sizeof(struct perf_event_header))
 
 /* Raw data follows its 32-bit size, and is padded so that the two fill whole words. */
 static size_t raw_field_size(const struct pfm_sample_data *data)
@@ -22,20 +18,11 @@ static size_t raw_field_size(const struct pfm_sample_data *data)
 	return ALIGN(sizeof(u32) + data->raw_size, sizeof(u64));
 }
 
-/* Fills in @data for the fields in @type. Return: the bytes that those take. */
-static size_t get_backend_data(struct pfm_instance *inst, const struct pfm_sample *sample,
-			       u64 type, struct pfm_sample_data *data)
+static size_t data_fields_size(u64 type, const struct pfm_sample_data *data)
 {
-	const struct pfm_sample_ops *ops = &pfm_pmd_backend(inst->regs, sample->slot)->samples;
-
-	*data = (struct pfm_sample_data) {};
-	if (ops->fill)
-		ops->fill(&sample->pmd->counter, type & ops->fields, data);
-	if (WARN_ON_ONCE(data->raw_size > PFM_MAX_RAW_SIZE))
-		data->raw_size = 0;
-
-	return hweight64(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)) * sizeof(u64) +
-	       (type & PERF_SAMPLE_RAW ? raw_field_size(data) : 0);
+	return hweight64(type & PFM_DATA_FIELDS & ~PERF_SAMPLE_RAW) * sizeof(u64) +
+	       (type & PERF_SAMPLE_RAW ? raw_field_size(data) : 0) +
+	       (type & PERF_SAMPLE_BRANCH_STACK ? data->nr_branches * sizeof(*data->branches) : 0);
 }
 
 static void put_raw_field(struct pfm_record *record, const struct pfm_sample_data *data)
@@ -51,80 +38,85 @@ static void put_raw_field(struct pfm_record *record, const struct pfm_sample_dat
 }
 
 /*
- * The fields come in the order that <uapi/linux/perf_event.h> gives. For a @wait,
- * @sample has no PMD, and its registers are those of user mode.
+ * The fields come in the order that <uapi/linux/perf_event.h> gives. The sample is
+ * that of @pmd, with @regs; or else it is @given.
  */
-static __always_inline void write_sample_fields(struct pfm_instance *inst,
-						const struct pfm_sample *sample, u64 type,
-						bool wait)
+static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 type,
+						const struct pfm_pmd *pmd, struct pt_regs *regs,
+						const struct pfm_given_sample *given)
 {
+	static const struct pfm_sample_data no_data;
+	const struct pfm_sample_data *data = given ? &given->data : &no_data;
 	const struct pfm_stream *stream = inst->ctx->output.stream;
-	bool wait_in_kernel = wait && stream->flags & PFM_RING_WAITS_KERNEL;
+	u16 misc = given ? given->misc : pfm_cpu_mode(regs);
 	struct pfm_record claimed __uninitialized, record;
-	struct pfm_sample_data data __uninitialized;
 	struct pfm_user_state user __uninitialized;
-	const struct pfm_pmd *pmd = sample->pmd;
-	u16 misc = sample_cpu_mode(sample->regs);
+	const u64 *chain = given ? given->chain : NULL;
+	unsigned int depth = given ? given->depth : 0;
 	size_t size = stream->sample_size;
-	const u64 *chain = NULL;
-	unsigned int depth = 0;
 
-	if (type & PFM_BACKEND_FIELDS)
-		size += get_backend_data(inst, sample, type, &data);
+	if (type & PFM_DATA_FIELDS)
+		size += data_fields_size(type, data);
 	if (type & PERF_SAMPLE_READ)
-		size += pfm_counts_size(wait ? 0 : pmd->sampling.recorded);
+		size += pfm_counts_size(given ? 0 : pmd->sampling.recorded);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		bool user_chain = !(stream->flags & PFM_RING_NO_USER_CHAIN);
-
-		depth = wait_in_kernel ? pfm_callchain_of_wait(user_chain, &chain) :
-					 pfm_callchain(sample->regs, user_chain, &chain);
+		if (!chain)
+			depth = pfm_callchain(regs, pfm_has_user_chains(stream), &chain);
 		size += (1 + depth) * sizeof(u64);
 	}
-	if (type & PFM_USER_STATE_FIELDS)
-		size += pfm_user_state_get(inst, sample->regs, wait, &user);
-	wait_in_kernel &= !!depth;
-	if (wait)
-		misc = PFM_RECORD_MISC_WAIT | (wait_in_kernel ? PERF_RECORD_MISC_KERNEL : misc);
-	if (!pfm_record_begin_sample(&claimed, inst, misc, size, wait ? 0 : inst->stamp))
+	if (type & PFM_USER_STATE_FIELDS) {
+		size += pfm_user_state_get(inst, regs, misc & PFM_RECORD_MISC_WAIT, &user);
+		/* Only a long stack and a tracepoint's long data together can be too much. */
+		if (unlikely(size > MAX_BODY)) {
+			user.stack_size -= size - MAX_BODY;
+			size = MAX_BODY;
+		}
+	}
+	if (!pfm_record_begin_sample(&claimed, inst, misc, size, given ? 0 : inst->stamp))
 		return;
 	/* For one-word fields no function is given this copy, so it can stay in registers. */
 	record = claimed;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		pfm_record_put(&record, wait ? stream->id : pmd->sampling.id);
+		pfm_record_put(&record, given ? given->id : pmd->sampling.id);
 	if (type & PERF_SAMPLE_IP)
-		pfm_record_put(&record, wait_in_kernel ? chain[1] : pfm_sample_ip(sample));
+		pfm_record_put(&record, given ? given->ip : pfm_ip_of(regs));
 	if (type & PERF_SAMPLE_TID)
 		pfm_record_put_task(&record, current);
 	if (type & PERF_SAMPLE_TIME)
 		pfm_record_put(&record, record.time);
 	if (type & PERF_SAMPLE_ADDR)
-		pfm_record_put(&record, data.addr);
+		pfm_record_put(&record, data->addr);
 	if (type & PERF_SAMPLE_CPU)
 		pfm_record_put_pair(&record, smp_processor_id(), 0);
 	if (type & PERF_SAMPLE_PERIOD)
-		pfm_record_put(&record, wait ? 0 : pmd->value - pmd->last_reset);
+		pfm_record_put(&record, given ? given->period : pmd->value - pmd->last_reset);
 	if (type & PERF_SAMPLE_READ)
-		pfm_record_put_counts(&record, inst->active, wait ? 0 : pmd->sampling.recorded);
+		pfm_record_put_counts(&record, inst->active, given ? 0 : pmd->sampling.recorded);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		pfm_record_put(&record, depth);
 		pfm_record_put_bytes(&record, chain, depth * sizeof(u64));
 	}
 	if (type & PERF_SAMPLE_RAW)
-		put_raw_field(&record, &data);
+		put_raw_field(&record, data);
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		pfm_record_put(&record, data->nr_branches);
+		pfm_record_put_bytes(&record, data->branches,
+				     data->nr_branches * sizeof(*data->branches));
+	}
 	if (type & PFM_USER_STATE_FIELDS)
 		pfm_user_state_put(&record, &user);
 	if (type & PERF_SAMPLE_WEIGHT)
-		pfm_record_put(&record, wait ? 0 : pmd->value);
+		pfm_record_put(&record, given ? given->weight : pmd->value);
 	if (type & PERF_SAMPLE_DATA_SRC)
-		pfm_record_put(&record, data.data_src);
+		pfm_record_put(&record, data->data_src);
 	pfm_record_end_sample(&claimed);
 }
 
 static noinline void write_sample_of_any_type(struct pfm_instance *inst,
 					      const struct pfm_sample *sample, u64 type)
 {
-	write_sample_fields(inst, sample, type, false);
+	write_sample_fields(inst, type, sample->pmd, sample->regs, NULL);
 }
 
 /**
@@ -145,15 +137,40 @@ bool pfm_write_sample(struct pfm_instance *inst, const struct pfm_sample *sample
 	if (type & ~PFM_WORD_FIELDS)
 		write_sample_of_any_type(inst, sample, type);
 	else
-		write_sample_fields(inst, sample, type & PFM_WORD_FIELDS, false);
+		write_sample_fields(inst, type & PFM_WORD_FIELDS, sample->pmd, sample->regs, NULL);
 	return false;
+}
+
+/* Writes a sample of the current thread that no PMD took. Needs interrupts off. */
+void pfm_write_given_sample(struct pfm_instance *inst, const struct pfm_given_sample *given)
+{
+	write_sample_fields(inst, inst->ctx->output.stream->sample_type, NULL, given->regs, given);
 }
 
 /* Writes where the current thread is as it leaves this CPU. Needs interrupts off. */
 void pfm_write_wait(struct pfm_instance *inst)
 {
-	const struct pfm_sample sample = { .regs = pfm_user_regs() };
+	const struct pfm_stream *stream = inst->ctx->output.stream;
+	struct pfm_given_sample wait = { .id = stream->id, .regs = pfm_user_regs() };
 
-	write_sample_fields(inst, &sample,
-			    inst->ctx->output.stream->sample_type & ~PFM_BACKEND_FIELDS, true);
+	if (stream->flags & PFM_RING_WAITS_KERNEL)
+		wait.depth = pfm_callchain_of_wait(pfm_has_user_chains(stream), &wait.chain);
+	wait.ip = wait.depth ? wait.chain[1] : pfm_ip_of(wait.regs);
+	wait.misc = PFM_RECORD_MISC_WAIT |
+		    (wait.depth ? PERF_RECORD_MISC_KERNEL : pfm_cpu_mode(wait.regs));
+	pfm_write_given_sample(inst, &wait);
+}
+
+/* Records that the samples with this @id are held back, or no longer. Needs interrupts off. */
+void pfm_write_throttle(struct pfm_instance *inst, u64 id, bool on)
+{
+	struct pfm_record record;
+
+	if (!pfm_record_begin(&record, inst, on ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE,
+			      0, 3 * sizeof(u64)))
+		return;
+	pfm_record_put(&record, record.time);
+	pfm_record_put(&record, id);
+	pfm_record_put(&record, id);
+	pfm_record_end(&record);
 }

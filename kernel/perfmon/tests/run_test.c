@@ -12,6 +12,7 @@
 #include "../multiplex.h"
 #include "../run.h"
 #include "../sampling/ring.h"
+#include "../sampling/write_sample.h"
 #include "../software.h"
 #include "../state.h"
 #include "../turns.h"
@@ -30,7 +31,6 @@ struct rig {
 	u64 raw[COUNTERS];
 	u32 enabled;
 	unsigned int interrupts;
-	u32 raw_size;
 };
 
 /* Test cases run one at a time. */
@@ -402,28 +402,12 @@ static void a_clock_that_steps_back_costs_nothing(struct kunit *test)
 #define FAKE_SOURCE	0x42
 #define FAKE_RAW	"thirteen byte"
 
-static void fake_fill(const struct pfm_counter *counter, u64 fields, struct pfm_sample_data *data)
-{
-	data->addr = FAKE_ADDR + counter->index;
-	data->data_src = FAKE_SOURCE;
-	data->raw = FAKE_RAW;
-	data->raw_size = rig->raw_size;
-}
-
 static struct pfm_context *create_ring(u64 sample_type)
 {
 	struct pfm_ring_arg arg = { .data_size = PAGE_SIZE, .sample_type = sample_type };
 	struct pfm_format_request request = { PFM_RING_NAME, &arg, sizeof(arg) };
 
 	return pfm_context_create(&rig->regs, PFM_FL_SMPL_FMT, &request);
-}
-
-static void a_ring_is_refused_fields_that_the_backend_lacks(struct kunit *test)
-{
-	make_pmu(test, 32, 31);
-	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR)));
-	rig->backend.samples = (struct pfm_sample_ops) { PERF_SAMPLE_ADDR, fake_fill };
-	KUNIT_EXPECT_EQ(test, -EINVAL, PTR_ERR(create_ring(PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)));
 }
 
 /* The bytes of raw data, and those that perf's format gives them with their padding. */
@@ -438,7 +422,7 @@ static void describe_raw_size(const struct raw_size *size, char *text)
 
 KUNIT_ARRAY_PARAM(raw_size, raw_sizes, describe_raw_size);
 
-static void a_backend_adds_data_to_samples(struct kunit *test)
+static void a_given_sample_has_perfs_layout(struct kunit *test)
 {
 	const u64 fields = PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC;
 	const struct raw_size *size = test->param_value;
@@ -450,25 +434,27 @@ static void a_backend_adds_data_to_samples(struct kunit *test)
 		u32 raw_size;
 		char raw[];
 	} *sample;
+	const struct pfm_given_sample given = {
+		.period = 107,
+		.weight = 7,
+		.data = { FAKE_ADDR, FAKE_SOURCE, FAKE_RAW, size->given },
+	};
 	struct pfm_context *ctx;
 	const u64 *rest;
 
 	make_pmu(test, 32, 31);
-	rig->backend.samples = (struct pfm_sample_ops) { fields, fake_fill };
-	rig->raw_size = size->given;
 	ctx = create_ring(fields | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ctx);
 	rig->inst = &ctx->root;
-	PROGRAM(BIT(1), .reg_value = -100, .reg_short_reset = -100);
-	attach_and_start(ANY);
-	count_and_serve(107);
+	scoped_guard(irq)
+		pfm_write_given_sample(rig->inst, &given);
 
 	sample = (void *)ctx->output.stream->rings[0].data;
 	rest = (const void *)sample->raw + size->padded;
 	KUNIT_EXPECT_EQ(test, PERF_RECORD_SAMPLE, sample->header.type);
 	KUNIT_EXPECT_EQ(test, 44 + size->padded, sample->header.size);
 	KUNIT_EXPECT_EQ(test, sample->header.size, ctx->output.stream->rings[0].page->data_head);
-	KUNIT_EXPECT_EQ(test, FAKE_ADDR + 1, sample->addr);
+	KUNIT_EXPECT_EQ(test, FAKE_ADDR, sample->addr);
 	KUNIT_EXPECT_EQ(test, 107, sample->period);
 	KUNIT_EXPECT_EQ(test, size->padded, sample->raw_size);
 	KUNIT_EXPECT_EQ(test, 0, memcmp(FAKE_RAW, sample->raw, size->given));
@@ -504,8 +490,7 @@ static struct kunit_case run_cases[] = {
 	KUNIT_CASE(time_on_a_pmu_that_has_no_set_is_missed),
 	KUNIT_CASE(a_turn_goes_on_after_a_visit_to_another_pmu),
 	KUNIT_CASE(a_clock_that_steps_back_costs_nothing),
-	KUNIT_CASE(a_ring_is_refused_fields_that_the_backend_lacks),
-	KUNIT_CASE_PARAM(a_backend_adds_data_to_samples, raw_size_gen_params),
+	KUNIT_CASE_PARAM(a_given_sample_has_perfs_layout, raw_size_gen_params),
 	{}
 };
 

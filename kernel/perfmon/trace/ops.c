@@ -67,7 +67,7 @@ static struct pfm_aux_area *local_area(struct pfm_instance *inst)
 /* The idle thread has no user mode, and powers the CPU down, trace unit and all. */
 static bool traces_current_thread(struct pfm_instance *inst)
 {
-	return inst->ctx->trace->on && pfm_is_observing(inst) && inst->halt != PFM_ENDED &&
+	return inst->ctx->trace->on && pfm_is_recording(inst) &&
 	       (inst->task || (!is_idle_task(current) && !pfm_current_hides_from(inst)));
 }
 

@@ -3,7 +3,8 @@
  * The lease of counters from perf's x86 driver to perfmon.
  *
  * Counters have perfmon's numbers here, which fit a mask of 32 bits: the general
- * ones from 0, and the fixed ones from X86_LEASE_FIRST_FIXED.
+ * ones from 0, and the fixed ones from X86_LEASE_FIRST_FIXED. The second registers,
+ * which the driver calls extra, follow in the order of its enum extra_reg_type.
  */
 #ifndef _ASM_X86_PERF_LEASE_H
 #define _ASM_X86_PERF_LEASE_H
@@ -17,6 +18,8 @@
 #define X86_LEASE_COUNTERS	(X86_LEASE_FIRST_FIXED + X86_LEASE_NR_FIXED)
 #define X86_LEASE_GENERAL	GENMASK(X86_LEASE_FIRST_FIXED - 1, 0)
 #define X86_LEASE_FIXED		GENMASK(X86_LEASE_COUNTERS - 1, X86_LEASE_FIRST_FIXED)
+#define X86_LEASE_FIRST_SECOND	X86_LEASE_COUNTERS
+#define X86_LEASE_SECONDS	GENMASK(31, X86_LEASE_FIRST_SECOND)
 
 /* Haswell raises needless interrupts below this; see hsw_limit_period(). */
 #define X86_LEASE_MIN_PERIOD	32
@@ -63,12 +66,15 @@ static inline u32 x86_lease_from_perf(u64 mask)
 static inline u64 x86_lease_to_perf(u32 mask)
 {
 	return (mask & X86_LEASE_GENERAL) |
-	       (u64)(mask >> X86_LEASE_FIRST_FIXED) << INTEL_PMC_IDX_FIXED;
+	       (u64)(mask & X86_LEASE_FIXED) << (INTEL_PMC_IDX_FIXED - X86_LEASE_FIRST_FIXED);
 }
 
 /* What there is to lease, in arch/x86/events/lease_info.c. */
 const char *x86_lease_probe(void);
-bool x86_lease_place_event(const struct pfm_pmu *pmu, struct pfm_counter *counter);
+int x86_lease_place_event(const struct pfm_pmu *pmu, struct pfm_counter *counter);
+int x86_lease_check_driven(const struct pfm_pmu *pmu, u64 config, u64 second);
+bool x86_lease_generic_event(const struct pfm_pmu *pmu, u32 type, u64 config, u64 *code,
+			     u64 *second);
 bool x86_lease_is_architectural(const struct pfm_counter *counter);
 
 /* Leasing it, in arch/x86/events/lease.c and core.c. */
@@ -85,6 +91,14 @@ u64 x86_lease_enable_bits(void);
 int x86_lease_grant(struct mm_struct *mm);
 void x86_lease_revoke(struct mm_struct *mm);
 bool x86_lease_user_can_read(void);
+
+/* The second registers, in arch/x86/events/lease_second.c. */
+u32 x86_second_registers(struct pmu *pmu);
+bool x86_second_is_needed(struct pmu *pmu, u64 config);
+u32 x86_second_allowed(struct pmu *pmu, u64 config, u64 value);
+u32 x86_second_held_by(const struct perf_event *event);
+void x86_second_set_leased(u32 mask, bool leased);
+void x86_second_load(struct pfm_counter *counter);
 
 /* perfmon's side, in arch/x86/perfmon/. */
 #ifdef CONFIG_PERFMON_X86

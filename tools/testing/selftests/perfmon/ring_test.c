@@ -30,7 +30,7 @@ TEST(bad_arguments_are_refused)
 	uint64_t page = getpagesize();
 	const struct pfm_ring_arg bad[] = {
 		{ 0 }, { page / 2 }, { 3 * page },
-		{ page, .sample_type = PERF_SAMPLE_ADDR },
+		{ page, .sample_type = PERF_SAMPLE_TRANSACTION },
 		{ page, .sample_type = 1ULL << 63 },
 		{ page, .watermark = page + 1 },
 		{ page, .flags = 1U << 31 },

@@ -19,6 +19,7 @@ MAY_USE = {
     "": (),
     "sampling": ("",),
     "trace": ("", "sampling"),
+    "driven": ("", "sampling"),
     "markers": ("", "sampling"),
     "tests": ("", "sampling", "trace", "markers"),
 }
