@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
+#include "driven.h"
 #include "fit.h"
 
 /* A group may fill a gap in this many of the latest sets. That bounds the trials. */
@@ -167,7 +167,7 @@ static int deal_to_pmu(struct dealer *dealer, int pmu, unsigned int max_sets)
 	struct perfmon_events *list = dealer->list;
 	int ret;
 
-	perfmon_trial_choose_pmu(&dealer->trial, pmu);
+	perfmon_trial_choose_pmu(&dealer->trial, pmu, list);
 	dealer->max_sets = MIN(max_sets, PERFMON_MAX_SETS - list->nr_sets);
 	ret = fill_sets(dealer);
 	for (unsigned int s = 0; s < dealer->nr_sets && !ret; s++, list->nr_sets++) {
@@ -200,8 +200,30 @@ static int deal(struct perfmon_events *list, bool by_pmu, unsigned int max_sets,
 		ret = deal_to_pmu(&dealer, pmu, max_sets);
 	list->nr_sets = MAX(list->nr_sets, 1);
 	free(dealer.set);
-	close(dealer.trial.scratch);
+	perfmon_trial_close(&dealer.trial);
 	return ret;
+}
+
+/* Driven events take no turns, so those of each PMU must all fit at once. */
+static int check_driven(const struct perfmon_events *list, struct perfmon_error *err)
+{
+	struct trial trial;
+	int ret = perfmon_trial_open(&trial, err);
+	char what[80];
+
+	if (ret)
+		return ret;
+	for (unsigned int pmu = 0; pmu < trial.pmus.nr && ret >= 0; pmu++) {
+		perfmon_trial_choose_pmu(&trial, trial.pmus.nr > 1 ? (int)pmu : PERFMON_ANY_PMU, list);
+		ret = perfmon_trial_fit(&trial, NULL, 0, err);
+		if (ret != FIT_NEVER)
+			continue;
+		snprintf(what, sizeof(what), "precise events and those with branch records need %u",
+			 trial.nr_driven);
+		ret = perfmon_trial_fail(&trial, what, 0, err);
+	}
+	perfmon_trial_close(&trial);
+	return MIN(ret, 0);
 }
 
 static void share_register(struct perfmon_events *list, struct perfmon_event *event)
@@ -217,12 +239,18 @@ int perfmon_events_assign(struct perfmon_events *list, unsigned int max_sets,
 			  struct perfmon_error *err)
 {
 	const struct perfmon_event *with_pmu = NULL, *without = NULL;
+	unsigned int nr_driven = 0;
+	bool take_counters = false;
+	int ret;
 
 	list->nr_sets = 1;
 	list->nr_counters = 0;
 	for (struct perfmon_event *event = list->event; event < list->event + list->nr; event++) {
+		take_counters |= perfmon_takes_counter(event);
 		if (event->kind == PERFMON_SOFTWARE)
 			share_register(list, event);
+		else if (event->kind == PERFMON_DRIVEN)
+			event->pmd.reg_num = nr_driven++;
 		else if (perfmon_event_pmu(event) == PERFMON_ANY_PMU)
 			without = event;
 		else
@@ -232,5 +260,6 @@ int perfmon_events_assign(struct perfmon_events *list, unsigned int max_sets,
 		return perfmon_fail(err, EINVAL, "'%.200s' names a PMU, and '%.200s' names none\n"
 				    "Name one for both, or use perfmon_events_parse_per_pmu().",
 				    with_pmu->name, without->name);
-	return with_pmu || without ? deal(list, with_pmu, MAX(max_sets, 1), err) : 0;
+	ret = take_counters ? check_driven(list, err) : 0;
+	return !ret && (with_pmu || without) ? deal(list, with_pmu, MAX(max_sets, 1), err) : ret;
 }

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "driven.h"
 #include "encoding.h"
-#include "pmus.h"
 #include "sized.h"
 
 /* Each set's turn when they are multiplexed. */
@@ -80,6 +80,25 @@ static int fail_write(int code, const struct perfmon_event *event, struct perfmo
 	}
 }
 
+/* The second register's value can change only while its event is disabled. */
+static int write_second(int fd, const struct perfmon_event *event, unsigned int set,
+			unsigned int reg)
+{
+	const struct pfarg_pmr pmcs[] = {
+		{ .reg_num = reg, .reg_set = set },
+		{ .reg_num = PFM_PMC_SECOND(reg), .reg_set = set, .reg_value = WORD(event, SECOND) },
+	};
+
+	return perfmon_sys_write(fd, 0, PFM_RW_PMC, pmcs, sizeof(pmcs));
+}
+
+static int fail_second(const struct perfmon_event *event, struct perfmon_error *err)
+{
+	return perfmon_fail(err, EOPNOTSUPP,
+			    "'%.200s' needs %#llx in a second register, and this PMU has none that takes it",
+			    event->name, WORD(event, SECOND));
+}
+
 int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int set,
 		      unsigned int reg, struct perfmon_error *err)
 {
@@ -94,13 +113,18 @@ int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int se
 
 	if (event->kind == PERFMON_SOFTWARE && !event->pmc)
 		return 0;
-	ret = perfmon_sys_write(fd, 0, PFM_RW_PMC, &pmc, sizeof(pmc));
+	ret = WORD(event, SECOND) ? write_second(fd, event, set, reg) : 0;
+	ret = ret ?: perfmon_sys_write(fd, 0, PFM_RW_PMC, &pmc, sizeof(pmc));
+	if (WORD(event, SECOND) && (ret == -EINVAL || ret == -EOPNOTSUPP))
+		return fail_second(event, err);
 	return ret ? fail_write(-ret, event, err) : 0;
 }
 
 /* A software event is in every set, so that multiplexing leaves it exact. */
 static unsigned int nr_registers(const struct perfmon_events *list, size_t index)
 {
+	if (list->event[index].kind == PERFMON_DRIVEN)
+		return 0;
 	return list->event[index].kind == PERFMON_SOFTWARE ? MAX(list->nr_sets, 1) : 1;
 }
 
@@ -109,8 +133,8 @@ static int check_assigned(const struct perfmon_events *list, struct perfmon_erro
 {
 	for (const struct perfmon_event *a = list->event; a < list->event + list->nr; a++) {
 		for (const struct perfmon_event *b = list->event; b < a; b++) {
-			if (a->kind != PERFMON_HARDWARE || a->pmd.reg_num != b->pmd.reg_num ||
-			    a->pmd.reg_set != b->pmd.reg_set)
+			if (a->kind != PERFMON_HARDWARE || b->kind != PERFMON_HARDWARE ||
+			    a->pmd.reg_num != b->pmd.reg_num || a->pmd.reg_set != b->pmd.reg_set)
 				continue;
 			return perfmon_fail(err, EINVAL, "'%s' and '%s' have the same counter\n"
 					    "Call perfmon_events_assign() after adding events.",
@@ -135,7 +159,8 @@ static void map_sets(struct set_map *map, const struct perfmon_events *list)
 	for (unsigned int set = 0; set < map->nr; set++)
 		map->pmu[set] = PERFMON_ANY_PMU;
 	for (const struct perfmon_event *e = list->event; e < list->event + list->nr; e++) {
-		if (perfmon_event_pmu(e) == PERFMON_ANY_PMU || e->pmd.reg_set >= map->nr)
+		if (e->kind == PERFMON_DRIVEN || perfmon_event_pmu(e) == PERFMON_ANY_PMU ||
+		    e->pmd.reg_set >= map->nr)
 			continue;
 		map->pmu[e->pmd.reg_set] = perfmon_event_pmu(e);
 		by_pmu = true;
@@ -220,6 +245,9 @@ int perfmon_context_program(int fd, const struct perfmon_events *list, struct pe
 	for (size_t i = list->nr; i-- && !ret;)
 		for (unsigned int n = 0; n < nr_registers(list, i) && !ret; n++)
 			ret = write_event(fd, &list->event[i], list->event[i].pmd.reg_set + n, err);
+	for (size_t i = 0; i < list->nr && !ret; i++)
+		if (list->event[i].kind == PERFMON_DRIVEN)
+			ret = perfmon_write_driven(fd, &list->event[i], err);
 	return ret;
 }
 
@@ -244,21 +272,34 @@ static struct perfmon_count sum_sets(const struct set_map *map, const struct pfa
 	return count;
 }
 
+/* One call for any likely list, so that the counts are of one moment. */
+static int read_vector(int fd, int flags, int type, struct pfarg_pmd_timed *vector, size_t nr)
+{
+	int ret = 0;
+
+	for (size_t done = 0; done < nr && !ret; done += MAX_READ)
+		ret = perfmon_sys_read(fd, flags, type, vector + done,
+				       MIN(nr - done, MAX_READ) * sizeof(*vector));
+	return ret;
+}
+
 int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *list, void *counts,
 			       size_t count_size, struct perfmon_error *err)
 {
-	struct pfarg_pmd_timed *vector, *pmd;
+	struct pfarg_pmd_timed *vector, *pmd, *driven;
 	int ret = check_assigned(list, err);
+	size_t nr = 0, nr_driven = 0;
 	struct set_map map;
-	size_t nr = 0;
 
 	if (ret)
 		return ret;
 	if (count_size < sizeof(struct perfmon_count))
 		return perfmon_fail_size(err, "perfmon_count", count_size);
-	for (size_t i = 0; i < list->nr; i++)
+	for (size_t i = 0; i < list->nr; i++) {
 		nr += nr_registers(list, i);
-	vector = calloc(nr, sizeof(*vector));
+		nr_driven += list->event[i].kind == PERFMON_DRIVEN;
+	}
+	vector = calloc(nr + nr_driven, sizeof(*vector));
 	if (!vector)
 		return perfmon_fail_memory(err);
 
@@ -269,14 +310,16 @@ int perfmon_context_read_sized(int fd, int flags, const struct perfmon_events *l
 			pmd->reg_set = list->event[i].pmd.reg_set + n;
 		}
 	}
-	/* One call for any likely list, so that the counts are of one moment. */
-	for (size_t done = 0; done < nr && !ret; done += MAX_READ)
-		ret = perfmon_sys_read(fd, flags, PFM_RW_PMD_TIMED, vector + done,
-				       MIN(nr - done, MAX_READ) * sizeof(*vector));
+	driven = vector + nr;
+	for (size_t n = 0; n < nr_driven; n++)
+		driven[n].reg_num = n;
+	ret = read_vector(fd, flags, PFM_RW_PMD_TIMED, vector, nr) ?:
+	      read_vector(fd, flags, PFM_RW_DRIVEN_COUNT, driven, nr_driven);
 	map_sets(&map, list);
 	pmd = vector;
 	for (size_t i = 0; i < list->nr && !ret; pmd += nr_registers(list, i++)) {
-		struct perfmon_count count = sum_sets(&map, pmd, nr_registers(list, i));
+		struct perfmon_count count = list->event[i].kind == PERFMON_DRIVEN ?
+			sum_sets(&map, driven++, 1) : sum_sets(&map, pmd, nr_registers(list, i));
 
 		sized_copy_out(counts + i * count_size, count_size, &count, sizeof(count));
 	}

@@ -53,8 +53,7 @@ struct lookup {
 	bool needs_precise;
 };
 
-/* Fills in the event if @name is a software event. */
-__hidden bool perfmon_software_find(const char *name, struct perfmon_event *event);
+__hidden void perfmon_software_each(perfmon_name_fn fn, void *data);
 /*
  * Fills in the kind, alias and code of a hardware event. The modes are the
  * caller's, unless the name has libpfm4 attributes that say otherwise.

@@ -26,12 +26,18 @@ struct trial {
 	/* The PMU that the events are for, or PERFMON_ANY_PMU, and its counters. */
 	int pmu;
 	unsigned int general, fixed;
+	/* PMC events that stand for the driven events which take counters of that PMU. */
+	struct perfmon_event *stand_in;
+	unsigned int nr_driven;
 	/* The free counters if the kernel is too old to be asked, and else -1. */
 	long long old_free;
 };
 
 __hidden int perfmon_trial_open(struct trial *trial, struct perfmon_error *err);
-__hidden void perfmon_trial_choose_pmu(struct trial *trial, int pmu);
+__hidden void perfmon_trial_close(struct trial *trial);
+/* From here on, each trial is beside the driven events that @list has for @pmu. */
+__hidden void perfmon_trial_choose_pmu(struct trial *trial, int pmu,
+				       const struct perfmon_events *list);
 /* Returns an enum fit, or a negative errno if the kernel refuses an event. */
 __hidden int perfmon_trial_fit(struct trial *trial, struct perfmon_event *const *events,
 			       unsigned int nr, struct perfmon_error *err);

@@ -21,16 +21,6 @@
 #define INTEL_FIXED_CYCLES		0x0200
 #define INTEL_FIXED_REF_CYCLES		0x0300
 
-static const struct software_event {
-	const char *name, *synonym, *description;
-	__u16 pmd;
-} software[] = {
-	{ "task-clock", "cpu-clock", "Time on a CPU", PFM_PMD_TASK_CLOCK },
-	{ "context-switches", "cs", "Times switched out", PFM_PMD_CONTEXT_SWITCHES },
-	{ "cpu-migrations", "migrations", "Moves to another CPU", PFM_PMD_MIGRATIONS },
-	{ "page-faults", "faults", "Page faults, minor and major", PFM_PMD_PAGE_FAULTS },
-};
-
 /* The events that perf gives these names. A code of 0 means that there is none. */
 static const struct portable_event {
 	const char *name, *synonym, *description;
@@ -88,19 +78,6 @@ static const struct portable_event *find_portable(const char *name)
 		if (is_called(name, portable[i].name, portable[i].synonym))
 			return &portable[i];
 	return NULL;
-}
-
-bool perfmon_software_find(const char *name, struct perfmon_event *event)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(software); i++) {
-		if (!is_called(name, software[i].name, software[i].synonym))
-			continue;
-		event->kind = PERFMON_SOFTWARE;
-		event->alias = software[i].name;
-		event->pmd.reg_num = software[i].pmd;
-		return true;
-	}
-	return false;
 }
 
 /* rNNN or r0xNNN. Too many digits give a code that fits no PMU. */
@@ -259,9 +236,7 @@ void perfmon_names_each(perfmon_name_fn fn, void *data)
 {
 	const struct encoding *encoding = perfmon_encoding();
 
-	for (size_t i = 0; i < ARRAY_SIZE(software); i++)
-		offer_name(fn, data, PERFMON_NAME_SOFTWARE, software[i].name, software[i].synonym,
-			   software[i].description);
+	perfmon_software_each(fn, data);
 	for (size_t i = 0; i < ARRAY_SIZE(portable); i++)
 		offer_name(fn, data, PERFMON_NAME_PORTABLE, portable[i].name, portable[i].synonym,
 			   portable[i].description);

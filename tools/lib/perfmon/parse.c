@@ -4,9 +4,9 @@
  *
  *	list	= item { "," item }
  *	item	= event | "{" event { "," event } "}" [ modes ]
- *	event	= name [ modes ] | pmu "/" name "/" [ letters | modes ]
+ *	event	= name [ modes ] | ( pmu | name ) "/" terms "/" [ letters | modes ]
  *	modes	= ":" letters
- *	letters	= ( "u" | "k" | "G" | "H" ) ...
+ *	letters	= ( "u" | "k" | "G" | "H" | "p" | "P" ) ...
  *
  * Blanks around the parts are ignored. A comma between two slashes is part of
  * the name, as in "pmu/a=1,b=2/".
@@ -19,17 +19,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driven.h"
 #include "encoding.h"
-#include "pmus.h"
 
-#define MODE_USER	0x1
-#define MODE_KERNEL	0x2
-#define MODE_GUEST	0x4
-#define MODE_HOST	0x8
-#define PRIVILEGE_MODES	(MODE_USER | MODE_KERNEL)
-#define MACHINE_MODES	(MODE_GUEST | MODE_HOST)
-/* perf's "h" is another modifier than "H", so only the first two go in either case. */
-#define OUR_MODIFIERS	"ukUKGH "
 /* All that perf has. */
 #define PERF_MODIFIERS	"ukhIGHpPSDWebR"
 
@@ -39,8 +31,9 @@ struct parser {
 	const char *text;
 	/* A context that is never attached, to ask the kernel about an event. */
 	int scratch;
-	/* The PMU that its set is for. */
+	/* The PMU that its set is for, and whether that has a second register's value. */
 	int scratch_pmu;
+	bool scratch_has_second;
 	bool kernel_allowed;
 	/* An event that names no PMU is added for each. */
 	bool per_pmu;
@@ -49,29 +42,6 @@ struct parser {
 	const struct encoding *encoding;
 	struct pmu_list pmus;
 };
-
-/* One event as it was written. */
-struct spelling {
-	/* NULL if it names no PMU. */
-	const char *pmu;
-	const char *name;
-	unsigned int modes;
-	bool grouped;
-};
-
-static int fail_syntax(struct parser *parser, const char *fault)
-{
-	return perfmon_fail(parser->err, EINVAL, "%s in the event list '%.200s'\n"
-			    "A list looks like cycles:u,{instructions,branches},task-clock.",
-			    fault, parser->text);
-}
-
-static int fail_modifier(struct parser *parser, const char *name, const char *modifier)
-{
-	return perfmon_fail(parser->err, EINVAL, "'%.200s': unsupported modifier '%.20s'\n"
-			    "The modifiers are :u for user mode, :k for kernel mode, and :GH to count guests too.",
-			    name, modifier);
-}
 
 static const struct pmu_list *pmus_of(struct parser *parser)
 {
@@ -99,60 +69,14 @@ static char *cut_item(const char **rest)
 	return item;
 }
 
-static bool are_modes(const char *letters)
+static int id_of_pmu(struct parser *parser, const char *name)
 {
-	return !letters[strspn(letters, OUR_MODIFIERS)];
-}
+	const struct pmu_list *pmus = pmus_of(parser);
 
-static unsigned int modes_of(const char *letters)
-{
-	return (strpbrk(letters, "uU") ? MODE_USER : 0) |
-	       (strpbrk(letters, "kK") ? MODE_KERNEL : 0) |
-	       (strchr(letters, 'G') ? MODE_GUEST : 0) | (strchr(letters, 'H') ? MODE_HOST : 0);
-}
-
-/* Cuts the modes off the end of @name. */
-static unsigned int take_modes(char *name)
-{
-	unsigned int modes = 0;
-	char *colon;
-
-	while ((colon = strrchr(name, ':')) && colon[1] && are_modes(colon + 1)) {
-		modes |= modes_of(colon + 1);
-		*colon = '\0';
-		perfmon_trim(name);
-	}
-	return modes;
-}
-
-/* Takes @text apart, which changes it. */
-static int read_spelling(struct parser *parser, char *text, struct spelling *spelling)
-{
-	char *name, *letters;
-
-	spelling->modes = take_modes(text);
-	spelling->name = text;
-	if (strpbrk(text, "{}"))
-		return fail_syntax(parser, "a stray brace");
-	if (!*text)
-		return fail_syntax(parser, "a modifier with no event");
-	name = strchr(text, '/');
-	if (!name)
-		return strpbrk(text, " \t") ? fail_syntax(parser, "a blank with no comma") : 0;
-
-	letters = strchr(name + 1, '/');
-	if (!letters)
-		return fail_syntax(parser, "a PMU's event with no closing slash");
-	if (!are_modes(letters + 1))
-		return fail_modifier(parser, text, letters + 1);
-	*name++ = '\0';
-	*letters++ = '\0';
-	name = perfmon_trim(name);
-	/* Some releases of perf print the modes inside the slashes. */
-	spelling->modes |= modes_of(letters) | take_modes(name);
-	spelling->pmu = perfmon_trim(text);
-	spelling->name = name;
-	return *name ? 0 : fail_syntax(parser, "a PMU with no event");
+	for (unsigned int id = 0; id < pmus->nr; id++)
+		if (!strcasecmp(name, pmus->name[id]))
+			return id;
+	return -ENOENT;
 }
 
 /* Returns the ID of the PMU that the event names. */
@@ -160,104 +84,199 @@ static int find_pmu(struct parser *parser, const struct spelling *spelling)
 {
 	char names[PFM_MAX_PMUS * (PERFMON_PMU_NAME_SIZE + 2)] = "", *end = names;
 	const struct pmu_list *pmus = pmus_of(parser);
+	int found = id_of_pmu(parser, spelling->pmu);
 
-	for (unsigned int id = 0; id < pmus->nr; id++) {
-		if (!strcasecmp(spelling->pmu, pmus->name[id]))
-			return id;
+	if (found >= 0)
+		return found;
+	for (unsigned int id = 0; id < pmus->nr; id++)
 		end += sprintf(end, "%s%s", id ? ", " : "", pmus->name[id]);
-	}
 	return perfmon_fail(parser->err, ENOENT,
 			    "event '%.100s/%.200s/': perfmon has no PMU called '%.100s'\n%s%s.",
 			    spelling->pmu, spelling->name, spelling->pmu,
 			    pmus->nr ? "It has " : "Give a name from 'pfm list'", names);
 }
 
-static struct perfmon_event new_event(const struct parser *parser, const struct spelling *spelling)
+static struct perfmon_event new_event(const struct parser *parser, const struct spelling *spelling,
+				      unsigned int source)
 {
-	unsigned int modes = spelling->modes & PRIVILEGE_MODES;
-
-	return (struct perfmon_event){
+	unsigned int modes = spelling->modifiers.modes & PRIVILEGE_MODES;
+	struct perfmon_event event = {
+		/* This serves in failures, until the event gets a name of its own. */
+		.name = (char *)spelling->name,
+		.kind = PERFMON_DRIVEN,
 		.user = modes != MODE_KERNEL,
 		.kernel = modes ? modes & MODE_KERNEL : parser->kernel_allowed,
 		.grouped = spelling->grouped,
 	};
+
+	WORD(&event, SOURCE) = source;
+	WORD(&event, FLAGS) = (*spelling->label ? PERFMON_EVENT_NAMED : 0) |
+			      (spelling->modifiers.modes & MODE_GUEST ? PERFMON_EVENT_GUEST : 0);
+	return event;
 }
 
-static char *full_name(const char *pmu, const char *name, unsigned int modes)
-{
-	static const char * const privilege[] = { "", "u", "k", "uk" };
-	const char *machine = modes & MODE_GUEST ? "GH" : modes & MODE_HOST ? "H" : "";
-	char *text;
-
-	return asprintf(&text, "%s%s%s%s%s%s", pmu ?: "", pmu ? "/" : "", name,
-			pmu ? "/" : modes ? ":" : "", privilege[modes & PRIVILEGE_MODES],
-			machine) < 0 ? NULL : text;
-}
-
+/* Driven events are not tried here: to let go of a tracepoint takes an RCU grace period. */
 static int ask_kernel(struct parser *parser, const struct perfmon_event *event)
 {
 	int pmu = perfmon_event_pmu(event), ret = 0;
 
-	if (pmu != parser->scratch_pmu)
+	if (event->kind == PERFMON_DRIVEN)
+		return event->kernel && !parser->kernel_allowed ?
+		       perfmon_fail_kernel_mode(parser->err, event->name) : 0;
+	if (pmu != parser->scratch_pmu || parser->scratch_has_second)
 		ret = perfmon_renew_set(parser->scratch, 0, pmu, false, parser->err);
 	parser->scratch_pmu = pmu;
+	parser->scratch_has_second = WORD(event, SECOND);
 	return ret ?: perfmon_write_pmc(parser->scratch, event, 0, event->pmd.reg_num, parser->err);
 }
 
-/* Adds the event if the kernel accepts it. This takes @name, which may be NULL. */
-static int append_event(struct parser *parser, struct perfmon_event *event, char *name)
+/* Names the event, and adds it if the kernel accepts it. @lookup is a hardware event's. */
+static int append_event(struct parser *parser, struct perfmon_event *event,
+			const struct spelling *spelling, const struct lookup *lookup)
 {
 	struct perfmon_events *list = parser->list;
 	struct perfmon_event *grown = reallocarray(list->event, list->nr + 1, sizeof(*grown));
-	int ret;
+	struct perfmon_error *err = parser->err;
+	int ret = 0;
 
 	list->event = grown ?: list->event;
-	event->name = name;
+	event->name = perfmon_spelling_name(spelling, lookup ? lookup->pmu : NULL);
 	event->pmd.reg_smpl_eventid = list->nr + 1;
-	if (!grown || !name)
-		ret = perfmon_fail_memory(parser->err);
+	if (!grown || !event->name)
+		ret = perfmon_fail_memory(err);
 	else if (list->nr == PERFMON_MAX_EVENTS)
-		ret = perfmon_fail(parser->err, E2BIG, "more than %d events", PERFMON_MAX_EVENTS);
-	else
-		ret = ask_kernel(parser, event);
+		ret = perfmon_fail(err, E2BIG, "more than %d events", PERFMON_MAX_EVENTS);
+	else if (lookup)
+		ret = perfmon_make_precise(event, &spelling->modifiers, lookup->needs_precise, err);
+	ret = ret ?: ask_kernel(parser, event);
+	if (!ret && spelling->period)
+		ret = perfmon_event_set_period(event, spelling->period, err);
+	if (!ret && spelling->frequency)
+		ret = perfmon_event_set_frequency(event, spelling->frequency, err);
 	if (ret)
-		free(name);
+		free(event->name);
 	else
 		list->event[list->nr++] = *event;
 	return ret;
 }
 
-/* As in perf, the task clock's modes say where it samples, not what it counts. */
-static int add_software(struct parser *parser, const struct spelling *spelling,
-			struct perfmon_event *event)
+/* ":P" asks for nothing that an event of the kernel's lacks. */
+static int refuse_hardware_modifiers(struct parser *parser, const struct spelling *spelling,
+				     const char *what)
 {
-	bool clock = event->pmd.reg_num == PFM_PMD_TASK_CLOCK;
-	unsigned int modes = spelling->modes;
+	const struct modifiers *modifiers = &spelling->modifiers;
 
-	if (spelling->pmu || modes & MACHINE_MODES)
-		return perfmon_fail(parser->err, EINVAL,
-				    "'%s' is a software event, so it takes no %s", spelling->name,
-				    spelling->pmu ? "PMU" : ":G or :H");
-	if (modes == MODE_KERNEL || (modes == MODE_USER && !clock))
-		return perfmon_fail(parser->err, EINVAL, "'%s' cannot be limited to %s mode\n"
+	if (!spelling->pmu && !(modifiers->modes & MACHINE_MODES) && !modifiers->precise)
+		return 0;
+	return perfmon_fail(parser->err, EINVAL, "'%.200s' is a %s, so it takes no %s",
+			    spelling->name, what, spelling->pmu ? "PMU" :
+			    modifiers->precise ? ":p: its samples are exact" : ":G or :H");
+}
+
+/* As in perf, the task clock's modes say where it samples, not what it counts. */
+static int add_clock(struct parser *parser, const struct spelling *spelling,
+		     struct perfmon_event *event)
+{
+	if (!event->user)
+		return perfmon_fail(parser->err, EINVAL, "'%s' cannot be limited to kernel mode\n"
 				    "Leave out the modifier: it needs no permission.",
-				    spelling->name, modes == MODE_USER ? "user" : "kernel");
-	if (!clock)
-		event->kernel = true;
-	else if (event->kernel)
+				    spelling->name);
+	if (event->kernel)
 		event->pmc = PFM_TASK_CLOCK_KERNEL;
-	else if (modes == MODE_USER)
+	else if (spelling->modifiers.modes)
 		event->pmc = PFM_TASK_CLOCK_USER_ONLY;
-	return append_event(parser, event, full_name(NULL, spelling->name, modes));
+	return append_event(parser, event, spelling, NULL);
+}
+
+static int add_software(struct parser *parser, struct spelling spelling,
+			const struct software_event *software)
+{
+	struct perfmon_event event = new_event(parser, &spelling, PFM_DRIVEN_SOFTWARE);
+	int ret = refuse_hardware_modifiers(parser, &spelling, "software event");
+	unsigned int modes = spelling.modifiers.modes;
+	bool clock = software->pmd == PFM_PMD_TASK_CLOCK;
+
+	if (ret)
+		return ret;
+	event.alias = software->name;
+	event.code = software->config;
+	/* A PMD counts in both modes, and needs no permission for that. */
+	if (clock || (software->pmd && (!modes || modes == PRIVILEGE_MODES))) {
+		event.kind = PERFMON_SOFTWARE;
+		event.pmd.reg_num = software->pmd;
+		if (clock)
+			return add_clock(parser, &spelling, &event);
+		event.kernel = true;
+	}
+	if (!event.kernel && software->modes & MODE_KERNEL)
+		spelling.modifiers.modes |= MODE_USER;
+	return perfmon_check_modes(&event, software->modes, modes, parser->err) ?:
+	       append_event(parser, &event, &spelling, NULL);
+}
+
+/* The tracepoints that one glob matches. */
+struct matches {
+	struct parser *parser;
+	struct spelling spelling;
+	bool in_group;
+	size_t nr;
+};
+
+static int add_tracepoint(const struct tracepoint *tracepoint, void *data)
+{
+	struct matches *matches = data;
+	struct spelling *spelling = &matches->spelling;
+	struct parser *parser = matches->parser;
+	struct perfmon_event event;
+
+	if (matches->nr++ && *spelling->label)
+		return perfmon_fail(parser->err, EINVAL,
+				    "several tracepoints cannot all have the name '%s'",
+				    spelling->label);
+	spelling->name = tracepoint->name;
+	event = new_event(parser, spelling, PFM_DRIVEN_TRACEPOINT);
+	event.code = tracepoint->id;
+	spelling->grouped |= matches->in_group;
+	return perfmon_check_modes(&event, tracepoint->mode, spelling->modifiers.modes,
+				   parser->err) ?: append_event(parser, &event, spelling, NULL);
+}
+
+static int add_tracepoints(struct parser *parser, const struct spelling *spelling, bool in_group)
+{
+	struct matches matches = { parser, *spelling, in_group, 0 };
+	const char *colon = strchr(strchr(spelling->name, ':') + 1, ':');
+
+	if (colon)
+		return perfmon_fail_modifier(parser->err, spelling->name, colon);
+	return refuse_hardware_modifiers(parser, spelling, "tracepoint") ?:
+	       perfmon_tracepoints_match(spelling->name, add_tracepoint, &matches, parser->err);
+}
+
+/* libpfm4 writes EVENT:UMASK and TABLE::EVENT, so only tracefs can tell. */
+static bool is_tracepoint(const struct spelling *spelling)
+{
+	return !spelling->pmu && strchr(spelling->name, ':') && !strstr(spelling->name, "::") &&
+	       perfmon_has_subsystem(spelling->name);
+}
+
+/* Gives a better reason, if there is one, why the name is of no hardware event. */
+static int fail_lookup(struct parser *parser, const struct spelling *spelling, int ret)
+{
+	const char *colon = strrchr(spelling->name, ':');
+
+	if (colon && !colon[1 + strspn(colon + 1, PERF_MODIFIERS)])
+		return perfmon_fail_modifier(parser->err, spelling->name, colon);
+	if (ret != -ENOENT || spelling->pmu || strstr(spelling->name, "::"))
+		return ret;
+	return perfmon_fail_near_tracepoint(parser->err, spelling->name);
 }
 
 /* Adds the event for the PMU @id, which may be PERFMON_ANY_PMU. Returns 1 if it is portable. */
-static int add_hardware(struct parser *parser, const struct spelling *spelling, int id)
+static int add_hardware(struct parser *parser, struct spelling spelling, int id)
 {
-	struct lookup lookup = { .name = spelling->name, .encoding = encoding_of(parser) };
-	struct perfmon_event event = new_event(parser, spelling);
-	const char *colon = strrchr(spelling->name, ':');
-	unsigned int modes = spelling->modes;
+	struct lookup lookup = { .name = spelling.name, .encoding = encoding_of(parser) };
+	struct perfmon_event event = new_event(parser, &spelling, PFM_DRIVEN_HARDWARE);
+	unsigned int modes = spelling.modifiers.modes;
 	int ret;
 
 	if (id != PERFMON_ANY_PMU) {
@@ -265,23 +284,20 @@ static int add_hardware(struct parser *parser, const struct spelling *spelling, 
 		lookup.mixed = pmus_of(parser)->nr > 1;
 	}
 	ret = perfmon_name_find(&lookup, &event, parser->err);
-	if (ret && colon && !colon[1 + strspn(colon + 1, PERF_MODIFIERS)])
-		return fail_modifier(parser, spelling->name, colon);
 	if (ret)
-		return ret;
+		return fail_lookup(parser, &spelling, ret);
 	if ((modes & MACHINE_MODES) == MODE_GUEST)
 		return perfmon_fail(parser->err, EINVAL,
 				    "'%.200s': perfmon cannot count guests without their host\n"
 				    "Use :GH for both, and subtract the count of :H.",
-				    spelling->name);
+				    spelling.name);
 
 	event.pmc = lookup.encoding->pmc(&event);
-	event.pmd.reg_reserved[EVENT_WORD_PMU] = lookup.mixed ? id + 1 : 0;
-	event.pmd.reg_reserved[EVENT_WORD_FLAGS] = modes & MODE_GUEST ? PERFMON_EVENT_GUEST : 0;
+	WORD(&event, PMU) = lookup.mixed ? id + 1 : 0;
+	WORD(&event, SECOND) = lookup.second;
 	if (!(modes & PRIVILEGE_MODES) && !parser->kernel_allowed && !event.kernel)
-		modes |= MODE_USER;
-	return append_event(parser, &event, full_name(lookup.pmu, spelling->name, modes)) ?:
-	       lookup.portable;
+		spelling.modifiers.modes |= MODE_USER;
+	return append_event(parser, &event, &spelling, &lookup) ?: lookup.portable;
 }
 
 static int add_per_pmu(struct parser *parser, struct spelling spelling, bool in_group)
@@ -291,7 +307,7 @@ static int add_per_pmu(struct parser *parser, struct spelling spelling, bool in_
 	size_t first = list->nr;
 
 	for (unsigned int id = 0; id < nr; id++) {
-		int ret = add_hardware(parser, &spelling, id);
+		int ret = add_hardware(parser, spelling, id);
 
 		if (ret < 0 && ret != -EOPNOTSUPP)
 			return ret;
@@ -299,34 +315,67 @@ static int add_per_pmu(struct parser *parser, struct spelling spelling, bool in_
 		spelling.grouped |= in_group && ret >= 0;
 	}
 	for (size_t i = first; i < list->nr && nr_portable == nr; i++)
-		list->event[i].pmd.reg_reserved[EVENT_WORD_FLAGS] |= PERFMON_EVENT_PART;
+		WORD(&list->event[i], FLAGS) |= PERFMON_EVENT_PART;
 	/* If every PMU lacks it, the last one's reason has been given. */
 	return list->nr > first ? 0 : -EOPNOTSUPP;
 }
 
 /* What the events between a pair of braces share. */
 struct group {
-	unsigned int modes;
+	struct modifiers modifiers;
 	/* The position of its first event in the list. */
 	size_t first;
 };
 
-static int parse_event(struct parser *parser, char *text, const struct group *group)
+/* An event's own modifiers take the place of the group's of the same kind. */
+static void inherit_modifiers(struct modifiers *own, const struct modifiers *group)
 {
-	struct spelling spelling = { .grouped = group && parser->list->nr > group->first };
-	int ret = read_spelling(parser, text, &spelling), id = PERFMON_ANY_PMU;
-	struct perfmon_event event;
+	if (!(own->modes & PRIVILEGE_MODES))
+		own->modes |= group->modes & PRIVILEGE_MODES;
+	if (!(own->modes & MACHINE_MODES))
+		own->modes |= group->modes & MACHINE_MODES;
+	if (!own->precise && !own->most_precise) {
+		own->precise = group->precise;
+		own->most_precise = group->most_precise;
+	}
+}
+
+static int read_event(struct parser *parser, char *text, const struct group *group,
+		      struct spelling *spelling)
+{
+	int ret = perfmon_spelling_read(spelling, text, parser->text, parser->err);
+	struct modifiers *modifiers = &spelling->modifiers;
 
 	if (ret)
 		return ret;
-	if (group && !(spelling.modes & PRIVILEGE_MODES))
-		spelling.modes |= group->modes & PRIVILEGE_MODES;
-	if (group && !(spelling.modes & MACHINE_MODES))
-		spelling.modes |= group->modes & MACHINE_MODES;
+	if (group)
+		inherit_modifiers(modifiers, &group->modifiers);
+	if (modifiers->precise + MAX_PRECISE * modifiers->most_precise > MAX_PRECISE)
+		return perfmon_fail_syntax(parser->err, parser->text,
+					   "a precision other than :p, :pp, :ppp or :P");
+	if (*spelling->name)
+		return 0;
+	/* As in "cycles/period=1000/", what precedes the slashes must be the event. */
+	if (!*spelling->pmu || id_of_pmu(parser, spelling->pmu) >= 0)
+		return perfmon_fail_syntax(parser->err, parser->text, "a PMU with no event");
+	spelling->name = spelling->pmu;
+	spelling->pmu = NULL;
+	return 0;
+}
 
-	event = new_event(parser, &spelling);
-	if (perfmon_software_find(spelling.name, &event))
-		return add_software(parser, &spelling, &event);
+static int parse_event(struct parser *parser, char *text, const struct group *group)
+{
+	struct spelling spelling = { .grouped = group && parser->list->nr > group->first };
+	int ret = read_event(parser, text, group, &spelling), id = PERFMON_ANY_PMU;
+	const struct software_event *software;
+
+	if (ret)
+		return ret;
+	software = perfmon_software_find(spelling.name);
+	if (software)
+		return add_software(parser, spelling, software);
+	if (is_tracepoint(&spelling))
+		return add_tracepoints(parser, &spelling, group);
 	if (spelling.pmu) {
 		id = find_pmu(parser, &spelling);
 		if (id < 0)
@@ -334,7 +383,7 @@ static int parse_event(struct parser *parser, char *text, const struct group *gr
 	} else if (parser->per_pmu && pmus_of(parser)->nr > 1) {
 		return add_per_pmu(parser, spelling, group);
 	}
-	ret = add_hardware(parser, &spelling, id);
+	ret = add_hardware(parser, spelling, id);
 	return ret < 0 ? ret : 0;
 }
 
@@ -346,11 +395,12 @@ static int parse_group(struct parser *parser, char *item)
 	int ret = 0;
 
 	if (!after)
-		return fail_syntax(parser, "an unclosed brace");
+		return perfmon_fail_syntax(parser->err, parser->text, "an unclosed brace");
 	*after++ = '\0';
-	group.modes = take_modes(after);
+	perfmon_take_modifiers(after, &group.modifiers);
 	if (*perfmon_trim(after))
-		return fail_syntax(parser, "something other than :u, :k or :GH after a group");
+		return perfmon_fail_syntax(parser->err, parser->text,
+					   "something other than a modifier after a group");
 	while (rest && !ret) {
 		item = cut_item(&rest);
 		if (*item)
@@ -374,7 +424,7 @@ static int parse_list(struct parser *parser, char *copy)
 			ret = parse_event(parser, item, NULL);
 	}
 	if (!ret && parser->list->nr == first)
-		return fail_syntax(parser, "no event");
+		return perfmon_fail_syntax(parser->err, parser->text, "no event");
 	return ret;
 }
 

@@ -16,7 +16,17 @@ enum {
 	EVENT_WORD_PMU,
 	/* Its PERFMON_EVENT_* flags. */
 	EVENT_WORD_FLAGS,
+	/* These four are as in struct pfarg_driven. An event that is not driven has them too. */
+	EVENT_WORD_SOURCE,
+	EVENT_WORD_SECOND,
+	EVENT_WORD_PRECISE,
+	EVENT_WORD_BRANCHES,
+	/* It is precise only because of ":P". */
+	EVENT_WORD_MAY_BE_IMPRECISE,
+	/* The next is reg_frequency. */
 };
+
+#define WORD(event, name)	((event)->pmd.reg_reserved[EVENT_WORD_##name])
 
 /* Indexed by ID. There are none without a PMU, or on a kernel that predates the list. */
 struct pmu_list {

@@ -13,6 +13,8 @@
 #include "sized.h"
 
 #define BUILD_ID_MAX	20
+/* PERF_SAMPLE_BRANCH_COUNTERS, which headers from before Linux 6.8 lack. */
+#define BRANCH_COUNTERS	(1U << 19)
 
 /* The fields of a sample_id, which ends every record other than a sample. */
 #define SAMPLE_ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
@@ -21,8 +23,9 @@
 #define LEADING_FIELDS		(SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
 				 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
 #define USER_STATE_FIELDS	(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-/* These lie between the call chain and the weight. */
-#define FIELDS_BEFORE_WEIGHT	(PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | USER_STATE_FIELDS)
+/* Those that follow the call chain and are known here. All others follow these. */
+#define TRAILING_FIELDS		(PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | USER_STATE_FIELDS | \
+				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC)
 /* What precedes PERF_SAMPLE_ID in a sample, and what it begins in a sample_id. */
 #define FIELDS_BEFORE_ID	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 				 PERF_SAMPLE_ADDR)
@@ -152,20 +155,33 @@ static __always_inline void take_origin(struct words *words, __u64 fields,
 	record->subject_tid = record->tid;
 }
 
-/* Returns the fields that it has decoded. */
-static __u64 take_user_state(struct words *words, const struct perfmon_layout *layout,
-			     struct perfmon_record_sample *sample)
+/* The data starts in the word that has its size. */
+static void take_raw(struct words *words, struct perfmon_record_sample *sample)
+{
+	__u32 size, first;
+
+	sample->raw = (const char *)words->next + sizeof(size);
+	take_halves(words, &size, &first);
+	take_items(words, words_for_bytes((__u64)size + sizeof(size)) - 1, 1);
+	sample->raw_size = size;
+}
+
+static void take_branches(struct words *words, __u64 filter, struct perfmon_record_sample *sample)
+{
+	sample->nr_branches = take_word(words);
+	if (filter & PERF_SAMPLE_BRANCH_HW_INDEX)
+		take_word(words);
+	sample->branches = take_items(words, sample->nr_branches,
+				      words_for_bytes(sizeof(*sample->branches)));
+	if (filter & BRANCH_COUNTERS)
+		take_items(words, sample->nr_branches, 1);
+}
+
+static void take_user_state(struct words *words, const struct perfmon_layout *layout,
+			    struct perfmon_record_sample *sample)
 {
 	__u64 type = layout->sample_type, size;
-	__u32 raw_size, first;
 
-	/* The layout does not say how long these are. */
-	if (type & PERF_SAMPLE_BRANCH_STACK || (type & PERF_SAMPLE_REGS_USER && !layout->user_regs))
-		return 0;
-	if (type & PERF_SAMPLE_RAW) {
-		take_halves(words, &raw_size, &first);
-		take_items(words, words_for_bytes((__u64)raw_size + sizeof(raw_size)) - 1, 1);
-	}
 	if (type & PERF_SAMPLE_REGS_USER)
 		sample->regs_abi = take_word(words);
 	if (sample->regs_abi)
@@ -176,7 +192,31 @@ static __u64 take_user_state(struct words *words, const struct perfmon_layout *l
 		sample->stack_size = take_word(words);
 		words->malformed |= size % sizeof(__u64) || sample->stack_size > size;
 	}
-	return type & USER_STATE_FIELDS;
+}
+
+/* Returns the fields that it has decoded. It stops at one whose length the layout lacks. */
+static __u64 take_trailing(struct words *words, const struct perfmon_layout *layout,
+			   struct perfmon_record_sample *sample)
+{
+	__u64 type = layout->sample_type;
+
+	if (type & PERF_SAMPLE_RAW)
+		take_raw(words, sample);
+	if (type & PERF_SAMPLE_BRANCH_STACK && !layout->branches)
+		return type & PERF_SAMPLE_RAW;
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		take_branches(words, layout->branches, sample);
+	if (type & PERF_SAMPLE_REGS_USER && !layout->user_regs)
+		return type & (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK);
+	take_user_state(words, layout, sample);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		sample->weight = take_word(words);
+	/* The upper half then has two other latencies. */
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
+		sample->weight = (__u32)sample->weight;
+	if (type & PERF_SAMPLE_DATA_SRC)
+		sample->data_source = take_word(words);
+	return type & TRAILING_FIELDS;
 }
 
 static bool decode_sample(struct words body, const struct perfmon_layout *layout,
@@ -198,12 +238,8 @@ static bool decode_sample(struct words body, const struct perfmon_layout *layout
 		sample->nr_chain = take_word(&body);
 		sample->chain = take_items(&body, sample->nr_chain, 1);
 	}
-	if (layout->sample_type & USER_STATE_FIELDS)
-		fields |= take_user_state(&body, layout, sample);
-	if (!(layout->sample_type & FIELDS_BEFORE_WEIGHT & ~fields))
-		fields |= layout->sample_type & PERF_SAMPLE_WEIGHT;
-	if (fields & PERF_SAMPLE_WEIGHT)
-		sample->weight = take_word(&body);
+	if (layout->sample_type & TRAILING_FIELDS)
+		fields |= take_trailing(&body, layout, sample);
 	sample->fields = fields;
 
 	/* Words to spare mean that the size is wrong, and has swallowed the next records. */

@@ -14,7 +14,7 @@
 /* A sample with an address, and then counts in the rings' format. */
 static const __u64 body[] = { 0x400, 1, 70, 60, 5, 6 };
 static const struct perfmon_layout layout = {
-	sizeof(layout), PERF_SAMPLE_IP | PERF_SAMPLE_READ, PERFMON_RING_READ_FORMAT, 0, 0,
+	sizeof(layout), PERF_SAMPLE_IP | PERF_SAMPLE_READ, PERFMON_RING_READ_FORMAT, 0, 0, 0,
 };
 
 static bool is_filled(const void *start, const void *end, unsigned char with)

@@ -17,7 +17,7 @@
 /* Appends the sample_id that the layout WHO calls for. */
 #define DECODE_WITH_ID(...) DECODE(__VA_ARGS__, halves(10, 11), 12, halves(13, 0), 14)
 
-static struct perfmon_layout layout = { sizeof(layout), WHO, PERFMON_RING_READ_FORMAT, 0, 0 };
+static struct perfmon_layout layout = { sizeof(layout), WHO, PERFMON_RING_READ_FORMAT, 0, 0, 0 };
 static struct perfmon_record record = { .sz = sizeof(record) };
 
 static __u64 halves(__u32 first, __u32 second)
@@ -103,9 +103,34 @@ TEST(a_sample_has_no_words_to_spare_unless_a_field_is_unknown)
 {
 	layout.sample_type = PERF_SAMPLE_IP;
 	CHECK(!DECODE(PERF_RECORD_SAMPLE, 0, 0x400, 0));
-	layout.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT;
-	REQUIRE(DECODE(PERF_RECORD_SAMPLE, 0, 0x400, halves(4, 0), 7));
+	layout.sample_type |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT;
+	REQUIRE(DECODE(PERF_RECORD_SAMPLE, 0, 0x400, 0, 7));
 	CHECK(record.sample.fields == PERF_SAMPLE_IP && !record.sample.weight);
+}
+
+TEST(a_driven_event_has_raw_data_branches_and_a_data_source)
+{
+	const struct perfmon_record_sample *sample = &record.sample;
+
+	layout.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT |
+			     PERF_SAMPLE_DATA_SRC;
+	layout.branches = PERF_SAMPLE_BRANCH_ANY;
+	REQUIRE(DECODE(PERF_RECORD_SAMPLE, 0, halves(12, 5), 6, 2, 10, 20, 0, 30, 40, 0, 7, 9));
+	CHECK(sample->fields == layout.sample_type);
+	CHECK(sample->raw_size == 12 && *(const __u32 *)sample->raw == 5);
+	CHECK(sample->nr_branches == 2 && sample->branches[1].from == 30);
+	CHECK(sample->weight == 7 && sample->data_source == 9);
+	CHECK(!DECODE(PERF_RECORD_SAMPLE, 0, halves(~0U, 5), 0, 7, 9));
+	CHECK(!DECODE(PERF_RECORD_SAMPLE, 0, halves(4, 0), 1ULL << 63, 7, 9));
+}
+
+TEST(perf_puts_an_index_before_its_branches_and_three_latencies_in_a_weight)
+{
+	layout.sample_type = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT_STRUCT;
+	layout.branches = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX;
+	REQUIRE(DECODE(PERF_RECORD_SAMPLE, 0, 1, 31, 10, 20, 0, 3ULL << 32 | 7));
+	CHECK(record.sample.nr_branches == 1 && record.sample.branches->to == 20);
+	CHECK(record.sample.weight == 7);
 }
 
 TEST(counts_in_another_format_are_stepped_over)

@@ -25,6 +25,8 @@ int perfmon_context_create(int flags, const struct pfm_ring_arg *ring, struct pe
  * @list: events that have been through perfmon_events_assign()
  * @err: the failure
  *
+ * Driven events are added to those that the context has, so it must have none yet.
+ *
  * Return: 0; -EINVAL if two events have one counter; or another negative errno.
  */
 int perfmon_context_program(int fd, const struct perfmon_events *list, struct perfmon_error *err);

@@ -19,10 +19,14 @@ extern "C" {
  * enum perfmon_event_kind - what counts an event
  * @PERFMON_HARDWARE: a counter of the PMU, in one set
  * @PERFMON_SOFTWARE: the kernel, in every set
+ * @PERFMON_DRIVEN: one of perf's drivers, all the time and in no set. Such are
+ *	tracepoints, precise events, events with branch records, and the software
+ *	events that no PMD can count or sample as asked.
  */
 enum perfmon_event_kind {
 	PERFMON_HARDWARE,
 	PERFMON_SOFTWARE,
+	PERFMON_DRIVEN,
 };
 
 /**
@@ -31,7 +35,8 @@ enum perfmon_event_kind {
  *	permission
  * @alias: the portable name of this event, such as "cycles", or NULL
  * @kind: what counts it
- * @code: a hardware event's number, as in rNNN
+ * @code: a hardware event's number, as in rNNN; a software event's
+ *	``PERF_COUNT_SW_*``; or a tracepoint's ID
  * @pmc: the value of its configuration register
  * @user: it counts in user mode
  * @kernel: it counts in kernel mode
@@ -40,8 +45,9 @@ enum perfmon_event_kind {
  * @pmd: its data register. perfmon_events_assign() fills in the number and
  *	the set. ``reg_smpl_eventid`` is the position in the list, from 1; a
  *	software event that is listed twice has one register and keeps the first.
- *	To sample, fill in the rest before perfmon_context_program(), but leave
- *	``reg_reserved`` alone: the library keeps more about the event there.
+ *	A driven event has its index in ``reg_num``. To sample, call
+ *	perfmon_event_set_period() or fill in the rest, but leave ``reg_reserved``
+ *	alone: the library keeps more about the event there.
  */
 struct perfmon_event {
 	char *name;
@@ -76,8 +82,10 @@ struct perfmon_events {
  * @text: such as "cycles:u, {instructions,r08}:k, task-clock, cpu/event=0xc4/u"
  * @err: the failure
  *
- * Each name adds one event. On a machine with several PMUs, one that names no PMU
- * is for the first, and also counts on the others if all of its set is portable.
+ * Each name adds one event, and a glob such as "syscalls:sys_enter_*" one for each
+ * tracepoint that it matches. On a machine with several PMUs, a hardware event that
+ * names none is for the first. Unless it is driven, it also counts on the others if
+ * all of its set is portable.
  *
  * Return: 0; -ENOENT for an unknown name, -ENODEV for a hardware event with no
  * PMU, -EOPNOTSUPP for one that the PMU lacks, -EACCES for kernel mode without
@@ -101,6 +109,18 @@ int perfmon_events_parse(struct perfmon_events *list, const char *text,
 int perfmon_events_parse_per_pmu(struct perfmon_events *list, const char *text,
 				 struct perfmon_error *err);
 
+/**
+ * perfmon_events_join() - make one event of the parts of each
+ * @list: from perfmon_events_parse_per_pmu(); it must be assigned again afterwards
+ *
+ * The events then name no PMU, so that one set serves on every type of core. Driven
+ * events stay apart.
+ *
+ * Return: whether it was done. It is not if any other event is for some PMUs only,
+ * or differs between them.
+ */
+bool perfmon_events_join(struct perfmon_events *list);
+
 #define PERFMON_ANY_PMU		(-1)
 
 /**
@@ -116,6 +136,7 @@ int perfmon_event_pmu(const struct perfmon_event *event);
 
 #define PERFMON_EVENT_GUEST	0x1
 #define PERFMON_EVENT_PART	0x2
+#define PERFMON_EVENT_NAMED	0x4
 
 /**
  * perfmon_event_flags() - more about an event
@@ -127,9 +148,62 @@ int perfmon_event_pmu(const struct perfmon_event *event);
  * name which every PMU has, and which means the same on all. So the counts can be
  * added. The parts follow one another in the list, from that of PMU 0.
  *
+ * ``PERFMON_EVENT_NAMED`` says that its name is from the term ``name=``.
+ *
  * Return: those flags.
  */
 unsigned int perfmon_event_flags(const struct perfmon_event *event);
+
+/**
+ * perfmon_event_describe() - what an event is, in the terms of perf's drivers
+ * @event: an event of a list, which need not be a driven one
+ * @driven: receives its source, code, second register, modes, precision and branch
+ *	filter, and its period or frequency, which is 0 if it is only counted
+ */
+void perfmon_event_describe(const struct perfmon_event *event, struct pfarg_driven *driven);
+
+/**
+ * perfmon_event_set_period() - have an event sampled at a fixed period
+ * @event: an event of a list that has yet to go through perfmon_events_assign()
+ * @period: events for each sample. For AMD's IBS it is rounded to a multiple of 16.
+ * @err: the failure
+ *
+ * The term ``period=`` does the same. A software event other than the task clock
+ * becomes a driven one, and so needs permission for kernel mode. Without that it is
+ * limited to user mode, and ":u" is added to its name.
+ *
+ * Return: 0; -EINVAL for a period of 0 or over 63 bits; -EACCES if the event happens
+ * only in kernel mode, which the caller may not see; or -ENOMEM.
+ */
+int perfmon_event_set_period(struct perfmon_event *event, __u64 period, struct perfmon_error *err);
+
+/**
+ * perfmon_event_set_frequency() - have an event sampled so often in a second
+ * @event: as for perfmon_event_set_period()
+ * @hz: samples in each second that the target runs
+ * @err: the failure
+ *
+ * The term ``freq=`` does the same. The kernel adapts the period, and each sample
+ * has its own. The task clock gets the fixed period that gives @hz.
+ *
+ * Return: as perfmon_event_set_period().
+ */
+int perfmon_event_set_frequency(struct perfmon_event *event, __u64 hz, struct perfmon_error *err);
+
+/**
+ * perfmon_event_set_branches() - give a hardware event's samples the last branches
+ * @event: as for perfmon_event_set_period(); it becomes a driven one
+ * @branches: ``PERF_SAMPLE_BRANCH_*``, as in &struct pfarg_driven
+ * @err: the failure
+ *
+ * The ring needs ``PERF_SAMPLE_BRANCH_STACK``. Whether the PMU has this filter is
+ * known only at perfmon_context_program().
+ *
+ * Return: 0; -EOPNOTSUPP if the PMU keeps no branch records; -EACCES for the kernel's
+ * branches without permission; or -EINVAL for no filter or no hardware event.
+ */
+int perfmon_event_set_branches(struct perfmon_event *event, __u64 branches,
+			       struct perfmon_error *err);
 
 /**
  * perfmon_events_split() - find the next item of an event list
@@ -155,6 +229,7 @@ const char *perfmon_events_split(const char **rest, size_t *length);
  * The kernel says which events can count together. The plan is for the counters
  * that are free now on every CPU. Events that do not fit those are planned for
  * all that the PMU can ever give, and their counts say if they had to wait.
+ * Each set leaves a counter for every driven event that needs one.
  *
  * Return: 0; -EBUSY if the events can never fit; -EINVAL if some hardware events
  * are confined to a PMU and others are not; or another negative errno.
@@ -174,12 +249,14 @@ void perfmon_events_free(struct perfmon_events *list);
  * @PERFMON_NAME_PORTABLE: one of perf's generic hardware events
  * @PERFMON_NAME_KERNEL: the kernel's list of this PMU's architectural events
  * @PERFMON_NAME_LIBPFM: libpfm4's table for this CPU
+ * @PERFMON_NAME_TRACEPOINT: tracefs
  */
 enum perfmon_name_source {
 	PERFMON_NAME_SOFTWARE,
 	PERFMON_NAME_PORTABLE,
 	PERFMON_NAME_KERNEL,
 	PERFMON_NAME_LIBPFM,
+	PERFMON_NAME_TRACEPOINT,
 };
 
 /**
@@ -223,6 +300,16 @@ void perfmon_names_each(perfmon_name_fn fn, void *data);
  */
 void perfmon_names_nearest(const char *typed, const char * const *names, size_t nr, char *text,
 			   size_t size);
+
+/**
+ * perfmon_tracepoints_each() - list the tracepoints, which perfmon_names_each() leaves out
+ * @fn: called for each, in the order of their names
+ * @data: passed to @fn
+ * @err: the failure
+ *
+ * Return: 0, or an error of perfmon_tracefs_path().
+ */
+int perfmon_tracepoints_each(perfmon_name_fn fn, void *data, struct perfmon_error *err);
 
 #ifdef __cplusplus
 }

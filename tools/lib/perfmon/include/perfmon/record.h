@@ -37,6 +37,8 @@ extern "C" {
  * @flags: ``PERFMON_LAYOUT_*``; 0 for a perfmon ring
  * @user_regs: as in &struct pfm_ring_arg. Without it, ``PERF_SAMPLE_REGS_USER`` is
  *	not decoded.
+ * @branches: perf's ``branch_sample_type``; for a perfmon ring, the filter of any of
+ *	its events. Without it, ``PERF_SAMPLE_BRANCH_STACK`` is not decoded.
  */
 struct perfmon_layout {
 	size_t sz;
@@ -44,6 +46,7 @@ struct perfmon_layout {
 	__u64 read_format;
 	__u64 flags;
 	__u64 user_regs;
+	__u64 branches;
 };
 
 /**
@@ -162,13 +165,20 @@ struct perfmon_record_aux {
  * @ip: where the thread was
  * @addr: the address of the data
  * @period: events since the last sample
- * @weight: the part of them that came after the overflow
+ * @weight: the part of them that came after the overflow; or for a driven event
+ *	what perf's driver gives, such as a load's latency
  * @nr_chain: entries in @chain
  * @chain: the call chain, innermost first, with ``PERF_CONTEXT_*`` entries
  * @regs_abi: ``PERF_SAMPLE_REGS_ABI_*``; 0 if the thread has no user mode
  * @regs: one value for each bit of the layout's ``user_regs``, lowest first; or NULL
  * @stack_size: bytes at @stack
  * @stack: the thread's stack, from its stack pointer up
+ * @raw_size: bytes at @raw, with the padding
+ * @raw: a tracepoint's entry, as its "format" file describes it. It is aligned to
+ *	only four bytes.
+ * @nr_branches: entries in @branches
+ * @branches: the last branches, newest first; or the calls that have yet to return
+ * @data_source: a ``union perf_mem_data_src``
  */
 struct perfmon_record_sample {
 	__u64 fields;
@@ -182,6 +192,11 @@ struct perfmon_record_sample {
 	const __u64 *regs;
 	__u64 stack_size;
 	const void *stack;
+	__u64 raw_size;
+	const void *raw;
+	__u64 nr_branches;
+	const struct perf_branch_entry *branches;
+	__u64 data_source;
 };
 
 /**

@@ -69,6 +69,17 @@ int perfmon_pmu_name(unsigned int id, char *name, size_t size);
  */
 bool perfmon_kernel_allowed(void);
 
+/**
+ * perfmon_tracefs_path() - find tracefs, which names and describes the tracepoints
+ * @path: receives the folder where it is mounted
+ * @size: bytes at @path
+ * @err: the failure
+ *
+ * Return: 0; -ENOENT if it is not mounted; -EACCES if the caller may not read it; or
+ * -ERANGE if @size is too small.
+ */
+int perfmon_tracefs_path(char *path, size_t size, struct perfmon_error *err);
+
 #ifdef __cplusplus
 }
 #endif
