@@ -10,12 +10,15 @@ static const struct advice {
 	const char *flags;
 	const char *text;
 } advice[] = {
+	{ "top",
+	  "-b --branch-any -j --branch-filter",
+	  "For taken branches, use pfm record -b." },
 	{ "record top",
-	  "-b --branch-any -j --branch-filter --stitch-lbr",
-	  "For taken branches, record -e etm// on arm64, or use perf." },
+	  "--stitch-lbr",
+	  "For stacks that are deeper than the branch records, record with --call-graph dwarf." },
 	{ "record",
-	  "-d --data -W --weight --phys-data --data-page-size --code-page-size --transaction",
-	  "For data addresses, record -e spe// on arm64, or use perf." },
+	  "--phys-data --data-page-size --code-page-size --transaction",
+	  "-d records virtual addresses, and -e spe/physical/ on arm64 physical ones." },
 	{ "record top",
 	  "-I --intr-regs --user-regs",
 	  "--call-graph dwarf with --keep-stacks records the user's registers." },

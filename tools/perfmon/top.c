@@ -53,7 +53,7 @@ static const char help[] =
 	"Press q or Ctrl-C to leave.\n\n"
 	"  -e, --event EVENT,...  what to sample (cycles; task-clock without a PMU)\n"
 	"  -c, --count N          take a sample every N events\n"
-	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
+	"  -F, --freq HZ|max      take HZ samples a second (4000)\n"
 	"  -m, --mmap-pages N     pages in each ring, or a size such as 4M\n"
 	"  -d, --delay SECONDS    between screens, each of which has only new samples (2)\n"
 	"      --iterations N     end after N screens\n"

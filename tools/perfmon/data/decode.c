@@ -33,6 +33,7 @@ struct perfmon_layout data_layout_of(const struct perf_event_attr *attr)
 		.read_format = attr->read_format,
 		.flags = attr->sample_id_all ? 0 : PERFMON_LAYOUT_NO_SAMPLE_ID,
 		.user_regs = attr->sample_regs_user,
+		.branches = attr->branch_sample_type,
 	};
 }
 
@@ -74,7 +75,8 @@ static bool decode_envelope(const struct data_events *events, struct cursor *bod
 		take_into(body, &record->summary, sizeof(record->summary));
 		break;
 	case DATA_RECORD_SHORTFALL:
-		take_into(body, &record->shortfall, sizeof(record->shortfall));
+		take_into(body, &record->shortfall, offsetof(struct data_shortfall, covered));
+		record->shortfall.covered = body->left ? take_u64(body) : 0;
 		break;
 	case DATA_RECORD_FILE_STAMP:
 		take_into(body, &record->stamp, sizeof(record->stamp));

@@ -165,6 +165,8 @@ struct data_shortfall {
 	__u64 id;
 	__u64 count;
 	__u64 samples;
+	/* The sum of their periods. The record may end before it. */
+	__u64 covered;
 };
 
 /* A function that a process has compiled. It may come anywhere in the file. */

@@ -9,15 +9,11 @@
 #include "data/writer.h"
 #include "plan.h"
 #include "pmus.h"
+#include "probe.h"
+#include "rates.h"
 #include "symbols/unwind.h"
 #include "trace/capture.h"
 #include "util.h"
-
-/*
- * An event that was rare while its rate was measured may be common in the
- * target, so a derived period is at least this. A prime keeps out of step with loops.
- */
-#define DERIVED_PERIOD_MIN	10007
 
 void plan_add_events(struct plan *plan, const char *list)
 {
@@ -67,7 +63,7 @@ static bool any_lacks_counter(const struct perfmon_events *list)
 		int id = perfmon_event_pmu(&list->event[i]);
 
 		if (!pmu_number(pmu_get(MAX(id, 0)), "counters_free") &&
-		    measure_rate(&list->event[i]) < 0)
+		    !probe_gets_counter(&list->event[i]))
 			return true;
 	}
 	return false;
@@ -77,6 +73,11 @@ static void add_default_event(struct plan *plan)
 {
 	struct perfmon_error err = {};
 
+	/* The task clock would be no stand-in for these. */
+	if (plan->addresses || plan->weights)
+		return plan_add_events(plan, "cycles:P");
+	if (plan->branches)
+		return plan_add_events(plan, "cycles");
 	/* Time on a CPU and time off it are then in one unit, and can be shown together. */
 	if (plan->off_cpu)
 		return plan_add_events(plan, "task-clock");
@@ -98,33 +99,53 @@ static bool is_clock(const struct perfmon_event *event)
 	return event->kind == PERFMON_SOFTWARE && event->pmd.reg_num == PFM_PMD_TASK_CLOCK;
 }
 
-static bool counts_guests(const struct perfmon_event *event)
+static struct pfarg_driven description_of(const struct perfmon_event *event)
 {
-	return perfmon_event_flags(event) & PERFMON_EVENT_GUEST;
+	struct pfarg_driven description;
+
+	perfmon_event_describe(event, &description);
+	return description;
 }
 
-static bool same_event(const struct perfmon_event *a, const struct perfmon_event *b)
+/* Whether @later would add nothing to @first. The task clock has only one register. */
+static bool same_event(const struct perfmon_event *first, const struct perfmon_event *later,
+		       bool later_only_counts)
 {
-	return a->kind == b->kind && perfmon_event_pmu(a) == perfmon_event_pmu(b) &&
-	       counts_guests(a) == counts_guests(b) &&
-	       (a->kind == PERFMON_HARDWARE ? a->pmc == b->pmc : a->pmd.reg_num == b->pmd.reg_num);
+	struct pfarg_driven a = description_of(first), b = description_of(later);
+
+	if (is_clock(first) && is_clock(later))
+		return true;
+	if (perfmon_event_flags(later) & PERFMON_EVENT_NAMED)
+		return false;
+	if (later_only_counts) {
+		a.flags &= ~PFM_DRIVEN_FREQUENCY;
+		a.period = 0;
+		a.branches = 0;
+	}
+	a.id = b.id;
+	return !memcmp(&a, &b, sizeof(a));
 }
 
-static void drop_duplicates(struct perfmon_events *list)
+/* Those from @nr_sampled on are only counted. Returns how many of the others are left. */
+static size_t drop_duplicates(struct perfmon_events *list, size_t nr_sampled)
 {
-	size_t kept = 0;
+	size_t kept = 0, sampled_kept = 0;
 
 	for (size_t i = 0; i < list->nr; i++) {
 		size_t earlier = 0;
 
-		while (earlier < kept && !same_event(&list->event[earlier], &list->event[i]))
+		while (earlier < kept &&
+		       !same_event(&list->event[earlier], &list->event[i], i >= nr_sampled))
 			earlier++;
 		if (earlier < kept)
 			free(list->event[i].name);
 		else
 			list->event[kept++] = list->event[i];
+		if (i < nr_sampled)
+			sampled_kept = kept;
 	}
 	list->nr = kept;
+	return sampled_kept;
 }
 
 /* The first event that is for some types of core only, or differs between them; or NULL. */
@@ -132,7 +153,8 @@ static const struct perfmon_event *first_unportable(const struct perfmon_events 
 {
 	for (size_t i = 0, parts; i < list->nr; i += parts) {
 		parts = event_parts(list, i);
-		if (perfmon_event_pmu(&list->event[i]) != PERFMON_ANY_PMU && parts != pmu_count())
+		if (list->event[i].kind == PERFMON_HARDWARE &&
+		    perfmon_event_pmu(&list->event[i]) != PERFMON_ANY_PMU && parts != pmu_count())
 			return &list->event[i];
 	}
 	return NULL;
@@ -145,47 +167,65 @@ static const struct perfmon_event *first_unportable(const struct perfmon_events 
  */
 static void join_parts(struct plan *plan)
 {
-	struct perfmon_events *list = &plan->events, joined = {};
+	struct perfmon_events *list = &plan->events;
 	struct perfmon_error err;
-	size_t nr_sampled = 0;
 
-	for (size_t i = 0, parts; i < list->nr; i += parts) {
-		char *name;
-
-		parts = event_parts(list, i);
-		name = parts > 1 ? event_total_name(&list->event[i]) : xstrdup(list->event[i].name);
-		if (perfmon_events_parse(&joined, name, &err))
-			die_error(&err);
-		nr_sampled += i < plan->nr_sampled;
-		free(name);
-	}
-	if (perfmon_events_assign(&joined, 1, &err))
+	if (!perfmon_events_join(list))
+		return;
+	if (perfmon_events_assign(list, 1, &err))
 		die_error(&err);
-	perfmon_events_free(list);
-	*list = joined;
-	plan->nr_sampled = nr_sampled;
+	plan->nr_sampled = 0;
+	for (size_t i = 0; i < list->nr; i++)
+		plan->nr_sampled += !!description_of(&list->event[i]).period;
 }
 
-/* Moves the events that can be sampled to the front. The others are of use to regions. */
+static void add_branches(struct plan *plan)
+{
+	bool any_hardware = plan_samples_source(plan, PFM_DRIVEN_HARDWARE);
+	struct perfmon_error err;
+
+	if (!plan->nr_sampled)
+		die_usage("branch records need an event to sample, such as -e cycles");
+	for (size_t i = 0; i < plan->nr_sampled; i++) {
+		struct perfmon_event *event = &plan->events.event[i];
+
+		if ((!any_hardware || description_of(event).source == PFM_DRIVEN_HARDWARE) &&
+		    perfmon_event_set_branches(event, plan->branches, &err))
+			die_error(&err);
+	}
+}
+
+/* Without permission for kernel mode, these can be counted, and regions can use that. */
+static bool only_counts(const struct plan *plan, const struct perfmon_event *event)
+{
+	return plan->event_counts && event->kind == PERFMON_SOFTWARE && !is_clock(event) &&
+	       event->pmd.reg_num != PFM_PMD_PAGE_FAULTS && !perfmon_kernel_allowed();
+}
+
+/* Moves the events that will be sampled to the front. The others are of use to regions. */
 static void pick_sampled(struct plan *plan)
 {
 	struct perfmon_event *all = plan->events.event;
 
-	for (size_t i = 0; i < plan->events.nr; i++) {
+	if (plan->no_samples && plan->events.nr && !plan->event_counts)
+		die_usage("with -n, -e is of use only to a thread's --user-events");
+	for (size_t i = 0; i < plan->events.nr && !plan->no_samples; i++) {
 		struct perfmon_event event = all[i];
 
-		if (!plan->no_samples && (event.kind == PERFMON_HARDWARE || is_clock(&event))) {
-			memmove(all + plan->nr_sampled + 1, all + plan->nr_sampled,
-				(i - plan->nr_sampled) * sizeof(event));
-			all[plan->nr_sampled++] = event;
-		} else if (plan->no_samples && !plan->event_counts) {
-			die_usage("with -n, -e is of use only to a thread's --user-events");
-		} else if (!plan->event_counts) {
-			die("'%s' can be counted but not sampled\n%s\n%s", event.name,
-			    "Count it with 'pfm stat', or in regions with --user-events.",
-			    "--marker records each occurrence: see 'pfm list markers'.");
-		}
+		if (only_counts(plan, &event))
+			continue;
+		memmove(all + plan->nr_sampled + 1, all + plan->nr_sampled,
+			(i - plan->nr_sampled) * sizeof(event));
+		all[plan->nr_sampled++] = event;
 	}
+}
+
+static void check_counted(const struct plan *plan)
+{
+	for (size_t i = plan->nr_sampled; i < plan->events.nr; i++)
+		if (description_of(&plan->events.event[i]).period)
+			die_usage("'%s' is only counted here, so it takes no period= or freq=",
+				  plan->events.event[i].name);
 }
 
 static void add_counters(struct plan *plan)
@@ -214,61 +254,15 @@ static void check_region_counts(struct plan *plan)
 	plan->event_counts = false;
 }
 
-static __u64 allowed_frequency(const struct plan *plan)
-{
-	long long most = perfmon_sysfs_number("max_sample_rate");
-	__u64 wanted = plan->frequency ?: FREQUENCY_DEFAULT;
-
-	if (most <= 0 || wanted <= (__u64)most)
-		return wanted;
-	if (plan->frequency && plan->frequency != FREQUENCY_MAX)
-		warning("sampling at %lld Hz, the limit in " PERFMON_SYSFS "/max_sample_rate",
-			most);
-	return most;
-}
-
-static __u64 derive_period(const struct plan *plan, const struct perfmon_event *event,
-			   __u64 frequency)
-{
-	__u64 period;
-	double rate;
-
-	if (is_clock(event))
-		return NSEC_PER_SEC / frequency ?: 1;
-	rate = measure_rate(event);
-	if (rate < 0) {
-		warning("cannot measure the rate of %s, so its period is %d, which -c changes",
-			event->name, DERIVED_PERIOD_MIN);
-		return DERIVED_PERIOD_MIN;
-	}
-	period = rate / frequency;
-	if (period >= DERIVED_PERIOD_MIN)
-		return period | 1;
-	if (plan->frequency)
-		warning("%s is too rare for that frequency; its period is %d, which -c changes",
-			event->name, DERIVED_PERIOD_MIN);
-	return DERIVED_PERIOD_MIN;
-}
-
-static void check_period(const struct perfmon_event *event, __u64 period)
-{
-	long long least = perfmon_sysfs_number(is_clock(event) ? "pmu_desc/min_clock_period" :
-								 "pmu_desc/min_period");
-
-	if (least > 0 && period < (__u64)least)
-		warning("the shortest period of %s is %lld, so sampling will be throttled",
-			event->name, least);
-}
-
 static bool uses_spe(const struct plan *plan)
 {
 	return plan->trace.unit && plan->trace.unit->kind == TRACE_SPE;
 }
 
-/* perf reads the tables for unwinding through them, and they name SPE's data addresses. */
+/* perf reads the tables for unwinding through them, and they name data addresses. */
 static bool needs_data_mappings(const struct plan *plan)
 {
-	return plan->keep_stacks || uses_spe(plan);
+	return plan->keep_stacks || plan->addresses || uses_spe(plan);
 }
 
 static struct data_event describe(const struct plan *plan, const char *name, __u32 type,
@@ -282,6 +276,8 @@ static struct data_event describe(const struct plan *plan, const char *name, __u
 			.sample_period = 1,
 			.sample_type = plan->sample_type,
 			.read_format = PERFMON_RING_READ_FORMAT,
+			/* Readers need a filter to decode the field, even where it is empty. */
+			.branch_sample_type = plan->branches ? PERF_SAMPLE_BRANCH_ANY : 0,
 			.sample_regs_user = plan->keep_stacks ? plan->user_regs : 0,
 			.sample_stack_user = plan->stack_size,
 			.exclude_callchain_user = plan->keep_stacks,
@@ -311,39 +307,88 @@ static __u16 stack_limit(void)
 	return MIN(strtoul(text, NULL, 10), PERF_MAX_STACK_DEPTH);
 }
 
-static void set_periods(struct plan *plan)
+static struct data_event describe_sampled(const struct plan *plan,
+					  const struct perfmon_event *event)
 {
-	__u64 frequency = allowed_frequency(plan);
+	static const __u32 types[] = {
+		[PFM_DRIVEN_SOFTWARE] = PERF_TYPE_SOFTWARE,
+		[PFM_DRIVEN_TRACEPOINT] = PERF_TYPE_TRACEPOINT,
+		[PFM_DRIVEN_HARDWARE] = PERF_TYPE_RAW,
+	};
+	struct pfarg_driven driven = description_of(event);
+	struct data_event described = describe(plan, event->name, types[driven.source],
+					       driven.config);
+	struct perf_event_attr *attr = &described.attr;
+
+	attr->config1 = driven.second;
+	attr->sample_period = driven.period;
+	attr->freq = !!(driven.flags & PFM_DRIVEN_FREQUENCY);
+	attr->precise_ip = driven.precise;
+	attr->branch_sample_type = driven.branches ?: attr->branch_sample_type;
+	attr->sample_max_stack = plan->call_chains ? stack_limit() : 0;
+	attr->exclude_user = !event->user;
+	attr->exclude_kernel = !event->kernel;
+	return described;
+}
+
+bool plan_samples_source(const struct plan *plan, unsigned int source)
+{
+	for (size_t i = 0; i < plan->nr_sampled; i++)
+		if (description_of(&plan->events.event[i]).source == source)
+			return true;
+	return false;
+}
+
+static bool is_fault(const struct pfarg_driven *event)
+{
+	return event->source == PFM_DRIVEN_SOFTWARE && event->config != PERF_COUNT_SW_TASK_CLOCK &&
+	       event->config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       event->config != PERF_COUNT_SW_CPU_MIGRATIONS &&
+	       event->config != PERF_COUNT_SW_CGROUP_SWITCHES;
+}
+
+/* SPE has addresses and latencies unasked. */
+static void check_data_fields(const struct plan *plan)
+{
+	bool precise = uses_spe(plan), faults = false;
 
 	for (size_t i = 0; i < plan->nr_sampled; i++) {
-		struct perfmon_event *event = &plan->events.event[i];
-		__u64 period = plan->period ?: derive_period(plan, event, frequency);
-		struct data_event *described = &plan->described[i];
+		struct pfarg_driven event = description_of(&plan->events.event[i]);
 
-		check_period(event, period);
-		event->pmd.reg_value = -period;
-		event->pmd.reg_short_reset = -period;
-		event->pmd.reg_long_reset = -period;
-		*described = is_clock(event) ?
-			describe(plan, event->name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) :
-			describe(plan, event->name, PERF_TYPE_RAW, event->code);
-		described->attr.sample_period = period;
-		described->attr.sample_max_stack = plan->call_chains ? stack_limit() : 0;
-		described->attr.exclude_user = !event->user;
-		described->attr.exclude_kernel = !event->kernel;
+		precise |= event.precise;
+		faults |= is_fault(&event);
 	}
+	if (plan->weights && !precise)
+		die("-W needs a precise event, and there is none\n%s",
+		    "Sample mem-loads on PEBS, cycles:p on IBS, or spe// on arm64.");
+	if (plan->addresses && !precise && !faults)
+		die("-d needs a precise event or a fault, and there is none\n%s",
+		    "Sample mem-loads on PEBS, cycles:p on IBS, spe// on arm64, or page-faults.");
+}
+
+/* What perf's drivers add to a sample. */
+static __u64 driven_fields(const struct plan *plan)
+{
+	if (!plan->nr_sampled)
+		return 0;
+	return (plan_samples_source(plan, PFM_DRIVEN_TRACEPOINT) ? PERF_SAMPLE_RAW : 0) |
+	       (plan->branches ? PERF_SAMPLE_BRANCH_STACK : 0) |
+	       (plan->addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
+	       (plan->weights ? PERF_SAMPLE_WEIGHT : 0);
 }
 
 static void choose_fields(struct plan *plan)
 {
 	__u64 unwinding;
 
-	plan->user_regs = plan->call_chains ? unwind_registers(plan->stack_size) : 0;
+	if (plan->call_chains && !(plan->branches & PERF_SAMPLE_BRANCH_CALL_STACK))
+		plan->user_regs = unwind_registers(plan->stack_size);
 	if (plan->stack_size && !plan->user_regs)
 		die("--call-graph dwarf works on x86-64 and arm64 only\nUse -g.");
 	unwinding = (plan->user_regs ? PERF_SAMPLE_REGS_USER : 0) |
 		    (plan->stack_size ? PERF_SAMPLE_STACK_USER : 0);
 	plan->sample_type = WRITER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD |
+			    driven_fields(plan) |
 			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0) |
 			    (plan->keep_stacks ? unwinding : 0);
 	plan->ring_sample_type = plan->sample_type | unwinding;
@@ -366,17 +411,22 @@ void plan_settle(struct plan *plan)
 		trace_settle(&plan->trace, plan->period);
 	else if (!list->nr && !plan->no_samples)
 		add_default_event(plan);
-	drop_duplicates(list);
+	drop_duplicates(list, list->nr);
 	check_region_counts(plan);
 	pick_sampled(plan);
+	if (plan->branches)
+		add_branches(plan);
+	check_data_fields(plan);
+	rates_set(list->event, plan->nr_sampled, plan->period, plan->frequency);
 	if (plan->event_counts)
 		add_counters(plan);
+	check_counted(plan);
 	check_region_counts(plan);
-	drop_duplicates(list);
+	plan->nr_sampled = drop_duplicates(list, plan->nr_sampled);
 	if (perfmon_events_assign(list, 1, &err))
 		die_error(&err);
 	/* Only now is it known that the events fit every PMU. */
-	if (list->nr_sets > 1 && !first_unportable(list))
+	if (list->nr_sets > 1)
 		join_parts(plan);
 
 	plan->nr_described = plan->nr_sampled + !!plan->trace.unit + plan->off_cpu ?: 1;
@@ -387,7 +437,8 @@ void plan_settle(struct plan *plan)
 	choose_fields(plan);
 	plan->described = xcalloc(plan->nr_described, sizeof(*plan->described));
 	plan->described[0] = describe(plan, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	set_periods(plan);
+	for (size_t i = 0; i < plan->nr_sampled; i++)
+		plan->described[i] = describe_sampled(plan, &list->event[i]);
 	if (plan->trace.unit) {
 		plan->described[plan->nr_sampled] = describe(plan, plan->trace.name, 0, 0);
 		trace_describe(&plan->trace, &plan->described[plan->nr_sampled].attr);

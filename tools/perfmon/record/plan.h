@@ -8,9 +8,6 @@
 #include "data/decode.h"
 #include "trace/event.h"
 
-#define FREQUENCY_DEFAULT	4000
-#define FREQUENCY_MAX		(~0ULL)
-
 struct plan {
 	/* What the user asked for. 0 and NULL stand for the defaults. */
 	struct perfmon_events events;
@@ -20,9 +17,15 @@ struct plan {
 	__u64 frequency;
 	bool no_samples;
 	bool call_chains;
+	bool calls_from_branches;
 	/* For unwinding by DWARF: the most bytes of a stack, and whether the file gets them. */
 	__u32 stack_size;
 	bool keep_stacks;
+	/* PERF_SAMPLE_BRANCH_* for the hardware events, or 0. */
+	__u64 branches;
+	/* Samples have the data's address and source, and a weight. */
+	bool addresses;
+	bool weights;
 	bool off_cpu;
 	bool switches;
 	bool user_events;
@@ -48,11 +51,7 @@ void plan_settle(struct plan *plan);
 /* The PFM_RING_* flags that it needs. */
 __u32 plan_ring_flags(const struct plan *plan);
 bool plan_samples_kernel(const struct plan *plan);
-
-/*
- * How often a hardware event occurs in a second of ordinary user code, on a CPU that
- * counts it. Negative if pfm gets no such CPU, or no counter there.
- */
-double measure_rate(const struct perfmon_event *event);
+/* Whether it samples an event of this PFM_DRIVEN_* source. */
+bool plan_samples_source(const struct plan *plan, unsigned int source);
 
 #endif /* PFM_RECORD_PLAN_H */

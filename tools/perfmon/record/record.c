@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "array.h"
+#include "branches.h"
 #include "commands.h"
 #include "recorder.h"
 #include "report/cut_stacks.h"
@@ -29,7 +30,8 @@ enum {
 	OPTION_BUILDID_DIR,
 };
 
-static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:c:F:go:m:nNS::qh";
+static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS
+	"e:c:F:gdWbj:o:m:nNS::qh";
 
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
@@ -38,6 +40,10 @@ static const struct option long_options[] = {
 	{ "freq", required_argument, NULL, 'F' },
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 	{ "keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS },
+	{ "data", no_argument, NULL, 'd' },
+	{ "weight", no_argument, NULL, 'W' },
+	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
 	{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
 	{ "delay", required_argument, NULL, 'D' },
@@ -62,13 +68,19 @@ static const char help[] =
 	"       pfm record [OPTION]... -p PID | -t TID | -a | -C CPU [COMMAND]...\n"
 	"Samples a program and writes a file for pfm report, pfm script or perf.\n\n"
 	"  -e, --event EVENT,...  what to sample (cycles; task-clock without a PMU)\n"
+	"                         EVENT:pp or :P is precise; SUBSYSTEM:NAME a tracepoint\n"
 	"  -e spe/TERM,.../       Arm SPE samples; -e etm/TERM,.../ is a branch trace\n"
 	"  -S, --snapshot[=SIZE]  keep each CPU's last 4M of trace, for SIGUSR2 or a crash\n"
 	"  -c, --count N          take a sample every N events\n"
-	"  -F, --freq HZ|max      take about HZ samples a second (4000)\n"
+	"  -F, --freq HZ|max      take HZ samples a second (4000)\n"
 	"  -g, --call-graph fp    with call stacks, from frame pointers\n"
 	"      --call-graph dwarf[,BYTES]  the same without them, from up to BYTES of stack\n"
 	"      --keep-stacks      put those bytes in the file, for perf to unwind\n"
+	"      --call-graph lbr   the same from the processor's last branch records\n"
+	"  -d, --data             with the address and source of the data\n"
+	"  -W, --weight           with the latency of the access\n"
+	"  -b, --branch-any       with the last taken branches\n"
+	"  -j, --branch-filter KIND,...  only these, such as any_call,u\n"
 	"      --off-cpu          also where threads wait, and for how long\n"
 	"      --switch-events    only when threads come to a CPU and leave it\n"
 	"  -n, --no-samples       record only waits, switches, markers and user events\n"
@@ -111,16 +123,17 @@ static void parse_call_graph(struct plan *plan, const char *text)
 {
 	char *size = xstrdup(text), *method = strsep(&size, ",");
 	bool dwarf = !strcasecmp(method, "dwarf");
+	bool lbr = !strcasecmp(method, "lbr");
 	__u64 bytes = STACK_DEFAULT;
 
-	if (!dwarf && (size || strcasecmp(method, "fp")))
-		die_usage("--call-graph takes 'fp' or 'dwarf[,BYTES]', not '%s'%s", text,
-			  strcasecmp(method, "lbr") ? "" : "\n'dwarf' needs no frame pointers.");
+	if (!dwarf && (size || (!lbr && strcasecmp(method, "fp"))))
+		die_usage("--call-graph takes 'fp', 'dwarf[,BYTES]' or 'lbr', not '%s'", text);
 	if (size)
 		bytes = DATA_ALIGN(parse_number("--call-graph dwarf,", size, 1, UINT16_MAX));
 	if (bytes > PFM_RING_MAX_STACK)
 		warning("copying at most %d bytes of each stack, the limit", PFM_RING_MAX_STACK);
 	plan->call_chains = true;
+	plan->calls_from_branches = lbr;
 	plan->stack_size = dwarf ? MIN(bytes, PFM_RING_MAX_STACK) : 0;
 	free(method);
 }
@@ -145,6 +158,18 @@ static void content_option(struct plan *plan, int option)
 	case 'g':
 		plan->call_chains = true;
 		break;
+	case 'd':
+		plan->addresses = true;
+		break;
+	case 'W':
+		plan->weights = true;
+		break;
+	case 'b':
+		plan->branches |= PERF_SAMPLE_BRANCH_ANY;
+		break;
+	case 'j':
+		plan->branches |= branches_parse(optarg);
+		break;
 	case 'n':
 		plan->no_samples = true;
 		break;
@@ -158,11 +183,28 @@ static void content_option(struct plan *plan, int option)
 	}
 }
 
+static void check_branches(struct recorder *recorder)
+{
+	struct plan *plan = &recorder->plan;
+
+	if (plan->calls_from_branches && plan->branches)
+		die_usage("--call-graph lbr takes the branch records, so not with -b or -j\n%s",
+			  "-g and --call-graph dwarf go with those.");
+	if (plan->calls_from_branches)
+		plan->branches = BRANCHES_OF_CALL_GRAPH;
+	if (plan->branches & PERF_SAMPLE_BRANCH_CALL_STACK && plan->stack_size)
+		die_usage("give either -j stack or --call-graph dwarf, not both");
+	/* perf's driver keeps a stack across a switch only for an event of the thread. */
+	if (plan->branches & PERF_SAMPLE_BRANCH_CALL_STACK && recorder->target.cpus.nr)
+		die_usage("call stacks from branch records are for threads, so not with -a or -C");
+}
+
 static void check_options(struct recorder *recorder)
 {
 	struct plan *plan = &recorder->plan;
 
 	window_check(&recorder->windows);
+	check_branches(recorder);
 	if (plan->keep_stacks && !plan->stack_size)
 		die_usage("--keep-stacks needs --call-graph dwarf");
 	if (plan->off_cpu && recorder->target.cpus.nr &&
@@ -211,6 +253,15 @@ static void print_trace_summary(const struct recorder *recorder, bool quiet)
 	free(collisions);
 }
 
+static void tell_no_samples(const struct data_event *event)
+{
+	if (event->attr.freq || event->attr.sample_period == 1)
+		warning("%s was too rare in the target for a sample", event->name);
+	else
+		warning("the target ran for less than the period, %s of %s; see -c and -F",
+			grouped(event->attr.sample_period), event->name);
+}
+
 static void print_summary(const struct recorder *recorder)
 {
 	const struct writer *writer = &recorder->writer;
@@ -223,8 +274,7 @@ static void print_summary(const struct recorder *recorder)
 		warning("to lose less, enlarge the rings with -m, or record less");
 	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer) &&
 	    !window_is_chosen(&recorder->windows))
-		warning("the target ran for less than the period, %s of %s; see -c and -F",
-			grouped(writer->events->attr.sample_period), writer->events->name);
+		tell_no_samples(writer->events);
 }
 
 /* Now is when another size costs least. The other causes are left to the report. */
@@ -285,6 +335,9 @@ int cmd_record(int argc, char **argv)
 	if (!quiet || summary->lost || summary->throttles)
 		print_summary(&recorder);
 	warn_of_cut_stacks(&recorder);
+	if (recorder.plan.addresses && recorder.writer.samples && !recorder.has_addresses)
+		warning("no sample has a data address\n%s",
+			"PEBS gives one only for events of memory, such as mem-loads.");
 	if (writer_failed(&recorder.writer))
 		die("%s is readable but incomplete: %s", recorder.path, strerror(summary->error));
 	return recorder.target.status;

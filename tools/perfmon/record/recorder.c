@@ -11,7 +11,6 @@
 #include "mapped.h"
 #include "recorder.h"
 #include "replace.h"
-#include "shortfall.h"
 #include "signals.h"
 #include "sizes.h"
 #include "stamps.h"
@@ -105,7 +104,8 @@ static int copy_record(const struct perf_event_header *raw, void *data)
 	if (is_left_out(recorder, &record))
 		return 0;
 	if (is_counted_sample(recorder, &record))
-		recorder->totals[record.id - 1].samples++;
+		shortfall_add_sample(&recorder->totals[record.id - 1], record.sample.period);
+	recorder->has_addresses |= record.sample.addr;
 	if (record.type == PERF_RECORD_LOST)
 		recorder->lost_reported += record.lost.count;
 	if (record.type == PERF_RECORD_MMAP2 && !(record.misc & PERF_RECORD_MISC_MMAP_DATA))
@@ -167,8 +167,10 @@ static void add_counts(struct recorder *recorder, int sign)
 		if (perfmon_context_read(recorder->target.context[i].fd, PFM_READ_SNAPSHOT,
 					 &plan->events, counts, NULL))
 			continue;
-		for (size_t e = 0; e < plan->nr_sampled; e++)
-			recorder->totals[e].count += sign * counts[e].value;
+		for (size_t e = 0; e < plan->nr_sampled; e++) {
+			recorder->totals[e].told.count += sign * counts[e].value;
+			recorder->totals[e].time += sign * counts[e].time_counted;
+		}
 	}
 	free(counts);
 }
@@ -180,13 +182,13 @@ static void tell_shortfalls(struct recorder *recorder)
 
 	for (size_t e = 0; e < plan->nr_sampled; e++) {
 		const struct perfmon_event *event = &plan->events.event[e];
-		struct data_shortfall *totals = &recorder->totals[e];
+		struct data_shortfall *totals = &recorder->totals[e].told;
 		char *sentence;
 
 		/* This clock counts the kernel's time too, and is meant to leave that unsampled. */
 		if (event->kind == PERFMON_SOFTWARE && event->pmc == PFM_TASK_CLOCK_USER_ONLY)
 			continue;
-		if (!shortfall_matters(totals, plan->described[e].attr.sample_period,
+		if (!shortfall_matters(&recorder->totals[e], &plan->described[e].attr,
 				       recorder->writer.summary.lost))
 			continue;
 		totals->id = e + 1;

@@ -9,6 +9,7 @@
 #include "flight.h"
 #include "live.h"
 #include "plan.h"
+#include "shortfall.h"
 #include "target.h"
 
 struct recorder {
@@ -42,7 +43,8 @@ struct recorder {
 	struct copier copier;
 	struct flight flight;
 	/* For each sampled event. */
-	struct data_shortfall *totals;
+	struct sample_totals *totals;
+	bool has_addresses;
 	/* What the rings get now is the attach's own doing. */
 	bool attaching;
 	/* The running threads whose names and mappings are in the file. */

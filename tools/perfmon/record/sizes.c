@@ -146,6 +146,15 @@ bool sizes_shrink(const struct recorder *recorder, struct pfm_ring_arg *ring)
 	return data || aux;
 }
 
+/* Faults and switches at a fixed period come in bursts too. */
+static bool has_unsteady_event(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_sampled; i++)
+		if (plan->events.event[i].kind == PERFMON_DRIVEN && !plan->described[i].attr.freq)
+			return true;
+	return false;
+}
+
 void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
 {
 	const struct trace_event *trace = &recorder->plan.trace;
@@ -154,7 +163,9 @@ void sizes_choose(const struct recorder *recorder, struct pfm_ring_arg *ring)
 	__u64 memory = (__u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 	__u64 budget = MIN(MAX(BUDGET, for_cpus), lockable());
 	bool bursts = recorder->nr_markers || recorder->plan.user_events ||
-		      recorder->plan.switches || recorder->plan.stack_size;
+		      recorder->plan.switches || recorder->plan.stack_size ||
+		      recorder->plan.sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK) ||
+		      has_unsteady_event(&recorder->plan);
 	__u64 nr = count_rings(&recorder->target);
 
 	ring->data_size = recorder->ring_size ?: bursts ? RING_FOR_BURSTS : RING_FOR_SAMPLES;
