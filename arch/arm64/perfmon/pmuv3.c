@@ -7,6 +7,7 @@
  */
 
 #include <linux/bitfield.h>
+#include <linux/mutex.h>
 #include <linux/topology.h>
 #include <asm/virt.h>
 
@@ -66,6 +67,24 @@ static int pmuv3_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pm
 	return 1;
 }
 
+/* The driver maps only a whole event, and that is too large for the stack. */
+static bool pmuv3_generic(const struct pfm_pmu *pmu, u32 type, u64 config, u64 *code, u64 *second)
+{
+	static struct perf_event fake;
+	static DEFINE_MUTEX(fake_lock);
+	int event;
+
+	guard(mutex)(&fake_lock);
+
+	fake.pmu = pmu->perf;
+	fake.attr.type = type;
+	fake.attr.config = config;
+	event = to_arm_pmu(pmu->perf)->map_event(&fake);
+	*code = event;
+	*second = 0;
+	return event >= 0;
+}
+
 static struct pfm_backend pmuv3 __ro_after_init = {
 	.name		= "pmuv3",
 	.pmus		= pmus,
@@ -73,7 +92,11 @@ static struct pfm_backend pmuv3 __ro_after_init = {
 	.pmds		= pmds,
 	.width		= 64,
 	.min_period	= 32,
-	.counting	= { .encode = pmuv3_encode, .is_common = pmuv3_is_common },
+	.counting	= {
+		.encode		= pmuv3_encode,
+		.is_common	= pmuv3_is_common,
+		.generic	= pmuv3_generic,
+	},
 };
 
 /* There are as many registers as a set can use at once, which includes the cycle counter. */

@@ -26,6 +26,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -39,6 +40,7 @@
 #define CHILD_STEPS	200
 #define SLOTS		6
 #define HANG_SECONDS	300
+#define TRACING		"/sys/kernel/tracing"
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define ONE_OF(...) ({					\
 	const int64_t choices[] = { __VA_ARGS__ };	\
@@ -65,7 +67,7 @@ static __thread struct mapping mappings[2];
 static __thread pid_t tracee;
 static __thread unsigned int depth;
 static __thread uint32_t event_word;
-static uint64_t good_codes[4];
+static uint64_t good_codes[4], tracepoints[6];
 /* perf's number for the PMU of each of CPUs 0 and 1. */
 static uint64_t perf_types[2];
 static bool has_trace;
@@ -168,7 +170,9 @@ static void create(void)
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       (any_bits() & mostly(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 						    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-						    PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)),
+						    PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |
+						    PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW |
+						    PERF_SAMPLE_BRANCH_STACK)),
 	};
 	int flags = ONE_OF(0, 0, 0, PFM_FL_FOLLOW, PFM_FL_SYSTEM_WIDE, PFM_FL_NOTIFY_BLOCK);
 	int format = below(4), fd;
@@ -226,6 +230,64 @@ static void write_pmcs(void)
 	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
 }
 
+/* The two offcore events, one for the front end, and one for load latency. */
+#define SECOND_EVENTS	0x1b7, 0x12a, 0x1c6, 0x1cd
+
+static void write_second(void)
+{
+	int num = below(3), set = set_id();
+	const struct pfarg_pmr pmcs[] = {
+		{ num, set },
+		{ PFM_PMC_SECOND(num), set, 0, mostly(ONE_OF(0x10001, 0x10002, 0x11)) },
+		{ num, set, 0, 0x510000 | ONE_OF(SECOND_EVENTS) },
+	};
+
+	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_PMC, (long)pmcs, sizeof(pmcs));
+}
+
+static void drive(void)
+{
+	struct pfarg_driven event = {
+		mostly(1 + below(3)), .flags = mostly(ONE_OF(1, 1, 3, 3, 9, 11)),
+		.period = ONE_OF(0, 0, 1, 100, 20000),
+	};
+
+	if (event.source == PFM_DRIVEN_HARDWARE) {
+		event.pmu = below(2);
+		event.flags |= below(4) ? 0 : PFM_DRIVEN_GUEST;
+		event.config = ONE_OF(0xc0, 0x3c, 0x76, 0xc4, 0x1cd);
+		event.second = mostly(event.config == 0x1cd ? 3 : 0);
+		event.period = ONE_OF(0, 5000, 20000);
+		event.precise = below(4);
+		event.branches = mostly(ONE_OF(0, PERF_SAMPLE_BRANCH_ANY,
+					       PERF_SAMPLE_BRANCH_CALL_STACK));
+	} else if (event.source == PFM_DRIVEN_TRACEPOINT) {
+		event.config = tracepoints[below(ARRAY_SIZE(tracepoints))];
+	} else {
+		event.config = below(PERF_COUNT_SW_MAX + 1);
+	}
+	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_DRIVEN, (long)&event, sizeof(event));
+}
+
+/* Most are hit inside perfmon's own work. Holding them open saves grace periods. */
+static void find_tracepoints(void)
+{
+	static const char *const names[ARRAY_SIZE(tracepoints)] = {
+		"sched/sched_switch", "sched/sched_waking", "timer/hrtimer_start", "kmem/kfree",
+		"syscalls/sys_enter_close", "signal/signal_deliver",
+	};
+	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr), .disabled = 1 };
+	char path[128];
+
+	mount("tracefs", TRACING, "tracefs", 0, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		snprintf(path, sizeof(path), TRACING "/events/%s/id", names[i]);
+		attr.config = read_number(path);
+		tracepoints[i] = attr.config;
+		must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+	}
+}
+
 static void write_trace_pmc(void)
 {
 	uint64_t control = ONE_OF(0, PFM_TRACE_USER, PFM_TRACE_USER, below(16));
@@ -251,6 +313,10 @@ static void write_one_pmd(void)
 	};
 	bool plain = !below(3);
 
+	if (!below(4)) {
+		attr.reg_flags |= PFM_REGFL_FREQUENCY;
+		attr.reg_frequency = mostly(ONE_OF(1, 1000, 100000));
+	}
 	call(PFM_SYS_WRITE, *slot(), 0, mostly(plain ? PFM_RW_PMD : PFM_RW_PMD_ATTR), (long)&attr,
 	     plain ? sizeof(struct pfarg_pmr) : sizeof(attr));
 }
@@ -274,6 +340,12 @@ static void read_some(void)
 
 	call(PFM_SYS_READ, mostly(*slot()), below(2), type, rarely() ? 16 : (long)records,
 	     rarely() ? below(sizeof(records)) : sizes[type]);
+	if (!below(8)) {
+		struct pfarg_pmd_timed timed = { mostly(0) };
+
+		call(PFM_SYS_READ, *slot(), below(2), PFM_RW_DRIVEN_COUNT, (long)&timed,
+		     sizeof(timed));
+	}
 	if (!below(16)) {
 		struct pfarg_fit fit = { set_id(), mostly(0) };
 
@@ -550,7 +622,7 @@ static const struct action {
 	{ read_some, 2500 }, { attach, 700 }, { set_state, 2000 }, { use_sets, 500 },
 	{ emit, 1000 }, { use_file, 200 }, { map, 50 }, { scribble, 200 }, { close_one, 20 },
 	{ take_from_another_worker, 15 }, { use_perf, 150 }, { be_busy, 200 }, { use_tracee, 100 },
-	{ write_trace_pmc, 400 }, { limit_counters, 5 },
+	{ write_trace_pmc, 400 }, { limit_counters, 5 }, { write_second, 100 }, { drive, 150 },
 };
 
 static void take_steps(unsigned int count)
@@ -647,6 +719,7 @@ int main(int argc, char **argv)
 	has_trace = !access(SYSFS "trace", F_OK);
 	snprintf(most_counters, sizeof(most_counters), "%ld", read_number(SYSFS "max_counters"));
 	find_perf_types();
+	find_tracepoints();
 	capacity = perf_capacity();
 	totals = shared_memory(sizeof(*totals));
 	signal(SIGALRM, on_alarm);

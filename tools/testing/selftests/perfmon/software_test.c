@@ -45,8 +45,8 @@ static void count_with_both(void (*work)(void), int pmd, uint64_t config, uint64
 })
 
 /*
- * An exiting thread's perf events end before its instances do. It may leave its CPU
- * in between, and perf would not see it come back on another.
+ * An exiting thread's instances end before its perf events do. It may leave its CPU
+ * in between, and only perf would see it come back on another.
  */
 static void *keep_cpu(void *unused)
 {

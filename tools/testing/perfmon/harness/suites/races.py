@@ -6,9 +6,9 @@ import functools
 from ..guest import guests
 from ..testlib import kselftest
 from ..testlib.results import Job
-from . import core, fuzz, markers, sampling
+from . import core, driven, fuzz, markers, sampling
 
-PROGRAMS = (*core.NEUTRAL, *sampling.NEUTRAL, "user_read_test", "marker_test",
+PROGRAMS = (*core.NEUTRAL, *sampling.NEUTRAL, driven.CHECKED, "user_read_test", "marker_test",
             f"marker_modes_test {markers.RACING_UNLOAD}", f"user_event_test {markers.RACING_EVENTS}")
 
 
