@@ -56,7 +56,8 @@ static const struct encoding encodings[] = {
 		.libpfm_bits = LIBPFM_ARM_EXCLUDE_USER | LIBPFM_ARM_EXCLUDE_KERNEL |
 			       LIBPFM_ARM_EXCLUDE_HYPERVISOR,
 		.libpfm_usual = LIBPFM_ARM_EXCLUDE_HYPERVISOR,
-		.kernel_names = "/sys/bus/event_source/devices/armv[89]*/events",
+		.shared_names = "armv[89]*",
+		.cpu_prefix = "0x",
 		.pmc = pmuv3_pmc,
 		.libpfm_modes = pmuv3_libpfm_modes,
 	}, {
@@ -64,6 +65,7 @@ static const struct encoding encodings[] = {
 		.column = CODE_INTEL,
 		.code_mask = EVTSEL_INTEL_EVENT,
 		.libpfm_bits = EVTSEL_CONTROL,
+		.cpu_prefix = "GenuineIntel",
 		.pmc = x86_pmc,
 		.libpfm_modes = x86_libpfm_modes,
 	}, {
@@ -71,18 +73,24 @@ static const struct encoding encodings[] = {
 		.column = CODE_ZEN,
 		.code_mask = EVTSEL_AMD_EVENT,
 		.libpfm_bits = EVTSEL_CONTROL | EVTSEL_AMD_HOST_ONLY,
+		.cpu_prefix = "AuthenticAMD",
 		.pmc = x86_pmc,
 		.libpfm_modes = x86_libpfm_modes,
 	},
 };
+
+const struct encoding *perfmon_encoding_of(const char *backend)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
+		if (!strcmp(backend, encodings[i].backend))
+			return &encodings[i];
+	return NULL;
+}
 
 const struct encoding *perfmon_encoding(void)
 {
 	char backend[32];
 
 	perfmon_read_line(backend, sizeof(backend), PERFMON_SYSFS "/pmu_desc/backend");
-	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
-		if (!strcmp(backend, encodings[i].backend))
-			return &encodings[i];
-	return NULL;
+	return perfmon_encoding_of(backend);
 }

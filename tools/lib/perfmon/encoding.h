@@ -7,6 +7,14 @@
 
 #include "internal.h"
 
+/* Intel's general events, and its codes for the events of the fixed counters. */
+#define INTEL_CYCLES			0x003c
+#define INTEL_INSTRUCTIONS		0x00c0
+#define INTEL_FIXED_INSTRUCTIONS	0x0100
+#define INTEL_FIXED_CYCLES		0x0200
+#define INTEL_FIXED_REF_CYCLES		0x0300
+#define INTEL_FIXED_SLOTS		0x0400
+
 /* The columns of the table of portable events. */
 enum code_column {
 	CODE_PMUV3,
@@ -25,8 +33,10 @@ struct encoding {
 	__u64 libpfm_bits;
 	/* Of those, the ones that it sets unless a modifier says otherwise. */
 	__u64 libpfm_usual;
-	/* A glob for the folder in which perf names the PMU's events, or NULL. */
-	const char *kernel_names;
+	/* A glob for the PMUs whose names in sysfs serve for all, or NULL if each has its own. */
+	const char *shared_names;
+	/* How perfmon_cpu_id() starts on a processor with such a PMU. */
+	const char *cpu_prefix;
 	/* The PMC value for the event's code and modes. */
 	__u64 (*pmc)(const struct perfmon_event *event);
 	/* Sets the event's modes from libpfm4's encoding. */
@@ -35,6 +45,7 @@ struct encoding {
 
 /* This machine's encoding, or NULL if it has no PMU that the library knows. */
 __hidden const struct encoding *perfmon_encoding(void);
+__hidden const struct encoding *perfmon_encoding_of(const char *backend);
 
 /* A name to look up, and what it turns out to be. */
 struct lookup {
@@ -60,16 +71,10 @@ __hidden void perfmon_software_each(perfmon_name_fn fn, void *data);
  */
 __hidden int perfmon_name_find(struct lookup *lookup, struct perfmon_event *event,
 			       struct perfmon_error *err);
-/* Turns terms such as "event=0xc4,umask=0x20" into the code of an event of @pmu. */
-__hidden int perfmon_terms_parse(const char *pmu, const char *terms, __u64 *code,
-				 struct perfmon_error *err);
 /* The failure for a name that nothing knows, with the nearest that are known. */
 __hidden int perfmon_fail_unknown(struct perfmon_error *err, const char *name);
-
-/* libpfm4's part of the above. A name that it lacks is -ENOENT, not described. */
-__hidden int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event,
-				 struct perfmon_error *err);
-__hidden void perfmon_libpfm_each(perfmon_name_fn fn, void *data);
+/* The failure for a hardware event on a machine with no encoding. */
+__hidden int perfmon_fail_no_encoding(struct perfmon_error *err, const char *name);
 
 /* Writes the configuration of an event, if it has one, for the PMD @reg of a set. */
 __hidden int perfmon_write_pmc(int fd, const struct perfmon_event *event, unsigned int set,

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "encoding.h"
+#include "names.h"
+
+#define INTEL_EVENT_AND_MASK	0xffff
+#define LIBPFM_INSTRUCTIONS	0x01c0
 
 /* libpfm4 also knows uncore PMUs and perf's own events, which are not ours. */
 static bool is_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
@@ -58,7 +61,7 @@ static int encode_from(const char *table, const char *name, int modes, pfm_pmu_e
 	return pfm_get_os_event_encoding(name, modes, PFM_OS_NONE, arg);
 }
 
-int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event,
+int perfmon_libpfm_find(struct lookup *lookup, struct perfmon_event *event,
 			struct perfmon_error *err)
 {
 	int modes = (event->user ? PFM_PLM3 : 0) | (event->kernel ? PFM_PLM0 : 0);
@@ -66,7 +69,7 @@ int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event
 	pfm_pmu_encode_arg_t arg = { .size = sizeof(arg) };
 	const char *name = lookup->name, *found;
 	char table[64] = "";
-	__u64 value;
+	__u64 value, second;
 	int ret;
 
 	if (pfm_initialize() != PFM_SUCCESS)
@@ -74,13 +77,15 @@ int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event
 	if (lookup->mixed)
 		table_of_pmu(table, sizeof(table), lookup->pmu);
 	ret = encode_from(table, name, modes, &arg);
-	if (ret == PFM_ERR_NOTFOUND)
+	/* A mistyped unit mask is a mistyped name, and so gets the nearest right ones. */
+	if (ret == PFM_ERR_NOTFOUND || (ret == PFM_ERR_ATTR && !strchr(name, '=')))
 		return -ENOENT;
 	if (ret != PFM_SUCCESS)
 		return perfmon_fail(err, EINVAL, "event '%s': %s\n"
 				    "The modifiers are :u and :k. 'pfm list' shows the unit masks.",
 				    name, pfm_strerror(ret));
 	value = arg.codes[0];
+	second = arg.count > 1 ? arg.codes[1] : 0;
 	free(arg.codes);
 	found = table_of_event(arg.idx);
 	if (!found)
@@ -89,9 +94,9 @@ int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event
 		return perfmon_fail(err, EOPNOTSUPP, "libpfm4 has '%s' for %s, but not for %s\n"
 				    "Give that PMU's code for it, as in %s/rNNN/.",
 				    name, found, lookup->pmu, lookup->pmu);
-	if (arg.count > 1)
+	if (arg.count > 2)
 		return perfmon_fail(err, EOPNOTSUPP,
-				    "event '%s' needs an extra register, which perfmon does not offer",
+				    "event '%s' needs a third register, which perfmon does not offer",
 				    name);
 
 	if (value & ~(encoding->code_mask | encoding->libpfm_bits) ||
@@ -102,6 +107,11 @@ int perfmon_libpfm_find(const struct lookup *lookup, struct perfmon_event *event
 				    name);
 	encoding->libpfm_modes(event, value);
 	event->code = value & encoding->code_mask;
+	lookup->second = second;
+	/* libpfm4 encodes Sapphire Rapids' INST_RETIRED.ANY as 0x01c0, which that CPU lacks. */
+	if (encoding->column == CODE_INTEL && (value & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS &&
+	    strcasestr(name, "ANY"))
+		event->code ^= LIBPFM_INSTRUCTIONS ^ INTEL_INSTRUCTIONS;
 	if (!event->user && !event->kernel)
 		return perfmon_fail(err, EINVAL, "event '%s' counts neither user nor kernel mode",
 				    name);

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <perfmon/system.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "encoding.h"
+#include "tables.h"
 
 #define MAX_NAME	96
 #define MAX_MATCHES	3
@@ -22,12 +24,12 @@ struct search {
 	char match[MAX_MATCHES][MAX_NAME];
 };
 
-/* Names that differ only in case, or in "-", "_" and " ", become equal. */
+/* Names that differ only in case, or in what stands between their words, become equal. */
 static void normalise_name(char *normal, const char *name)
 {
 	snprintf(normal, MAX_NAME, "%s", name);
 	for (char *c = normal; *c; c++)
-		*c = *c == '_' || *c == ' ' ? '-' : tolower((unsigned char)*c);
+		*c = strchr("_ .:", *c) ? '-' : tolower((unsigned char)*c);
 }
 
 static size_t edit_distance(const char *a, const char *b)
@@ -51,11 +53,14 @@ static size_t edit_distance(const char *a, const char *b)
 
 static void score_name(struct search *search, const char *name)
 {
-	char normal[MAX_NAME];
+	char normal[MAX_NAME], other[MAX_NAME];
 	size_t score;
 
 	normalise_name(normal, name);
-	score = edit_distance(search->typed, normal);
+	/* The distance is no less than this, which spares most names the full comparison. */
+	score = abs((int)strlen(normal) - (int)strlen(search->typed));
+	if (score <= search->best)
+		score = edit_distance(search->typed, normal);
 	if (strlen(search->typed) >= MIN_FRAGMENT && strstr(normal, search->typed))
 		score = MIN(score, 2);
 	if (score > search->best)
@@ -63,9 +68,11 @@ static void score_name(struct search *search, const char *name)
 	if (score < search->best)
 		search->nr = 0;
 	search->best = score;
-	for (unsigned int i = 0; i < search->nr; i++)
-		if (!strcasecmp(search->match[i], name))
+	for (unsigned int i = 0; i < search->nr; i++) {
+		normalise_name(other, search->match[i]);
+		if (!strcmp(other, normal))
 			return;
+	}
 	if (search->nr < MAX_MATCHES)
 		snprintf(search->match[search->nr++], MAX_NAME, "%s", name);
 }
@@ -108,6 +115,8 @@ void perfmon_names_nearest(const char *typed, const char * const *names, size_t 
 int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 {
 	char near[MAX_MATCHES * (MAX_NAME + 16)];
+	struct perfmon_error why = {};
+	const struct table *table;
 	struct search search;
 
 	if (!err)
@@ -115,7 +124,12 @@ int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 	start_search(&search, name);
 	perfmon_names_each(score_event, &search);
 	write_matches(&search, near, sizeof(near));
-	return perfmon_fail(err, ENOENT, "unknown event '%.200s'\n%s'pfm list' shows the events.%s",
-			    name, near, perfmon_has_pmu() ? "" :
-			    "\nThere is no PMU, so only software events work.");
+	if (!perfmon_has_pmu())
+		snprintf(why.cause, sizeof(why.cause), "There is no PMU, so only software events work");
+	else if (perfmon_table_get(NULL, TABLE_CORE, &table, &why))
+		*why.cause = toupper((unsigned char)*why.cause);
+	return perfmon_fail(err, ENOENT,
+			    "unknown event '%.200s'\n%s'pfm list' shows the events.%s%s%s%s", name,
+			    near, *why.cause ? "\n" : "", why.cause,
+			    *why.remedy ? ".\n" : *why.cause ? "." : "", why.remedy);
 }

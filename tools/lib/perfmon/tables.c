@@ -58,6 +58,25 @@ const char *perfmon_entry_description(const struct table_entry *entry)
 	return *brief ? brief : perfmon_entry_text(entry, "PublicDescription");
 }
 
+int perfmon_entry_fields(const struct table_entry *entry,
+			 int (*fn)(const char *field, const char *text, void *data), void *data)
+{
+	struct json_object *objects[] = { entry->standard, entry->own };
+	struct json_object_iter field;
+
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
+		if (!json_object_is_type(objects[i], json_type_object))
+			continue;
+		json_object_object_foreachC(objects[i], field) {
+			int ret = fn(field.key, text_of(objects[i], field.key), data);
+
+			if (ret)
+				return ret;
+		}
+	}
+	return 0;
+}
+
 bool perfmon_entry_is_core(const struct table_entry *entry)
 {
 	const char *unit = perfmon_entry_text(entry, "Unit");
@@ -211,10 +230,10 @@ static int link_standards(struct table *table, const char *arch, struct perfmon_
 		struct table_entry *entry = &table->entry[i];
 		const char *name = text_of(entry->own, "ArchStdEvent");
 
-		if (!*name)
-			continue;
-		entry->standard = json_object_get(find_standard(&standards, name));
-		if (!entry->standard)
+		if (*name)
+			entry->standard = json_object_get(find_standard(&standards, name));
+		entry->event = perfmon_entry_text(entry, "EventName");
+		if (*name && !entry->standard)
 			ret = perfmon_fail(err, EINVAL,
 					   "the tables in %.200s use '%.100s', but do not define it",
 					   arch, name);
@@ -236,9 +255,9 @@ static int pmu_id(const char *pmu)
 
 static int read_table(struct known_table *known)
 {
-	char cpu[PERFMON_CPU_ID_SIZE], arch[PATH_MAX], folder[PATH_MAX];
+	char *cpu = known->table.cpu, arch[PATH_MAX], folder[PATH_MAX];
 	struct perfmon_error *err = &known->failure;
-	int ret = perfmon_cpu_id(pmu_id(known->pmu), cpu, sizeof(cpu));
+	int ret = perfmon_cpu_id(pmu_id(known->pmu), cpu, PERFMON_CPU_ID_SIZE);
 
 	if (ret)
 		return perfmon_fail(err, ENOENT, "cannot tell which processor this is\n"

@@ -11,6 +11,8 @@ struct json_object;
 
 /* An event or a metric. */
 struct table_entry {
+	/* Its EventName, which every search reads. A metric's is empty. */
+	const char *event;
 	struct json_object *own;
 	/* The architecture's entry that it builds on, or NULL. */
 	struct json_object *standard;
@@ -18,6 +20,7 @@ struct table_entry {
 
 /* Some of one processor's entries. A table is read once, and never changed or freed. */
 struct table {
+	char cpu[PERFMON_CPU_ID_SIZE];
 	struct table_entry *entry;
 	size_t nr;
 };
@@ -40,6 +43,10 @@ __hidden int perfmon_table_get(const char *pmu, enum table_part part, const stru
 /* A field such as "EventName". One that is missing is empty. */
 __hidden const char *perfmon_entry_text(const struct table_entry *entry, const char *field);
 __hidden const char *perfmon_entry_description(const struct table_entry *entry);
+/* Calls @fn for each field, the standard entry's first, until it returns other than 0. */
+__hidden int perfmon_entry_fields(const struct table_entry *entry,
+				  int (*fn)(const char *field, const char *text, void *data),
+				  void *data);
 /* Whether the entry is for a core's PMU, and whether for the one that perf calls @pmu. */
 __hidden bool perfmon_entry_is_core(const struct table_entry *entry);
 __hidden bool perfmon_entry_is_for(const struct table_entry *entry, const char *pmu);

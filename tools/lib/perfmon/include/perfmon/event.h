@@ -247,9 +247,11 @@ void perfmon_events_free(struct perfmon_events *list);
  * enum perfmon_name_source - where the name of an event comes from
  * @PERFMON_NAME_SOFTWARE: a software counter
  * @PERFMON_NAME_PORTABLE: one of perf's generic hardware events
- * @PERFMON_NAME_KERNEL: the kernel's list of this PMU's architectural events
+ * @PERFMON_NAME_KERNEL: the PMU's list of events in sysfs
  * @PERFMON_NAME_LIBPFM: libpfm4's table for this CPU
  * @PERFMON_NAME_TRACEPOINT: tracefs
+ * @PERFMON_NAME_CACHE: one of perf's generic events of caches and TLBs
+ * @PERFMON_NAME_TABLE: the table that Linux's tree has for this CPU
  */
 enum perfmon_name_source {
 	PERFMON_NAME_SOFTWARE,
@@ -257,6 +259,8 @@ enum perfmon_name_source {
 	PERFMON_NAME_KERNEL,
 	PERFMON_NAME_LIBPFM,
 	PERFMON_NAME_TRACEPOINT,
+	PERFMON_NAME_CACHE,
+	PERFMON_NAME_TABLE,
 };
 
 /**
@@ -285,9 +289,18 @@ typedef void (*perfmon_name_fn)(const struct perfmon_name *name, void *data);
  * @fn: called for each, in the order of their sources
  * @data: passed to @fn
  *
- * The PMU may lack some of them, as perfmon_events_parse() would say.
+ * The PMU may lack some of them, as perfmon_events_parse() would say. Only the first
+ * four sources appear: caches' events count as portable, and the table's as the kernel's.
  */
 void perfmon_names_each(perfmon_name_fn fn, void *data);
+
+/**
+ * perfmon_names_from() - list the names that one source has on this machine
+ * @source: the source
+ * @fn: called for each name; more than once if several PMUs have it
+ * @data: passed to @fn
+ */
+void perfmon_names_from(enum perfmon_name_source source, perfmon_name_fn fn, void *data);
 
 /**
  * perfmon_names_nearest() - suggest what a mistyped name was meant to be
