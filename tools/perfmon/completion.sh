@@ -71,7 +71,7 @@ _pfm() {
 			_pfm_offer "$word" \
 				"$(grep '^ *-' <<<"$help" | grep -oE -- '--[a-z][a-z-]+')"
 		elif [[ $command == list ]]; then
-			_pfm_offer "$word" "sw hw pmu markers"
+			_pfm_offer "$word" "sw hw cache pmu metric metricgroup tracepoint markers"
 		elif [[ $help == *COMMAND* ]]; then
 			mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		fi
