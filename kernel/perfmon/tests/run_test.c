@@ -110,7 +110,10 @@ static void make_pmu(struct kunit *test, unsigned int width, unsigned int period
 		.pmus = rig->pmus, .nr_pmus = rig->backend.nr_pmus ?: 1,
 		.pmcs = fake_regs, .nr_pmcs = COUNTERS, .pmds = fake_regs, .nr_pmds = COUNTERS,
 		.width = width, .period_bits = period_bits, .min_period = 10,
-		.counting = { fake_encode, NULL, fake_start, fake_stop, fake_read },
+		.counting = {
+			.encode = fake_encode, .start = fake_start, .stop = fake_stop,
+			.read = fake_read,
+		},
 	};
 	KUNIT_ASSERT_EQ(test, 0, pfm_registers_init(&rig->regs, &rig->backend, &pfm_software));
 }
