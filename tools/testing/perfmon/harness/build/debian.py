@@ -51,9 +51,20 @@ def host_architecture() -> str:
     return run(["dpkg", "--print-architecture"]).strip()
 
 
-def _private_apt(arch: str) -> list[str]:
-    """Options for an apt with its own lists, of the sources that this machine uses."""
-    state = cache.ROOT / "apt" / arch
+def _sources(suite: str) -> list[str]:
+    """Those that this machine uses, or else another suite from the same mirror."""
+    listed = run(["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)",
+                  "Origin: Debian", "Identifier: Packages"]).splitlines()
+    pairs = sorted({(uri, release) for uri, release in map(str.split, listed)})
+    if suite:
+        return [f"deb {uri} {suite} main" for uri, release in pairs if "-" not in release]
+    return [f"{kind} {uri} {release} main" for uri, release in pairs if "-backports" not in release
+            for kind in ("deb", "deb-src")]
+
+
+def _private_apt(arch: str, suite: str = "") -> list[str]:
+    """Options for an apt with its own lists."""
+    state = cache.ROOT / "apt" / (f"{arch}-{suite}" if suite else arch)
     (state / "lists/partial").mkdir(parents=True, exist_ok=True)
     settings = {
         "Dir::State::lists": state / "lists", "Dir::State::status": "/dev/null",
@@ -65,10 +76,7 @@ def _private_apt(arch: str) -> list[str]:
     stamp = state / "updated"
     with cache.locked(state):
         if not stamp.exists() or time.time() - stamp.stat().st_mtime > INDEX_SECONDS:
-            sources = run(["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE) main",
-                           "Origin: Debian", "Identifier: Packages"]).splitlines()
-            (state / "sources.list").write_text("".join(
-                f"deb {s}\ndeb-src {s}\n" for s in sorted(set(sources)) if "-backports" not in s))
+            (state / "sources.list").write_text("".join(f"{line}\n" for line in _sources(suite)))
             run(["apt-get", *options, "update"], doing=f"Fetching the list of {arch} packages")
             stamp.touch()
     return options
@@ -79,19 +87,19 @@ def query(arch: str, *arguments: str) -> str:
     return run(["apt-cache", *_private_apt(arch), *arguments])
 
 
-def with_dependencies(arch: str, packages: Sequence[str]) -> list[str]:
+def with_dependencies(arch: str, packages: Sequence[str], suite: str = "") -> list[str]:
     """All that apt would install for these packages on an empty system."""
-    plan = run(["apt-get", *_private_apt(arch), "--simulate", "--no-install-recommends", "install",
-                "--", *packages], check=False)
+    plan = run(["apt-get", *_private_apt(arch, suite), "--simulate", "--no-install-recommends",
+                "install", "--", *packages], check=False)
     if errors := re.findall(r"^E: (.*)", plan, re.M):
         raise Failure(f"Debian's packages for {arch}: {errors[0]}")
     return re.findall(r"^Inst (\S+)", plan, re.M)
 
 
-def unpack(arch: str, packages: Sequence[str], into: Path) -> None:
+def unpack(arch: str, packages: Sequence[str], into: Path, suite: str = "") -> None:
     """Unpacks binary packages of any architecture, without their dependencies."""
     with tempfile.TemporaryDirectory() as debs:
-        run(["apt-get", *_private_apt(arch), "download", *packages], cwd=Path(debs),
+        run(["apt-get", *_private_apt(arch, suite), "download", *packages], cwd=Path(debs),
             doing=f"Fetching for {arch}: {' '.join(packages)}")
         for deb in Path(debs).glob("*.deb"):
             run(["dpkg-deb", "-x", deb, into])
