@@ -30,6 +30,8 @@ COUNTING = [
     Use(Recipe("pfm-stat.rst", "pfm stat seq")),
     Use(Recipe("pfm-stat.rst", "too few counters"), status=1),
     Use(Recipe("pfm-stat.rst", "$ pfm info")),
+    Use(Recipe("events.rst", "pfm list retired"), prints=(r"^  inst_retired +Instr", r"l1d_cache_refill +\[not on")),
+    Use(Recipe("events.rst", "inst_retierd"), status=1),
     Use(Recipe("pfm-check.rst", "$ pfm check")),
     Use(PROFILE),
     Use(Recipe("pfm-report.rst", "--flamegraph out"), after=PROFILE, prints=(

@@ -165,8 +165,12 @@ def suites_are_listed_and_a_job_is_chosen(here: Scratch, recipe: Block) -> None:
 
 @step("builds", Recipe("install.rst", "tools/perfmon"))
 def pfm_builds_and_installs(here: Scratch, recipe: Block) -> None:
+    tree = here.home / f"linux-{overlay.DEFAULT_VERSION}"
+    tree.symlink_to(overlay.pristine() / "src")
     here.run(recipe.commands())
+    tree.unlink()
     installed = here.destdir / "usr/local"
+    assert list(installed.glob("share/perfmon/pmu-events/*/mapfile.csv"))
     assert "pfm record" in run([installed / "bin/pfm", "help", "record"])
     assert (installed / "share/man/man1/pfm.1").exists() and (installed / "lib/libperfmon.so").exists()
 
