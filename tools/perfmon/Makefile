@@ -2,7 +2,7 @@
 #
 # Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev,
 # libdw-dev (which brings libelf, zlib and liblzma), libiberty-dev, libzstd-dev,
-# libseccomp-dev and libopencsd-dev. Targets: all, install, clean.
+# libseccomp-dev, libtraceevent-dev and libopencsd-dev. Targets: all, install, clean.
 
 .PHONY: all install clean
 .DEFAULT_GOAL := all
@@ -17,7 +17,7 @@ VERSION := 1.0
 EXTENSIONS := -fms-extensions -Wno-microsoft-anon-tag
 PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
 PFM_LIBS := $(LIB_LIBS) -ldw -lelf -liberty -lz -llzma -lzstd -lseccomp \
-	-lopencsd_c_api -lm
+	-ltraceevent -lopencsd_c_api -lm
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
 
 all: $(OUT)/pfm $(LIB_FILES)

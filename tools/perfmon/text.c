@@ -86,6 +86,14 @@ struct json_object *text_json(const char *bytes)
 	return text_json_n(bytes, strlen(bytes));
 }
 
+struct json_object *json_address(__u64 address)
+{
+	char text[sizeof("0x") + 2 * sizeof(address)];
+
+	sprintf(text, "0x%llx", address);
+	return text_json(text);
+}
+
 void json_print(FILE *out, struct json_object *value)
 {
 	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);

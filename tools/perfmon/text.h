@@ -18,6 +18,8 @@ void text_print(FILE *out, const char *before, const char *bytes);
 /* A JSON string, with U+FFFD for each byte of invalid UTF-8. */
 struct json_object *text_json(const char *bytes);
 struct json_object *text_json_n(const char *bytes, size_t size);
+/* As text in hexadecimal, since an address does not fit in JavaScript's numbers. */
+struct json_object *json_address(__u64 address);
 /* Prints a value on one line, without a newline, and releases it. */
 void json_print(FILE *out, struct json_object *value);
 /* Prints a CSV field, quoted as needed, that no spreadsheet takes for a formula. */

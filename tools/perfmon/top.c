@@ -143,14 +143,21 @@ static void add_rows(struct table *table, void *arg)
 	}
 }
 
-static size_t entries_of(const struct top *top)
+/* A glob can match hundreds of tracepoints, of which few are hit. */
+static bool is_silent(const struct top *top, size_t event)
+{
+	return data_is_tracepoint(&top->recorder.plan.described[event]) &&
+	       !top->tallies[event].samples;
+}
+
+static size_t entries_of(const struct top *top, size_t nr_tables)
 {
 	struct winsize size;
 
 	if (top->entries || !top->redraws || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ||
 	    !size.ws_row)
 		return top->entries ?: ENTRIES_DEFAULT;
-	return MAX(size.ws_row / top->recorder.plan.nr_sampled, OTHER_LINES + 2) - OTHER_LINES - 1;
+	return MAX(size.ws_row / MAX(nr_tables, 1), OTHER_LINES + 2) - OTHER_LINES - 1;
 }
 
 static void print_screen(struct top *top)
@@ -158,12 +165,20 @@ static void print_screen(struct top *top)
 	const struct recorder *recorder = &top->recorder;
 	const struct input output = { .out = stdout };
 	__u64 now = now_ns(), lost = recorder->writer.summary.lost;
+	size_t nr_tables = 0;
 
+	for (size_t i = 0; i < recorder->plan.nr_sampled; i++)
+		nr_tables += !is_silent(top, i);
 	fputs(top->redraws ? CLEAR_SCREEN WRAP_OFF : "", stdout);
+	if (!nr_tables)
+		printf("# no tracepoint had a sample in %.2f s; %s records lost\n\n",
+		       (double)(now - top->since) / NSEC_PER_SEC, grouped(lost - top->lost));
 	for (size_t i = 0; i < recorder->plan.nr_sampled; i++) {
-		struct screen_part part = { &top->tallies[i], entries_of(top) };
+		struct screen_part part = { &top->tallies[i], entries_of(top, nr_tables) };
 		struct table table = {};
 
+		if (is_silent(top, i))
+			continue;
 		tally_rank(&top->tallies[i]);
 		printf("# %s samples of %s in %.2f s; %s records lost\n",
 		       grouped(part.tally->samples), recorder->plan.described[i].name,

@@ -25,6 +25,15 @@ const struct data_event *data_event_of(const struct data_events *events, __u64 i
 	return found ? found->event : NULL;
 }
 
+__u64 data_sample_fields(const struct data_events *events)
+{
+	__u64 fields = 0;
+
+	for (size_t i = 0; i < events->nr; i++)
+		fields |= events->events[i].attr.sample_type;
+	return fields;
+}
+
 struct perfmon_layout data_layout_of(const struct perf_event_attr *attr)
 {
 	return (struct perfmon_layout){

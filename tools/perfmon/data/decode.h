@@ -12,6 +12,8 @@ struct data_event {
 	/* From data_layout_of(). Only an event of a file that is being read has it. */
 	struct perfmon_layout layout;
 	const char *name;
+	/* From tracing_read(), if the event is a tracepoint and has a format. */
+	const struct tracepoint *tracepoint;
 };
 
 struct data_id {
@@ -96,6 +98,34 @@ static inline bool data_is_clock(const struct data_event *event)
 	       event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+static inline bool data_is_tracepoint(const struct data_event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT;
+}
+
+static inline bool data_is_fault(const struct data_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS ||
+		(event->attr.config >= PERF_COUNT_SW_PAGE_FAULTS_MIN &&
+		 event->attr.config <= PERF_COUNT_SW_EMULATION_FAULTS));
+}
+
+/* Whether an event's branch records are the calls that have not yet returned. */
+static inline bool data_has_lbr_stacks(const struct data_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+/* Whether they are the last that were taken. */
+static inline bool data_has_branches(const struct data_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !data_has_lbr_stacks(event);
+}
+
+/* The PERF_SAMPLE_* bits that any of the events has. */
+__u64 data_sample_fields(const struct data_events *events);
 struct perfmon_layout data_layout_of(const struct perf_event_attr *attr);
 int data_id_compare(const void *a, const void *b);
 const struct data_event *data_event_of(const struct data_events *events, __u64 id);

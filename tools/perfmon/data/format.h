@@ -16,6 +16,9 @@
 #define DATA_BUILD_ID_MAX	20
 #define DATA_ALIGN(size)	(((size) + 7) & ~(size_t)7)
 
+/* The start of the section with the formats of tracepoints. */
+#define DATA_TRACING_MAGIC	"\x17\x08\x44tracing"
+
 /* The kernel's mapping is named this, then the symbol at its file offset. */
 #define DATA_KERNEL_NAME	"[kernel.kallsyms]"
 #define DATA_KERNEL_PID		((__u32)-1)
@@ -43,6 +46,7 @@ struct data_header {
 
 /* Bits of data_header.features. Each has a section, listed after the data. */
 enum data_feature {
+	DATA_FEATURE_TRACING_DATA = 1,
 	DATA_FEATURE_BUILD_ID = 2,
 	DATA_FEATURE_HOSTNAME = 3,
 	DATA_FEATURE_OSRELEASE = 4,
@@ -99,6 +103,8 @@ enum stack_end {
 	STACK_CUT_ABI,
 	/* Never in a file: it follows from the length of the kernel's chain. */
 	STACK_CUT_DEPTH,
+	/* Likewise, from that of the branch records of --call-graph lbr. */
+	STACK_CUT_LBR,
 	NR_STACK_ENDS,
 };
 

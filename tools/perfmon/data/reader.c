@@ -8,6 +8,8 @@
 
 #include "reader.h"
 
+static const char unnamed[] = "[unnamed]";
+
 static int refuse(struct reader *reader, const char *why)
 {
 	reader->refusal = why;
@@ -86,7 +88,7 @@ static int read_events(struct reader *reader, const struct data_header *header)
 
 		memcpy(&event->attr, attr.at, MIN(attr.left, sizeof(event->attr)));
 		event->layout = data_layout_of(&event->attr);
-		event->name = "[unnamed]";
+		event->name = unnamed;
 		take_into(&attrs, &ids, sizeof(ids));
 		err = read_ids(reader, event, section_of(reader, ids));
 		if (err)
@@ -185,6 +187,25 @@ static void read_features(struct reader *reader, const struct data_header *heade
 	reader->bad_features |= list.overrun;
 }
 
+/* pfm puts this section between the events and the records, so an unfinished file has it too. */
+static int read_tracing(struct reader *reader, const struct data_header *header)
+{
+	__u64 start = header->attrs.offset + header->attrs.size;
+	struct cursor bytes = section_of(reader, (struct data_section){ start,
+									header->data.offset - start });
+	struct data_events *events = &reader->events;
+	int err;
+
+	if (!is_tracing_data(bytes))
+		bytes = reader->truncated ? (struct cursor){ .at = "" } :
+					    feature_of(reader, header, DATA_FEATURE_TRACING_DATA);
+	err = tracing_read(&reader->tracing, bytes, events);
+	for (struct data_event *event = events->events; event < events->events + events->nr; event++)
+		if (event->tracepoint && event->name == unnamed)
+			event->name = event->tracepoint->name;
+	return err;
+}
+
 static int read_summary(struct reader *reader)
 {
 	struct cursor data = section_of(reader, reader->data);
@@ -222,7 +243,7 @@ int reader_open(struct reader *reader, const void *bytes, size_t size)
 	} else {
 		read_features(reader, &header);
 	}
-	return read_summary(reader);
+	return read_tracing(reader, &header) ?: read_summary(reader);
 }
 
 static int label_compare(const void *a, const void *b)
@@ -264,6 +285,7 @@ int reader_add_label(struct reader *reader, const struct record *record)
 void reader_close(struct reader *reader)
 {
 	tdestroy(reader->labels, free);
+	tracing_free(&reader->tracing);
 	free(reader->events.events);
 	free(reader->events.ids);
 }

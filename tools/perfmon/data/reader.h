@@ -6,7 +6,7 @@
 #ifndef PFM_DATA_READER_H
 #define PFM_DATA_READER_H
 
-#include "decode.h"
+#include "tracing.h"
 
 /* As uname() gave them. Each is empty if the file does not have it. */
 struct data_machine {
@@ -31,6 +31,7 @@ struct reader {
 	const char *cpu_model;
 	/* The list in which perf record keeps build IDs, for take_build_id(). */
 	struct cursor build_ids;
+	struct tracing tracing;
 
 	/* The rest is complete once reader_walk() has returned. */
 	void *labels;

@@ -175,7 +175,8 @@ static void flush(struct writer *writer)
 	store_header_and_summary(writer);
 }
 
-void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr)
+void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr,
+		 struct cursor tracing)
 {
 	struct data_header *header = &writer->header;
 	struct buffer *out = &writer->pending;
@@ -187,7 +188,9 @@ void writer_open(struct writer *writer, int fd, const struct data_event *events,
 	header->attr_size = ATTR_SIZE + sizeof(struct data_section);
 	header->attrs.offset = sizeof(*header) + nr * sizeof(__u64);
 	header->attrs.size = nr * header->attr_size;
-	header->data.offset = header->attrs.offset + header->attrs.size;
+	writer->tracing.offset = header->attrs.offset + header->attrs.size;
+	writer->tracing.size = tracing.left;
+	header->data.offset = writer->tracing.offset + DATA_ALIGN(tracing.left);
 
 	for (size_t i = 0; i < nr; i++)
 		put_u64(out, i + 1);
@@ -196,6 +199,8 @@ void writer_open(struct writer *writer, int fd, const struct data_event *events,
 		put_u64(out, sizeof(*header) + i * sizeof(__u64));
 		put_u64(out, sizeof(__u64));
 	}
+	put(out, tracing.at, tracing.left);
+	put_padding(out, tracing.left);
 	store(writer, out->bytes, out->size, sizeof(*header));
 	out->size = 0;
 
@@ -331,12 +336,17 @@ static void store_features(struct writer *writer, char *const *argv)
 		     1 << DATA_FEATURE_ARCH | 1 << DATA_FEATURE_NRCPUS |
 		     !!model << DATA_FEATURE_CPUID | 1 << DATA_FEATURE_CMDLINE |
 		     1 << DATA_FEATURE_EVENT_DESC |
+		     !!writer->tracing.size << DATA_FEATURE_TRACING_DATA |
 		     !!writer->trace_index.size << DATA_FEATURE_AUXTRACE;
 	struct data_section table[__builtin_popcountll(bits)];
 	__u64 base = data_end(writer) + sizeof(table), left = bits;
 	struct buffer *out = &writer->pending;
 
 	for (size_t i = 0; left; i++, left &= left - 1) {
+		if (__builtin_ctzll(left) == DATA_FEATURE_TRACING_DATA) {
+			table[i] = writer->tracing;
+			continue;
+		}
 		table[i].offset = base + out->size;
 		put_feature(writer, __builtin_ctzll(left), argv, model);
 		table[i].size = base + out->size - table[i].offset;

@@ -30,6 +30,8 @@ struct writer {
 	/* If set, it is shown each record other than a sample as that is added. */
 	void (*tap)(const struct perf_event_header *record, void *data);
 	void *tap_data;
+	/* Where the formats of tracepoints are, if there are any. */
+	struct data_section tracing;
 	struct buffer pending;
 	/* A struct data_section for each AUXTRACE record in the file. */
 	struct buffer trace_index;
@@ -50,12 +52,14 @@ struct writer_trailer {
 
 /*
  * Starts an empty file. Each event's identifier is its position, from 1. With -1 for
- * @fd nothing is written, and only the tap sees the records.
+ * @fd nothing is written, and only the tap sees the records. @tracing is the tracing
+ * data, which is empty unless there are tracepoints.
  */
-void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr);
+void writer_open(struct writer *writer, int fd, const struct data_event *events, size_t nr,
+		 struct cursor tracing);
 /* Adds a record from a ring. An AUXTRACE record is followed by its trace in memory. */
 void writer_add(struct writer *writer, const struct perf_event_header *record);
-/* The start of every sample that pfm records. A call chain may follow. */
+/* The start of every sample that pfm records. */
 struct writer_sample {
 	struct perf_event_header header;
 	__u64 id;
@@ -63,10 +67,14 @@ struct writer_sample {
 	__u32 pid;
 	__u32 tid;
 	__u64 time;
-	__u32 cpu;
-	__u32 reserved;
-	__u64 period;
+	/* The data address if there is one, the CPU, the period, and then all other fields. */
+	__u64 rest[];
 };
+
+static inline __u64 *writer_sample_period(struct writer_sample *sample, __u64 sample_type)
+{
+	return &sample->rest[sample_type & PERF_SAMPLE_ADDR ? 2 : 1];
+}
 
 /* Adds a DATA_RECORD_GENERATED. */
 void writer_generated(struct writer *writer, const struct data_generated *code, const char *name);

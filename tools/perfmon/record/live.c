@@ -14,6 +14,8 @@
 #include "symbols/unwind.h"
 #include "util.h"
 
+#define FIELDS_AFTER_STACK	(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+
 struct queued {
 	__u64 time;
 	/* Records of one time keep their order. */
@@ -54,7 +56,7 @@ static void tap(const struct perf_event_header *raw, void *data)
 }
 
 void live_open(struct live *live, const struct plan *plan, struct writer *writer,
-	       const struct windows *windows)
+	       const struct windows *windows, struct cursor tracing)
 {
 	struct data_events *events = &live->events;
 
@@ -71,12 +73,14 @@ void live_open(struct live *live, const struct plan *plan, struct writer *writer
 		event->layout = data_layout_of(&event->attr);
 		events->ids[i] = (struct data_id){ i + 1, event };
 	}
+	if (tracing_read(&live->tracing, tracing, events))
+		die("out of memory");
 
 	live->plan = plan;
 	live->writer = writer;
 	live->windows = windows;
 	live->unwound = xcalloc(1, UINT16_MAX);
-	live->waits = (struct waits){ writer, windows, plan->nr_described, NULL };
+	live->waits = (struct waits){ writer, windows, plan->nr_described, plan->sample_type, NULL };
 	live->generated.writer = writer;
 	live->generated.objects = live->show ? &live->machine.objects : NULL;
 	live->machine.objects.live = true;
@@ -96,17 +100,34 @@ static void note_sampled(struct machine *machine, __u32 pid, __u64 ip)
 		object->sampled = true;
 }
 
-/* Returns the sample with its new chain, and without the registers and the stack. */
-static const struct writer_sample *compose(struct live *live, const struct record *sample)
+/* The bytes of the fields between a sample's call chain and its registers. */
+static size_t size_after_chain(const struct perfmon_record_sample *sample)
 {
+	size_t size = 0;
+
+	if (sample->fields & PERF_SAMPLE_RAW)
+		size += DATA_ALIGN(sizeof(__u32) + sample->raw_size);
+	if (sample->fields & PERF_SAMPLE_BRANCH_STACK)
+		size += sizeof(__u64) + sample->nr_branches * sizeof(*sample->branches);
+	return size;
+}
+
+/* Returns the sample with its new chain, and without the registers and the stack. */
+static const struct writer_sample *compose(struct live *live, const struct record *sample,
+					   const struct perfmon_record_sample *before)
+{
+	size_t last = __builtin_popcountll(before->fields & FIELDS_AFTER_STACK) * sizeof(__u64);
+	const void *start = sample->raw, *old_count = before->chain - 1;
 	struct writer_sample *result = live->unwound;
 	__u64 nr = sample->sample.nr_chain;
-	__u64 *chain = mempcpy(result, sample->raw, sizeof(*result));
+	void *end = mempcpy(result, start, old_count - start);
 
-	*chain++ = nr;
-	memcpy(chain, sample->sample.chain, nr * sizeof(*chain));
+	end = mempcpy(end, &nr, sizeof(nr));
+	end = mempcpy(end, sample->sample.chain, nr * sizeof(__u64));
+	end = mempcpy(end, before->chain + before->nr_chain, size_after_chain(before));
+	end = mempcpy(end, start + sample->raw->size - last, last);
 	result->header.misc = sample->misc;
-	result->header.size = sizeof(*result) + (1 + nr) * sizeof(*chain);
+	result->header.size = end - (void *)result;
 	return result;
 }
 
@@ -122,13 +143,19 @@ static void replay_sample(struct live *live, struct record *sample)
 		return live->show(sample, live->data);
 
 	if (plan->user_regs) {
+		const struct perfmon_record_sample before = sample->sample;
+
 		unwind_sample(&live->machine, sample);
 		live->stacks[data_marked_end(sample)]++;
-		result = plan->keep_stacks ? result : compose(live, sample);
+		result = plan->keep_stacks ? result : compose(live, sample, &before);
 	}
 	note_sampled(&live->machine, sample->pid, sample->sample.ip);
 	for (size_t i = 0; i < sample->sample.nr_chain; i++)
 		note_sampled(&live->machine, sample->pid, sample->sample.chain[i]);
+	for (size_t i = 0; i < sample->sample.nr_branches; i++) {
+		note_sampled(&live->machine, sample->pid, sample->sample.branches[i].from);
+		note_sampled(&live->machine, sample->pid, sample->sample.branches[i].to);
+	}
 	if (is_wait)
 		waits_add(&live->waits, result);
 	else

@@ -6,6 +6,7 @@
 #ifndef PFM_RECORD_LIVE_H
 #define PFM_RECORD_LIVE_H
 
+#include "data/tracing.h"
 #include "generated.h"
 #include "plan.h"
 #include "symbols/machine.h"
@@ -25,6 +26,7 @@ struct live {
 	const struct windows *windows;
 	/* The events as the rings have them. */
 	struct data_events events;
+	struct tracing tracing;
 	struct generated generated;
 	struct waits waits;
 	struct queued *queue;
@@ -35,7 +37,7 @@ struct live {
 
 /* From here on, what @writer is given is replayed too. */
 void live_open(struct live *live, const struct plan *plan, struct writer *writer,
-	       const struct windows *windows);
+	       const struct windows *windows, struct cursor tracing);
 /* Takes a sample from a ring. It is written when it is replayed. */
 void live_add_sample(struct live *live, const struct perf_event_header *sample, __u64 time);
 /* Replays all that is older than @until, a time from before the rings were last drained. */

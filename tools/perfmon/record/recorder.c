@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "existing.h"
+#include "formats.h"
 #include "mapped.h"
 #include "recorder.h"
 #include "replace.h"
@@ -234,14 +235,15 @@ static void open_file(struct recorder *recorder)
 {
 	const struct plan *plan = &recorder->plan;
 	struct writer *writer = &recorder->writer;
+	struct cursor tracing = formats_collect(plan->described, plan->nr_described);
 	int fd = recorder->path ? replace_open(recorder->path, OUTPUT_RECORDING) : -1;
 
 	if (recorder->path && lseek(fd, 0, SEEK_CUR) < 0)
 		die("cannot record to %s: it is a pipe or a terminal", recorder->path);
-	writer_open(writer, fd, plan->described, plan->nr_described);
+	writer_open(writer, fd, plan->described, plan->nr_described, tracing);
 	/* A flight recorder writes trace long after the mappings of its time. */
 	writer->unordered = plan->trace.keep;
-	live_open(&recorder->live, plan, writer, &recorder->windows);
+	live_open(&recorder->live, plan, writer, &recorder->windows, tracing);
 	if (plan->off_cpu)
 		writer_label(writer, plan->nr_described, DATA_WAIT_EVENT, NULL);
 	for (size_t i = 0; i < plan->events.nr; i++)

@@ -30,12 +30,14 @@ static void end_wait(struct waits *waits, struct wait *wait, __u64 time)
 	struct writer_sample *sample = wait->sample;
 
 	if (sample) {
+		__u64 *period = writer_sample_period(sample, waits->sample_type);
+
 		sample->header.misc &= ~PFM_RECORD_MISC_WAIT;
 		sample->header.misc |= wait->preempted ? DATA_MISC_PREEMPTED : 0;
 		sample->id = waits->id;
 		sample->time = time;
-		sample->period = window_overlap(waits->windows, wait->since, time);
-		if (sample->period)
+		*period = window_overlap(waits->windows, wait->since, time);
+		if (*period)
 			writer_add(waits->writer, &sample->header);
 	}
 	forget(waits, wait);

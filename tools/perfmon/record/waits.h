@@ -6,12 +6,13 @@
 #include "data/writer.h"
 #include "window.h"
 
-/* All zeros, but for the first three fields, to begin with. */
+/* All zeros, but for the first four fields, to begin with. */
 struct waits {
 	struct writer *writer;
 	const struct windows *windows;
 	/* That of the event which stands for waits. */
 	__u64 id;
+	__u64 sample_type;
 
 	void *threads;
 };

@@ -11,16 +11,27 @@
 #include "text.h"
 #include "util.h"
 
+/* The most calls that any LBR holds. A recording does not say if its own held fewer. */
+#define LBR_DEPTH	32
+
 static const char *const causes[NR_STACK_ENDS] = {
 	[STACK_GUESSED] = "cross code that has no unwind tables, and may lack a caller there",
 	[STACK_CUT_SIZE] = "were cut where the copy of the stack ended",
 	[STACK_CUT_UNREADABLE] = "were cut where the kernel could not copy the stack",
 	[STACK_CUT_NO_TABLES] = "were cut in code that has no unwind tables, or no file",
 	[STACK_CUT_ABI] = "were cut, as pfm cannot unwind code of that architecture",
+	[STACK_CUT_LBR] = "filled the branch records, and may have lost their outermost callers",
 };
+
+static bool fills_lbr(const struct record *sample)
+{
+	return sample->sample.nr_branches >= LBR_DEPTH && data_has_lbr_stacks(sample->event);
+}
 
 enum stack_end stack_end_of(const struct record *sample)
 {
+	if (fills_lbr(sample))
+		return STACK_CUT_LBR;
 	return data_marked_end(sample) ?:
 	       data_chain_frames(sample) == data_stack_limit(sample->event) ? STACK_CUT_DEPTH :
 									      STACK_NOT_UNWOUND;
@@ -30,7 +41,7 @@ const char *cut_remedy(enum stack_end end, const struct data_event *event)
 {
 	static_assert(PFM_RING_MAX_STACK == 61440);
 
-	if (end == STACK_CUT_DEPTH)
+	if (end == STACK_CUT_DEPTH || end == STACK_CUT_LBR)
 		return "--call-graph dwarf";
 	if (end == STACK_CUT_SIZE && event->attr.sample_stack_user < PFM_RING_MAX_STACK)
 		return "--call-graph dwarf,61440";
@@ -44,8 +55,8 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample)
 	if (!(sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		return;
 	counts->stacks++;
-	if (data_marked_end(sample)) {
-		counts->by_end[data_marked_end(sample)]++;
+	if (data_marked_end(sample) || fills_lbr(sample)) {
+		counts->by_end[stack_end_of(sample)]++;
 		return;
 	}
 	frames = data_chain_frames(sample);

@@ -2,6 +2,8 @@
 /* The fields have perf script's names and layout, so that tools which read that can read this. */
 #include <stdlib.h>
 
+#include "access_text.h"
+#include "branch_text.h"
 #include "fields.h"
 #include "util.h"
 
@@ -36,6 +38,20 @@ unsigned int parse_fields(const char *list, unsigned int fields)
 		die_usage("-F takes some of " FIELD_NAMES);
 	free(copy);
 	return fields;
+}
+
+void check_fields(const struct input *input, unsigned int fields)
+{
+	__u64 has = data_sample_fields(&input->reader.events);
+
+	/* A recording of SPE claims to have data sources, for perf's sake, but no addresses. */
+	if ((fields & (FIELD_ADDRESS | FIELD_SOURCE) && !(has & PERF_SAMPLE_ADDR)) ||
+	    (fields & FIELD_SOURCE && !(has & PERF_SAMPLE_DATA_SRC)) ||
+	    (fields & FIELD_WEIGHT && !(has & PERF_SAMPLE_WEIGHT_TYPE)))
+		die("the samples in %s lack addr, data_src or weight\n%s", input->path,
+		    "Record with -d. SPE has all three in the field 'op'.");
+	if (fields & (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS) && !(has & PERF_SAMPLE_BRANCH_STACK))
+		die("the samples in %s have no branch records\nRecord with -b.", input->path);
 }
 
 /* Puts a space between each field and the next. */
@@ -114,33 +130,77 @@ static struct line begin_sample(struct input *input, const struct record *sample
 	return line;
 }
 
+static void print_operation(struct input *input, struct line *line, const struct record *sample,
+			    const struct access *access, unsigned int fields)
+{
+	if (fields & FIELD_OPERATION) {
+		next_field(line);
+		print_access(input, sample->pid, access);
+	}
+}
+
 void print_located_sample(struct input *input, const struct record *sample,
-			  const struct frame *frame, unsigned int fields)
+			  const struct frame *frame, const struct access *access,
+			  unsigned int fields)
 {
 	struct line line = begin_sample(input, sample, fields);
 
 	print_frame(&line, frame, fields);
+	print_operation(input, &line, sample, access, fields);
 }
 
-void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
-			 bool stacks)
+/* Prints what only some events have, and perf has before the frames. */
+static void print_content(struct hit_printer *hits, struct line *line, const struct record *sample,
+			  unsigned int fields)
+{
+	if (fields & FIELD_TRACE && data_is_tracepoint(sample->event)) {
+		char *text = hit_printer_text(hits, sample);
+
+		if (*text)
+			fputs(text, next_field(line));
+		free(text);
+	}
+	if (fields & FIELD_ADDRESS)
+		fprintf(next_field(line), "%16llx", sample->sample.addr);
+	if (fields & FIELD_SOURCE)
+		print_data_source(next_field(line), sample->sample.data_source);
+	if (fields & FIELD_WEIGHT)
+		fprintf(next_field(line), "%15llu", sample->sample.weight);
+}
+
+static void print_stack(struct machine *machine, struct line *line, const struct record *sample,
+			unsigned int fields)
+{
+	size_t depth = machine_unwind(machine, sample);
+
+	for (size_t i = 0; i < depth; i++) {
+		fputs("\n\t", line->out);
+		line->begun = false;
+		print_frame(line, &machine->stack[i], fields);
+	}
+	fputc('\n', line->out);
+}
+
+void print_sample_fields(struct input *input, struct hit_printer *hits,
+			 const struct record *sample, unsigned int fields, bool stacks)
 {
 	struct line line = begin_sample(input, sample, fields);
-	struct machine *machine = &input->machine;
+	const struct access access = access_of(sample);
 	struct frame frame;
-	size_t depth;
 
-	if (!(fields & FRAME_FIELDS))
-		return;
-	if (!stacks || !sample->sample.nr_chain) {
-		frame = machine_locate(machine, sample);
-		return print_frame(&line, &frame, fields);
+	stacks &= fields & FRAME_FIELDS &&
+		  (sample->sample.nr_chain || data_has_lbr_stacks(sample->event));
+	print_content(hits, &line, sample, fields);
+	/* All hits of a tracepoint are at one place, or a few. It is shown only on request. */
+	if (!stacks && fields & FRAME_FIELDS &&
+	    !(fields == FIELDS_DEFAULT && data_is_tracepoint(sample->event))) {
+		frame = machine_locate(&input->machine, sample);
+		print_frame(&line, &frame, fields);
 	}
-	depth = machine_unwind(machine, sample);
-	for (size_t i = 0; i < depth; i++) {
-		fputs("\n\t", line.out);
-		line.begun = false;
-		print_frame(&line, &machine->stack[i], fields);
-	}
-	fputc('\n', line.out);
+	if (access.has_address || access.operation)
+		print_operation(input, &line, sample, &access, fields);
+	if (stacks)
+		print_stack(&input->machine, &line, sample, fields);
+	if (fields & (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS))
+		print_branches(input, sample, fields);
 }

@@ -3,9 +3,12 @@
 #ifndef PFM_REPORT_FIELDS_H
 #define PFM_REPORT_FIELDS_H
 
-#include "input.h"
+#include "data/access.h"
+#include "hit_printer.h"
 
-#define FIELD_NAMES	"comm,pid,tid,cpu,time,period,event,ip,sym,dso,op,symoff,srcline"
+#define USUAL_FIELD_NAMES	"comm,pid,tid,cpu,time,period,event,ip,sym,dso,op,trace"
+#define OTHER_FIELD_NAMES	"symoff,srcline,addr,data_src,weight,brstack,brstacksym"
+#define FIELD_NAMES		USUAL_FIELD_NAMES "," OTHER_FIELD_NAMES
 
 /* In the order of their names. */
 enum {
@@ -20,22 +23,31 @@ enum {
 	FIELD_SYMBOL = 1 << 8,
 	FIELD_DSO = 1 << 9,
 	FIELD_OPERATION = 1 << 10,
-	FIELD_OFFSET = 1 << 11,
-	FIELD_LINE = 1 << 12,
+	FIELD_TRACE = 1 << 11,
+	FIELD_OFFSET = 1 << 12,
+	FIELD_LINE = 1 << 13,
+	FIELD_ADDRESS = 1 << 14,
+	FIELD_SOURCE = 1 << 15,
+	FIELD_WEIGHT = 1 << 16,
+	FIELD_BRANCHES = 1 << 17,
+	FIELD_BRANCH_SYMBOLS = 1 << 18,
 	FIELDS_DEFAULT = FIELD_OFFSET - 1,
 	FRAME_FIELDS = FIELD_IP | FIELD_SYMBOL | FIELD_DSO | FIELD_OFFSET | FIELD_LINE,
 };
 
 /* Returns @fields as the argument of -F changes them. */
 unsigned int parse_fields(const char *list, unsigned int fields);
+/* Dies if the recording lacks one of them. */
+void check_fields(const struct input *input, unsigned int fields);
 /* Prints those up to the time. Returns whether there were any. */
 bool print_origin(struct input *input, const struct record *record, unsigned int fields);
 /* Prints all, without the end of the line. With @stacks, each frame has a line of its own. */
-void print_sample_fields(struct input *input, const struct record *sample, unsigned int fields,
-			 bool stacks);
-/* Likewise for a sample of hardware trace, which has its frame already. */
+void print_sample_fields(struct input *input, struct hit_printer *hits,
+			 const struct record *sample, unsigned int fields, bool stacks);
+/* Likewise for a sample of hardware trace, which has been decoded. */
 void print_located_sample(struct input *input, const struct record *sample,
-			  const struct frame *frame, unsigned int fields);
+			  const struct frame *frame, const struct access *access,
+			  unsigned int fields);
 /* Adds those of a frame to a line that has begun. */
 void print_more_fields(struct input *input, const struct frame *frame, unsigned int fields);
 

@@ -85,6 +85,7 @@ static const struct palette {
 	[CALL_UNNAMED] = { "no symbol", { 218, 218, 218 }, { 218, 218, 218 } },
 	[CALL_WAIT] = { "off CPU", { 150, 210, 170 }, { 150, 210, 170 } },
 	[CALL_CUT] = { "cut", { 240, 110, 120 }, { 240, 110, 120 } },
+	[CALL_TRACEPOINT] = { "tracepoint", { 204, 178, 232 }, { 204, 178, 232 } },
 };
 
 /* In a comparison, it lies the further from the first, the more the call's share has changed. */

@@ -89,6 +89,7 @@ void input_open(struct input *input)
 	if (reader_open(&input->reader, file.bytes.at, file.bytes.left))
 		die("cannot read %s: %s", input->path, input->reader.refusal ?: "out of memory");
 	input->reader.mapped = true;
+	input->machine.data = data_sample_fields(&input->reader.events) & PERF_SAMPLE_ADDR;
 	if (file.damage)
 		input_add_gap(input, "%s", file.damage);
 	origin_read(&objects->origin, &input->reader, file.written);
@@ -135,6 +136,19 @@ static void find_file_gaps(struct input *input)
 		input_add_gap(input, "the recording ended early: %s", strerror(summary->error));
 }
 
+static void find_tracing_gaps(struct input *input)
+{
+	if (input->reader.tracing.damage)
+		input_add_gap(input, "its tracing data, which describes the tracepoints, %s",
+			      input->reader.tracing.damage);
+	if (input->formatless_hits)
+		input_add_gap(input, "%s hits have no fields, as the file lacks their formats",
+			      grouped(input->formatless_hits));
+	if (input->damaged_hits)
+		input_add_gap(input, "%s hits have no fields, as they or their formats are damaged",
+			      grouped(input->damaged_hits));
+}
+
 static void find_monitoring_gaps(struct input *input)
 {
 	const struct data_summary *summary = &input->reader.summary;
@@ -162,9 +176,6 @@ static void find_stack_gaps(struct input *input, const struct data_event *event,
 		free(sentence);
 	}
 	input->cut_stacks += stacks_cut(stacks, event);
-	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-		input_add_gap(input, "pfm does not read the branch records of perf's %s",
-			      "-b, -j or --call-graph lbr; perf report does");
 }
 
 static void find_shortfall(struct input *input, const struct data_shortfall *totals)
@@ -190,6 +201,10 @@ static void replay_sample(struct replay *replay, const struct record *record)
 		if (unwinds && record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 			unwind_sample(&input->machine, &changed);
 	}
+	if (data_is_tracepoint(record->event) && !record->event->tracepoint)
+		input->formatless_hits++;
+	else if (record->event->tracepoint && record->sample.fields & PERF_SAMPLE_RAW)
+		input->damaged_hits += !hit_is_whole(record);
 	stack_counts_add(&replay->stacks[record->event - input->reader.events.events], record);
 	replay->handle(record, replay->arg);
 }
@@ -220,9 +235,14 @@ void input_walk(struct input *input, void (*handle)(const struct record *record,
 	if (reader_walk(&input->reader, replay_record, &replay))
 		die("out of memory");
 	find_file_gaps(input);
+	find_tracing_gaps(input);
 	find_monitoring_gaps(input);
 	for (size_t i = 0; i < events->nr; i++)
 		find_stack_gaps(input, &events->events[i], &stacks[i]);
+	if (input->machine.late_stacks)
+		input_add_gap(input, "in %s precise samples the function had returned %s",
+			      grouped(input->machine.late_stacks),
+			      "before the call stack was taken, so its caller there may be wrong");
 	free(stacks);
 	input->notes = objects_notes(&input->machine.objects, &input->nr_notes);
 }
@@ -288,7 +308,8 @@ struct json_object *input_json(const struct input *input)
 int input_close(struct input *input)
 {
 	struct reader *reader = &input->reader;
-	bool whole = !reader->truncated && !reader->damaged_bytes && !reader->bad_features;
+	bool whole = !reader->truncated && !reader->damaged_bytes && !reader->bad_features &&
+		     !reader->tracing.damage && !input->damaged_hits;
 
 	if (input->output_path) {
 		close_output(input->out, input->output_path);

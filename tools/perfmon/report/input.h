@@ -64,6 +64,9 @@ struct input {
 	char **gaps;
 	size_t nr_gaps;
 	__u64 cut_stacks;
+	/* Hits of tracepoints that have no format, and those that do not fit theirs. */
+	__u64 formatless_hits;
+	__u64 damaged_hits;
 	/* Likewise: why functions have no names, or doubtful ones. */
 	struct note *notes;
 	size_t nr_notes;

@@ -2,6 +2,7 @@
 /* The profile: each event's samples, summed by function or by other keys. */
 #include <stdlib.h>
 
+#include "sample_tables.h"
 #include "tally.h"
 #include "trace/print.h"
 #include "util.h"
@@ -16,6 +17,7 @@ struct profile {
 	const struct view_options *options;
 	struct event_profile *of_event;
 	struct trace_summary trace;
+	struct sample_tables tables;
 	__u64 markers;
 	__u64 user_events;
 };
@@ -28,6 +30,7 @@ static void add_record(const struct record *record, void *arg)
 	if (record->type == PERF_RECORD_SAMPLE) {
 		size_t index = record->event - input->reader.events.events;
 
+		sample_tables_add(&profile->tables, record);
 		return tally_add(&profile->of_event[index].tally, &input->machine, record);
 	}
 	trace_summary_add(&profile->trace, record);
@@ -81,6 +84,37 @@ static void print_event_heading(const struct event_profile *event, FILE *out)
 	free(name);
 }
 
+/* A glob can match hundreds of tracepoints, of which few were hit. */
+static bool is_silent(const struct event_profile *event)
+{
+	return data_is_tracepoint(event->event) && !event->tally.samples;
+}
+
+static void print_hints(const struct profile *profile)
+{
+	const struct data_events *events = &profile->input->reader.events;
+	FILE *out = profile->input->out;
+	bool branches = false;
+	size_t silent = 0;
+
+	if (profile->markers || profile->user_events)
+		fprintf(out, "# %s markers and %s user events: see --regions and pfm script\n",
+			grouped(profile->markers), grouped(profile->user_events));
+	if (profile->options->tables)
+		return;
+	for (size_t i = 0; i < events->nr; i++) {
+		silent += is_silent(&profile->of_event[i]) &&
+			  event_wanted(profile->options, &events->events[i]);
+		branches |= data_has_branches(&events->events[i]);
+	}
+	if (silent)
+		fprintf(out, "# %s of the tracepoints had no samples\n", grouped(silent));
+	if (data_sample_fields(events) & PERF_SAMPLE_ADDR)
+		fputs("# The samples have data addresses: see --mem-mode\n", out);
+	if (branches)
+		fputs("# The samples have branch records: see -b\n", out);
+}
+
 static void print_for_people(struct profile *profile)
 {
 	const struct data_events *events = &profile->input->reader.events;
@@ -89,9 +123,9 @@ static void print_for_people(struct profile *profile)
 	struct table table = {};
 
 	print_preamble(profile->input);
-	if (profile->markers || profile->user_events)
-		fprintf(out, "# %s markers and %s user events: see --regions and pfm script\n",
-			grouped(profile->markers), grouped(profile->user_events));
+	print_hints(profile);
+	if (!trace && profile->options->tables)
+		return sample_tables_print(&profile->tables);
 	if (trace && event_wanted(profile->options, trace))
 		trace_print_snapshots(&profile->trace);
 	for (size_t i = 0; i < events->nr; i++) {
@@ -101,7 +135,7 @@ static void print_for_people(struct profile *profile)
 			continue;
 		if (&events->events[i] == trace)
 			trace_print(&profile->trace);
-		if (&events->events[i] == trace || profile->options->tables)
+		if (&events->events[i] == trace || profile->options->tables || is_silent(event))
 			continue;
 		print_event_heading(event, out);
 		add_columns(&table, profile->options);
@@ -124,6 +158,8 @@ static void print_for_programs(struct profile *profile)
 	const struct data_event *trace = profile->trace.replay.event;
 	struct table table = {};
 
+	if (!trace && profile->options->tables)
+		return sample_tables_print(&profile->tables);
 	/* Trace has columns of its own, so beside samples it must be asked for. */
 	if (trace && event_wanted(profile->options, trace) &&
 	    (events->nr == 1 || profile->options->event || profile->options->tables))
@@ -143,9 +179,12 @@ void view_profile(struct input *input, const struct view_options *options)
 		profile.of_event[i].tally.options = options;
 	}
 	trace_summary_start(&profile.trace, input, options);
+	sample_tables_start(&profile.tables, input, options);
 	input_walk(input, add_record, &profile);
 	trace_summary_end(&profile.trace);
 	check_event_wanted(options, input);
+	if (options->tables && !profile.trace.replay.event)
+		sample_tables_check(&profile.tables);
 	for (size_t i = 0; i < nr_events; i++)
 		tally_rank(&profile.of_event[i].tally);
 	if (table_is_aligned(&options->style))
@@ -155,5 +194,6 @@ void view_profile(struct input *input, const struct view_options *options)
 	for (size_t i = 0; i < nr_events; i++)
 		tally_free(&profile.of_event[i].tally);
 	free(profile.of_event);
+	sample_tables_free(&profile.tables);
 	trace_summary_free(&profile.trace);
 }

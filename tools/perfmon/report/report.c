@@ -29,6 +29,7 @@ static const struct option long_options[] = {
 	{ "regions", no_argument, NULL, OPTION_AFTER_VIEW + VIEW_REGIONS },
 	{ "table", required_argument, NULL, OPTION_TABLE },
 	{ "mem-mode", no_argument, NULL, OPTION_MEMORY },
+	{ "branch-stack", no_argument, NULL, 'b' },
 	{}
 };
 
@@ -37,14 +38,15 @@ static const char help[] =
 	"Shows where the samples of a recording fell, by function.\n\n"
 	INPUT_FILE_HELP
 	INPUT_HELP
-	"  -e, --event NAME       only this event\n"
+	"  -e, --event NAME       only this event, or those that match a glob\n"
 	"  -s, --sort KEY,...     what makes a row (" SORT_DEFAULT "), from\n"
 	VIEW_HELP
-	"\nFor hardware trace:\n"
+	"\nFor hardware trace, and samples with data addresses (-d) or branches (-b):\n"
 	"      --table NAME,...   only these tables, or all: instructions, data, functions,\n"
 	"                         lines, variables, levels, ranges, branches, threads,\n"
 	"                         crash, stack, last_calls, last_branches\n"
-	"      --mem-mode         SPE's loads and stores: functions, lines, variables, levels\n"
+	"      --mem-mode         accesses to memory: functions, lines, variables, levels\n"
+	"  -b, --branch-stack     the table of branches\n"
 	"\nIn place of the profile:\n"
 	"      --callers          a tree of each function's callers, and of theirs\n"
 	"      --callees          a tree of all calls, from each command down\n"
@@ -73,7 +75,7 @@ static void check_options(const struct view_options *options, const struct input
 	if (view != &views[VIEW_PROFILE] && (options->nr_sort || options->children))
 		die_usage("--sort and --children apply only to the profile");
 	if (view != &views[VIEW_PROFILE] && options->tables)
-		die_usage("--table and --mem-mode apply only to the profile");
+		die_usage("-b, --table and --mem-mode apply only to the profile");
 	if (options->percent_limit && !(view->samples && view->table))
 		die_usage("--percent-limit applies only to the profile, --callers and --callees");
 	if (!view->table && !table_is_aligned(&options->style))
@@ -90,13 +92,13 @@ int cmd_report(int argc, char **argv)
 	struct input input = {};
 	int option;
 
-	while ((option = input_next_option(&input, argc, argv, VIEW_SHORT_OPTIONS "T",
+	while ((option = input_next_option(&input, argc, argv, VIEW_SHORT_OPTIONS "Tb",
 					   long_options, help)) != -1) {
 		if (view_option(&options, option, optarg))
 			continue;
-		if (option == OPTION_TABLE || option == OPTION_MEMORY) {
+		if (option == OPTION_TABLE || option == OPTION_MEMORY || option == 'b') {
 			options.tables |= option == OPTION_TABLE ? parse_trace_tables(optarg) :
-								   MEMORY_TABLES;
+					  option == 'b' ? TABLE_BIT(TRACE_BRANCHES) : MEMORY_TABLES;
 			continue;
 		}
 		chosen = &views[option == 'T' ? VIEW_THREADS : option - OPTION_AFTER_VIEW];

@@ -29,8 +29,9 @@ static const char help[] =
 	INPUT_FILE_HELP
 	INPUT_HELP
 	"  -F, --fields NAME,...  print only samples, with these fields; +NAME and -NAME\n"
-	"                         change the usual ones, which lack the last two of\n"
-	"                         " FIELD_NAMES "\n"
+	"                         change the usual ones, which are\n"
+	"                         " USUAL_FIELD_NAMES "\n"
+	"                         and not " OTHER_FIELD_NAMES "\n"
 	"  -G, --hide-call-graph  print only where each sample fell\n"
 	"      --branches         list all taken branches of a branch trace, not its calls\n"
 	"      --trace-json [FILE]  write the Trace Event format, which Perfetto opens\n";
@@ -41,6 +42,7 @@ struct script {
 	bool samples_only;
 	bool hide_stacks;
 	struct trace_listing trace;
+	struct hit_printer hits;
 };
 
 static void print_mmap(struct input *input, const struct record *record)
@@ -183,7 +185,8 @@ static void print_record(const struct record *record, void *arg)
 	struct input *input = &script->input;
 
 	if (record->type == PERF_RECORD_SAMPLE) {
-		print_sample_fields(input, record, script->fields, !script->hide_stacks);
+		print_sample_fields(input, &script->hits, record, script->fields,
+				    !script->hide_stacks);
 		if (!script->samples_only)
 			print_counts(input, &record->counts);
 		fputc('\n', input->out);
@@ -237,8 +240,12 @@ int cmd_script(int argc, char **argv)
 	if (timeline) {
 		view_trace_json(input);
 	} else {
+		check_fields(input, script.fields);
+		if (script.fields & FIELD_TRACE)
+			hit_printer_start(&script.hits, input);
 		trace_listing_start(&script.trace, input, script.fields, branches);
 		input_walk(input, print_record, &script);
+		hit_printer_end(&script.hits);
 		trace_replay_end(&script.trace.replay);
 		input_print_losses(input, script.samples_only ? stderr : input->out);
 	}

@@ -28,6 +28,7 @@ static void choose_events(struct collector *collector)
 	struct stacks *stacks = collector->stacks;
 
 	stacks->event = first_wanted(collector->options, collector->input);
+	stacks->tracepoints = tracepoints_wanted(collector->options, collector->input);
 	for (size_t i = 0; i < events->nr; i++)
 		if (!collector->options->event && data_is_clock(stacks->event) &&
 		    data_is_wait(&events->events[i]))
@@ -86,10 +87,14 @@ static struct call *enter_cut(struct collector *collector, struct call *call,
 	return remedy ? enter(call, make_up_name(collector, remedy, 0), CALL_CUT, period) : call;
 }
 
-static struct call *enter_wait(struct call *call, const struct record *sample, __u64 period)
+/* Says what happened at the top of a stack, where the events of a tree differ in that. */
+static struct call *enter_event(const struct stacks *stacks, struct call *call,
+				const struct record *sample, __u64 period)
 {
 	const char *name = sample->misc & DATA_MISC_PREEMPTED ? "[preempted]" : "[waiting]";
 
+	if (stacks->tracepoints > 1)
+		return enter(call, sample->event->name, CALL_TRACEPOINT, period);
 	return data_is_wait(sample->event) ? enter(call, name, CALL_WAIT, period) : call;
 }
 
@@ -106,16 +111,17 @@ static void add_stack(const struct record *sample, void *arg)
 		return;
 	if (!stacks->event)
 		choose_events(collector);
-	if (sample->event != stacks->event && sample->event != stacks->waits) {
+	if (sample->event != stacks->event && sample->event != stacks->waits &&
+	    !(stacks->tracepoints && is_wanted_tracepoint(collector->options, sample->event))) {
 		collector->others = true;
 		return;
 	}
-	period = sample->sample.period ?: 1;
+	period = stacks->tracepoints > 1 ? 1 : sample->sample.period ?: 1;
 	depth = machine_unwind(machine, sample);
 	call->samples++;
 	call->events += period;
 	if (stacks->inverted) {
-		call = enter_wait(call, sample, period);
+		call = enter_event(stacks, call, sample, period);
 		for (size_t i = 0; i < depth; i++)
 			call = enter_frame(collector, call, &machine->stack[i], period);
 		enter_cut(collector, call, sample, period);
@@ -124,7 +130,7 @@ static void add_stack(const struct record *sample, void *arg)
 		call = enter_cut(collector, call, sample, period);
 		while (depth--)
 			call = enter_frame(collector, call, &machine->stack[depth], period);
-		enter_wait(call, sample, period);
+		enter_event(stacks, call, sample, period);
 	}
 }
 
@@ -137,7 +143,8 @@ void stacks_collect(struct stacks *stacks, struct input *input, const struct vie
 	check_event_wanted(options, input);
 	choose_events(&collector);
 	if (collector.others && !options->event)
-		warning("showing only the first event; choose another with -e");
+		warning("showing only the %s; choose another with -e",
+			stacks->tracepoints > 1 ? "tracepoints" : "first event");
 	node_sort(&stacks->root.node);
 	hash_free(&collector.names, free);
 }
@@ -149,6 +156,9 @@ char *stacks_summary(const struct stacks *stacks)
 	if (stacks_are_timed(stacks))
 		summary = xasprintf("%.3f ms of %s%s", (double)stacks->root.events / NSEC_PER_MSEC,
 				    event, stacks->waits ? " and " DATA_WAIT_EVENT : "");
+	else if (stacks->tracepoints > 1)
+		summary = xasprintf("%s samples of %zu tracepoints", grouped(stacks->root.samples),
+				    stacks->tracepoints);
 	else
 		summary = xasprintf("%s samples of %s", grouped(stacks->root.samples), event);
 	free(event);

@@ -17,6 +17,8 @@ enum call_kind {
 	CALL_WAIT,
 	/* Below a stack whose outermost callers are missing. */
 	CALL_CUT,
+	/* Above a stack at which one of several tracepoints was hit. */
+	CALL_TRACEPOINT,
 };
 
 /* The sums include the callees. */
@@ -38,6 +40,8 @@ struct stacks {
 	/* The event, and that of the waits if those are shown beside it. */
 	const struct data_event *event;
 	const struct data_event *waits;
+	/* If there are several, @event is the first, and each is a frame above its stacks. */
+	size_t tracepoints;
 };
 
 /* Waits differ in length, so their number says little. Their events are ns. */

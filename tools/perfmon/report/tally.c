@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "array.h"
+#include "hit.h"
 #include "tally.h"
 #include "util.h"
 
@@ -20,6 +21,7 @@ static const struct sort_column {
 	[SORT_SYMBOL] = { "symbol", "sym", "Function", CELL_TEXT },
 	[SORT_LINE] = { "srcline", "line", "Line", CELL_TEXT },
 	[SORT_ADDR] = { "addr", "address", "Address", CELL_ADDRESS },
+	[SORT_TRACE] = { "trace", "fields", "Fields", CELL_TEXT },
 };
 
 static enum sort_key find_sort_key(const char *name)
@@ -53,7 +55,7 @@ bool sorts_by(const struct view_options *options, enum sort_key key)
 }
 
 static struct tally_row *row_of(struct tally *tally, const struct record *sample, const char *comm,
-				const struct frame *frame)
+				const char *fields, const struct frame *frame)
 {
 	const __u64 values[NR_SORT_KEYS] = {
 		[SORT_COMM] = (uintptr_t)comm,
@@ -64,6 +66,7 @@ static struct tally_row *row_of(struct tally *tally, const struct record *sample
 		[SORT_SYMBOL] = (uintptr_t)frame->label,
 		[SORT_LINE] = (uintptr_t)(frame->line ?: frame->label),
 		[SORT_ADDR] = frame->address,
+		[SORT_TRACE] = (uintptr_t)fields,
 	};
 	const struct view_options *options = tally->options;
 	__u64 key[NR_SORT_KEYS];
@@ -88,11 +91,21 @@ static void add_to_total(struct tally_row *row, const struct tally *tally, __u64
 	row->last_sample = tally->samples;
 }
 
+static const char *fields_of(struct machine *machine, const struct record *sample)
+{
+	char *text = hit_text(sample);
+	const char *fields = machine_intern(machine, text);
+
+	free(text);
+	return fields;
+}
+
 void tally_add(struct tally *tally, struct machine *machine, const struct record *sample)
 {
+	const char *fields = sorts_by(tally->options, SORT_TRACE) ? fields_of(machine, sample) : "";
 	const char *comm = machine_comm(machine, sample->tid);
 	struct frame frame = machine_locate(machine, sample);
-	struct tally_row *row = row_of(tally, sample, comm, &frame);
+	struct tally_row *row = row_of(tally, sample, comm, fields, &frame);
 	size_t depth = tally->options->children ? machine_unwind(machine, sample) : 0;
 	__u64 period = sample->sample.period ?: 1;
 
@@ -102,7 +115,8 @@ void tally_add(struct tally *tally, struct machine *machine, const struct record
 	row->self += period;
 	add_to_total(row, tally, period);
 	while (depth--)
-		add_to_total(row_of(tally, sample, comm, &machine->stack[depth]), tally, period);
+		add_to_total(row_of(tally, sample, comm, fields, &machine->stack[depth]), tally,
+			     period);
 }
 
 static const char *text_of(__u64 key)

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 #include "clocks.h"
+#include "data/access.h"
+#include "hit.h"
 #include "marker.h"
 #include "numbered.h"
 #include "regions.h"
+#include "symbols/variables.h"
 #include "syscalls.h"
 #include "trace/replay.h"
 #include "util.h"
@@ -267,18 +270,45 @@ static void emit_gap(const struct call_thread *thread, const struct call_step *s
 	emit_instant(arg, &gap, "loss", text_json("gap in the trace"), NULL);
 }
 
-static void emit_sample(struct trace *trace, const struct record *sample)
+static struct json_object *stack_json(struct machine *machine, const struct record *sample)
 {
-	struct json_object *args = json_object_new_object(), *stack = json_object_new_array();
-	struct machine *machine = &trace->input->machine;
+	struct json_object *stack = json_object_new_array();
 	size_t depth = machine_unwind(machine, sample);
 
 	for (size_t i = 0; i < depth; i++)
 		json_object_array_add(stack, text_json(machine->stack[i].function));
+	return stack;
+}
+
+static void emit_hit(struct trace *trace, const struct record *hit)
+{
+	struct json_object *args = hit_json(hit);
+
+	/* No field has a space in its name. */
+	if (hit->sample.nr_chain)
+		json_object_object_add(args, "call stack", stack_json(&trace->input->machine, hit));
+	emit_instant(trace, hit, "tracepoint", text_json(hit->event->name), args);
+}
+
+static void emit_sample(struct trace *trace, const struct record *sample)
+{
+	struct machine *machine = &trace->input->machine;
+	struct json_object *args = json_object_new_object(), *stack = stack_json(machine, sample);
+	const struct access access = access_of(sample);
+
 	set_text(args, "event", sample->event->name);
 	set_number(args, "period", sample->sample.period);
 	set_text(args, "object", machine->stack[0].object);
 	json_object_object_add(args, "stack", stack);
+	if (access.has_address) {
+		json_object_object_add(args, "address", json_address(access.address));
+		set_text(args, "variable",
+			 machine_variable(machine, sample->pid, access.address).name);
+	}
+	if (access.operation) {
+		set_text(args, "level", level_names[access.level]);
+		set_number(args, "latency", access.latency);
+	}
 	emit_instant(trace, sample, "sample", text_json(machine->stack[0].function), args);
 }
 
@@ -329,7 +359,10 @@ static void emit_record(const struct record *record, void *arg)
 		return;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		emit_sample(trace, record);
+		if (data_is_tracepoint(record->event))
+			emit_hit(trace, record);
+		else
+			emit_sample(trace, record);
 		break;
 	case PFM_RECORD_USER_EVENT:
 		if (input_wants(trace->input, record))

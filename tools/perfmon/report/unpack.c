@@ -135,6 +135,8 @@ static char *describe_pipe(struct unpacker *unpacker, struct cursor records)
 			take_attr(unpacker, body);
 		else if (header.type == DATA_RECORD_BUILD_ID)
 			put_record(unpacker->build_ids, header, body);
+		else if (header.type == DATA_RECORD_TRACING_DATA)
+			unpacker->features[DATA_FEATURE_TRACING_DATA] = after;
 		feature = header.type == DATA_RECORD_FEATURE ? take_u64(&body) : NR_FEATURES;
 		if (feature < NR_FEATURES)
 			unpacker->features[feature] = body;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the views share: their options, the choice of an event, and the lines above a table. */
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "util.h"
@@ -16,7 +17,8 @@ bool event_wanted(const struct view_options *options, const struct data_event *e
 	const char *wanted = options->event, *slash = strchr(event->name, '/');
 
 	return !wanted || starts_with_name(event->name, wanted) ||
-	       (slash && starts_with_name(slash + 1, wanted));
+	       (slash && starts_with_name(slash + 1, wanted)) ||
+	       !fnmatch(wanted, event->name, FNM_CASEFOLD);
 }
 
 void check_event_wanted(const struct view_options *options, const struct input *input)
@@ -35,6 +37,18 @@ const struct data_event *first_wanted(const struct view_options *options,
 		if (event_wanted(options, &events->events[i]))
 			return &events->events[i];
 	return events->events;
+}
+
+size_t tracepoints_wanted(const struct view_options *options, const struct input *input)
+{
+	const struct data_events *events = &input->reader.events;
+	size_t nr = 0;
+
+	if (!data_is_tracepoint(first_wanted(options, input)))
+		return 0;
+	for (size_t i = 0; i < events->nr; i++)
+		nr += is_wanted_tracepoint(options, &events->events[i]);
+	return nr;
 }
 
 void print_preamble(const struct input *input)

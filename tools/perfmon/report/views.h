@@ -41,7 +41,7 @@ enum {
 	"  -t, --field-separator TEXT  CSV with this in place of the comma\n"
 
 #define SORT_DEFAULT	"comm,dso,symbol"
-#define SORT_KEYS	"comm, pid, tid, cpu, dso, symbol, srcline, addr"
+#define SORT_KEYS	"comm, pid, tid, cpu, dso, symbol, srcline, addr, trace"
 
 enum sort_key {
 	SORT_COMM,
@@ -52,6 +52,7 @@ enum sort_key {
 	SORT_SYMBOL,
 	SORT_LINE,
 	SORT_ADDR,
+	SORT_TRACE,
 	NR_SORT_KEYS,
 };
 
@@ -86,6 +87,15 @@ void check_event_wanted(const struct view_options *options, const struct input *
 /* The first event that is wanted, or else the first. Names are known from the first sample on. */
 const struct data_event *first_wanted(const struct view_options *options,
 				      const struct input *input);
+/* How many tracepoints are wanted, if the first event that is wanted is one; or else 0. */
+size_t tracepoints_wanted(const struct view_options *options, const struct input *input);
+
+static inline bool is_wanted_tracepoint(const struct view_options *options,
+					const struct data_event *event)
+{
+	return data_is_tracepoint(event) && event_wanted(options, event);
+}
+
 /* Prints the comments above a table for people. */
 void print_preamble(const struct input *input);
 

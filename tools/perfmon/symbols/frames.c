@@ -200,6 +200,17 @@ struct frame machine_locate(struct machine *machine, const struct record *sample
 	return machine->stack[0];
 }
 
+struct frame machine_locate_ip(struct machine *machine, __u32 pid, __u64 ip)
+{
+	const struct record sample = {
+		.pid = pid,
+		.misc = ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.sample.ip = ip,
+	};
+
+	return machine_locate(machine, &sample);
+}
+
 static enum mode mode_of_context(__u64 context)
 {
 	if (context == (__u64)PERF_CONTEXT_KERNEL)
@@ -207,10 +218,11 @@ static enum mode mode_of_context(__u64 context)
 	return context == (__u64)PERF_CONTEXT_USER ? MODE_USER : MODE_FOREIGN;
 }
 
-size_t machine_unwind(struct machine *machine, const struct record *sample)
+/* Puts the frames of a sample's call chain at @depth in the stack, and returns the new depth. */
+static size_t add_chain(struct machine *machine, size_t depth, const struct record *sample)
 {
 	struct space space = machine_space(machine, sample->pid, record_mode(sample));
-	size_t depth = 0, context_start = 0;
+	size_t context_start = depth;
 
 	for (size_t i = 0; i < sample->sample.nr_chain; i++) {
 		__u64 ip = sample->sample.chain[i];
@@ -223,7 +235,64 @@ size_t machine_unwind(struct machine *machine, const struct record *sample)
 					   depth > context_start);
 		}
 	}
-	return depth ?: add_own_frames(machine, sample);
+	return depth;
+}
+
+/*
+ * The chain of a precise sample is from the interrupt, some instructions later. If the
+ * sampled function is still in it, what that has called since is dropped. If not, it has
+ * returned, most likely to the chain's first function of that mode.
+ */
+static size_t add_precise_frames(struct machine *machine, const struct record *sample)
+{
+	size_t own = add_own_frames(machine, sample), depth = add_chain(machine, own, sample);
+	const struct frame *stack = machine->stack, *function = &stack[own - 1];
+	size_t callers = own, found;
+
+	while (callers < depth && stack[callers].kernel && !function->kernel)
+		callers++;
+	for (found = callers; found < depth; found++)
+		if (!stack[found].inlined && stack[found].label == function->label &&
+		    stack[found].object == function->object)
+			break;
+	if (found < depth)
+		callers = found + 1;
+	else
+		machine->late_stacks += callers < depth;
+	memmove(machine->stack + own, stack + callers, (depth - callers) * sizeof(*stack));
+	return own + depth - callers;
+}
+
+/* With --call-graph lbr, the records are the calls in user mode, innermost first. */
+static size_t add_lbr_callers(struct machine *machine, size_t depth, const struct record *sample)
+{
+	struct space space = machine_space(machine, sample->pid, MODE_USER);
+	const struct perf_branch_entry *calls = sample->sample.branches;
+	size_t user = 0;
+
+	while (user < depth && machine->stack[user].kernel)
+		user++;
+	while (user < depth && machine->stack[user].inlined)
+		user++;
+	/* Unless the chain says where the thread entered the kernel, the last call must. */
+	depth = user < depth ? user + 1 :
+			       add_frames(machine, depth, sample, space, calls[0].to, false);
+	for (size_t i = 0; i < sample->sample.nr_branches; i++)
+		depth = add_frames(machine, depth, sample, space, calls[i].from, false);
+	return depth;
+}
+
+size_t machine_unwind(struct machine *machine, const struct record *sample)
+{
+	size_t depth;
+
+	if (sample->misc & PERF_RECORD_MISC_EXACT_IP || sample->event->attr.precise_ip)
+		depth = add_precise_frames(machine, sample);
+	else
+		depth = add_chain(machine, 0, sample) ?: add_own_frames(machine, sample);
+	if (sample->sample.nr_branches && data_has_lbr_stacks(sample->event))
+		depth = add_lbr_callers(machine, depth, sample);
+	return depth;
 }
 
 static void place_free(void *item)

@@ -39,6 +39,8 @@ struct machine {
 	/* Whether mappings of data are kept, for machine_variable(). */
 	bool data;
 	struct frame *stack;
+	/* Precise samples whose function was no longer on the stack that came with them. */
+	__u64 late_stacks;
 
 	/* The rest is private. */
 	void *strings;
@@ -74,6 +76,8 @@ const char *machine_intern(struct machine *machine, const char *string);
 struct object *machine_object(struct machine *machine, __u32 pid, __u64 ip, __u64 *offset);
 /* Where a sample was taken. It overwrites machine->stack. */
 struct frame machine_locate(struct machine *machine, const struct record *sample);
+/* Likewise for an address of a process, or of the kernel. */
+struct frame machine_locate_ip(struct machine *machine, __u32 pid, __u64 ip);
 /* Fills machine->stack, innermost frame first. Returns the depth, at least 1. */
 size_t machine_unwind(struct machine *machine, const struct record *sample);
 /* Copies a process's code from @ip on, and returns how much of @size there was. */

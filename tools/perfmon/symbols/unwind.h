@@ -5,8 +5,8 @@
 
 #include "machine.h"
 
-/* As many addresses as fit in a record beside a sample's other fields. */
-#define CHAIN_MAX	8000
+/* As many addresses as fit in a record beside the other fields, such as a tracepoint's. */
+#define CHAIN_MAX	7000
 
 /* The registers that unwinding needs on this machine: with a copy of the stack, and without. */
 __u64 unwind_registers(bool with_stack);

@@ -46,14 +46,16 @@ static void add_to(struct cell *cells, const struct frame *frame)
 	cells[TO_LINE] = text(frame->line);
 }
 
-/* The one that has most of the latency. */
+/* The one that has most of the latency, or without any most of the accesses. */
 static enum memory_level main_level(const struct memory_sums *sums)
 {
 	enum memory_level most = 0;
 
 	for (enum memory_level level = 0; level < NR_LEVELS; level++)
 		if (!sums->levels[most].count ||
-		    sums->levels[level].latency > sums->levels[most].latency)
+		    sums->levels[level].latency > sums->levels[most].latency ||
+		    (!sums->levels[most].latency &&
+		     sums->levels[level].count > sums->levels[most].count))
 			most = level;
 	return most;
 }
@@ -83,6 +85,7 @@ void summed_cells(struct cell *cells, const struct trace_row *row, double percen
 	cells[PERCENT] = (struct cell){ CELL_PERCENT, .percent = percent };
 	cells[COUNT] = count(row->count);
 	cells[INSTRUCTIONS] = count(row->weight);
+	cells[MISPREDICTED] = count(row->mispredicted);
 	cells[LATENCY] = mean(row->latency, row->count);
 	cells[PID] = number(CELL_ID, row->pid);
 	if (!row->shared) {

@@ -84,7 +84,7 @@ static struct frame locate(const struct chunk *chunk, __u64 ip)
 
 	if (ip == ETM_NOWHERE)
 		return frame_of_nowhere();
-	trace_locate(machine, chunk->origin->pid, ip);
+	machine_locate_ip(machine, chunk->origin->pid, ip);
 	for (frame = machine->stack; chunk->thread && frame->inlined;)
 		frame++;
 	return *frame;

@@ -9,6 +9,7 @@ const char *const trace_keys[NR_TRACE_FIELDS] = {
 	"l1_misses", "llc_misses", "tlb_misses", "l1_hits", "l2_hits", "l3_hits", "ram_hits",
 	"remote_hits",
 	"snapshot", "time", "kind", "depth", "function", "ip", "signal", "code", "data_addr",
+	"mispredicted",
 };
 
 #define OWNER		(FIELD_BIT(TID) | FIELD_BIT(COMM))
@@ -32,16 +33,16 @@ static const struct trace_layout layouts[NR_TRACE_TABLES] = {
 		{ PERCENT, "Overhead" }, { COUNT, "Samples" }, { LATENCY, "Mean latency" },
 		{ PID, "PID" }, { ADDRESS, "Address" }, { DATA_SYMBOL, "Variable" } },
 		OWNER | FIELD_BIT(DATA_OBJECT) },
-	[TRACE_FUNCTIONS] = { "loads and stores, by function and share of latency", {
+	[TRACE_FUNCTIONS] = { "loads and stores, by function", {
 		MEMORY_COLUMNS, { MAIN_LEVEL, "Main level" }, { OBJECT, "Object" },
 		{ FUNCTION, "Function" } }, MEMORY },
-	[TRACE_LINES] = { "loads and stores, by source line and share of latency", {
+	[TRACE_LINES] = { "loads and stores, by source line", {
 		MEMORY_COLUMNS, { MAIN_LEVEL, "Main level" }, { FUNCTION, "Function" },
 		{ LINE, "Line" } }, MEMORY | FIELD_BIT(OBJECT) },
-	[TRACE_VARIABLES] = { "loads and stores, by variable and share of latency", {
+	[TRACE_VARIABLES] = { "loads and stores, by variable", {
 		MEMORY_COLUMNS, { MAIN_LEVEL, "Main level" }, { DATA_OBJECT, "Object" },
 		{ DATA_SYMBOL, "Variable" } }, MEMORY },
-	[TRACE_LEVELS] = { "loads and stores, by memory level and share of latency", {
+	[TRACE_LEVELS] = { "loads and stores, by memory level", {
 		MEMORY_COLUMNS, { ISSUE_LATENCY, "To issue" },
 		{ TRANSLATION_LATENCY, "To translate" }, { MAIN_LEVEL, "Level" } }, MEMORY },
 	[TRACE_RANGES] = { "instructions, by executed range", {
@@ -75,10 +76,40 @@ static const struct trace_layout instructions_by_thread = { "instructions, by th
 	{ COMM, "Command" } }, 0
 };
 
-const struct trace_layout *trace_layout(enum trace_table which, enum trace_kind kind)
+#define SAMPLE_COLUMNS	[0] = { PERCENT, "Overhead" }, { COUNT, "Samples" }
+
+static const struct trace_layout address_layouts[NR_TRACE_TABLES] = {
+	[TRACE_INSTRUCTIONS] = { "samples, by instruction", {
+		SAMPLE_COLUMNS, { OBJECT, "Object" }, { FUNCTION, "Function" },
+		{ ADDRESS, "Address" } }, OWNER },
+	[TRACE_DATA] = { "samples, by data address", {
+		SAMPLE_COLUMNS, { PID, "PID" }, { ADDRESS, "Address" },
+		{ DATA_SYMBOL, "Variable" } }, OWNER | FIELD_BIT(DATA_OBJECT) },
+	[TRACE_FUNCTIONS] = { "samples, by function", {
+		SAMPLE_COLUMNS, { OBJECT, "Object" }, { FUNCTION, "Function" } }, OWNER },
+	[TRACE_LINES] = { "samples, by source line", {
+		SAMPLE_COLUMNS, { FUNCTION, "Function" }, { LINE, "Line" } },
+		OWNER | FIELD_BIT(OBJECT) },
+	[TRACE_VARIABLES] = { "samples, by variable", {
+		SAMPLE_COLUMNS, { DATA_OBJECT, "Object" }, { DATA_SYMBOL, "Variable" } }, OWNER },
+	[TRACE_THREADS] = { "samples, by thread", {
+		SAMPLE_COLUMNS, { PID, "PID" }, { TID, "TID" }, { COMM, "Command" } }, 0 },
+};
+
+static const struct trace_layout sampled_branches = { "sampled branches", {
+	{ PERCENT, "Overhead" }, { COUNT, "Taken" }, { MISPREDICTED, "Mispredicted" },
+	{ OBJECT, "Object" }, { FUNCTION, "From" }, { ADDRESS, "Address" }, { TO_OBJECT, "Object" },
+	{ TO_FUNCTION, "To" }, { TO_ADDRESS, "Address" } }, OWNER
+};
+
+const struct trace_layout *trace_layout(enum trace_table which, enum table_source source)
 {
-	return which == TRACE_THREADS && kind == TRACE_ETM ? &instructions_by_thread :
-							     &layouts[which];
+	if (source == SOURCE_ETM)
+		return which == TRACE_THREADS ? &instructions_by_thread : &layouts[which];
+	if (which == TRACE_BRANCHES)
+		return &sampled_branches;
+	return source == SOURCE_ADDRESSES && address_layouts[which].title ? &address_layouts[which] :
+									    &layouts[which];
 }
 
 __u64 layout_fields(const struct trace_layout *layout)

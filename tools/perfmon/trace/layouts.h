@@ -13,6 +13,7 @@ enum trace_field {
 	LOADS, STORES, TOTAL_LATENCY, ISSUE_LATENCY, TRANSLATION_LATENCY, MAIN_LEVEL,
 	L1_MISSES, LLC_MISSES, TLB_MISSES, L1_HITS, L2_HITS, L3_HITS, RAM_HITS, REMOTE_HITS,
 	SNAPSHOT, TIME, KIND, DEPTH, CALLED, IP, SIGNAL, CODE, DATA_ADDRESS,
+	MISPREDICTED,
 	NR_TRACE_FIELDS
 };
 
@@ -31,7 +32,7 @@ struct trace_layout {
 
 extern const char *const trace_keys[NR_TRACE_FIELDS];
 
-const struct trace_layout *trace_layout(enum trace_table which, enum trace_kind kind);
+const struct trace_layout *trace_layout(enum trace_table which, enum table_source source);
 /* The FIELD_BIT() of all that a table has. */
 __u64 layout_fields(const struct trace_layout *layout);
 

@@ -11,19 +11,6 @@
 #define MIDR_NEOVERSE_V1	0x4100d400
 #define MIDR_NEOVERSE_N2	0x4100d490
 
-const char *const level_names[NR_LEVELS] = {
-	[LEVEL_UNKNOWN] = "N/A",
-	[LEVEL_L1] = "L1 hit",
-	[LEVEL_L1_MISS] = "L1 miss",
-	[LEVEL_L2] = "L2 hit",
-	[LEVEL_L2_PEER] = "peer L2 hit",
-	[LEVEL_L3] = "L3 hit",
-	[LEVEL_L3_PEER] = "peer L3 hit",
-	[LEVEL_L3_MISS] = "L3 miss",
-	[LEVEL_RAM] = "RAM hit",
-	[LEVEL_REMOTE] = "remote",
-};
-
 static const enum memory_level neoverse_sources[] = {
 	[0x0] = LEVEL_L1,
 	[0x8] = LEVEL_L2,
@@ -53,7 +40,7 @@ static enum memory_level level_by_events(__u64 events)
 	return LEVEL_UNKNOWN;
 }
 
-enum memory_level level_of(const struct spe_sample *sample, bool neoverse)
+static enum memory_level level_of(const struct spe_sample *sample, bool neoverse)
 {
 	/* These cores do not say where a store went. */
 	if (neoverse && sample->op == SPE_STORE)
@@ -62,4 +49,25 @@ enum memory_level level_of(const struct spe_sample *sample, bool neoverse)
 		return level_by_events(sample->events);
 	return sample->source < ARRAY_SIZE(neoverse_sources) ? neoverse_sources[sample->source] :
 							       LEVEL_UNKNOWN;
+}
+
+struct access spe_access(const struct spe_sample *sample, bool neoverse)
+{
+	static const enum operation operations[] = {
+		[SPE_OTHER] = OPERATION_OTHER, [SPE_LOAD] = OPERATION_LOAD,
+		[SPE_STORE] = OPERATION_STORE, [SPE_BRANCH] = OPERATION_BRANCH,
+	};
+
+	return (struct access){
+		.operation = operations[sample->op],
+		.has_address = sample->virt,
+		.address = sample->virt,
+		.level = level_of(sample, neoverse),
+		.latency = sample->latency,
+		.issue_latency = sample->issue_latency,
+		.translation_latency = sample->translation_latency,
+		.l1_miss = sample->events & SPE_EVENT_L1_MISS,
+		.llc_miss = sample->events & SPE_EVENT_LLC_MISS,
+		.tlb_miss = sample->events & SPE_EVENT_TLB_MISS,
+	};
 }

@@ -4,46 +4,19 @@
 
 #include "listing.h"
 #include "report/fields.h"
-#include "symbols/variables.h"
 #include "util.h"
 
 /* Deep recursion must not make every line long. Beyond this, the depth is a number. */
 #define INDENT_DEPTH_MAX	40
 
-static void print_access(struct input *input, const struct record *origin,
-			 const struct trace_sample *sample)
-{
-	const struct spe_sample *spe = sample->spe;
-
-	if (spe->virt) {
-		fprintf(input->out, " %llx", spe->virt);
-		text_print(input->out, " ",
-			   machine_variable(&input->machine, origin->pid, spe->virt).name);
-	}
-	fprintf(input->out, ", %s%s", level_names[sample->level],
-		spe->events & SPE_EVENT_TLB_MISS ? ", TLB miss" : "");
-}
-
 static void print_sample(const struct record *origin, const struct trace_sample *sample, void *arg)
 {
-	static const char *const operations[] = {
-		[SPE_OTHER] = "other", [SPE_LOAD] = "load", [SPE_STORE] = "store",
-		[SPE_BRANCH] = "branch",
-	};
-	const struct spe_sample *spe = sample->spe;
 	struct trace_listing *listing = arg;
 	struct input *input = listing->replay.input;
 	struct record record = *origin;
 
 	record.sample.period = origin->event->attr.sample_period;
-	print_located_sample(input, &record, &sample->frame, listing->fields);
-	if (listing->fields & FIELD_OPERATION) {
-		fprintf(input->out, "%s%s", listing->fields == FIELD_OPERATION ? "" : " ",
-			operations[spe->op]);
-		if (spe->op == SPE_LOAD || spe->op == SPE_STORE)
-			print_access(input, origin, sample);
-		fprintf(input->out, ", latency %u", spe->latency);
-	}
+	print_located_sample(input, &record, &sample->frame, &sample->access, listing->fields);
 	fputc('\n', input->out);
 }
 

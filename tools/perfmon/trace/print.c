@@ -34,12 +34,15 @@ static bool is_wanted(const struct trace_summary *summary, enum trace_table whic
 static const struct trace_layout *layout_of(const struct trace_summary *summary,
 					    enum trace_table which)
 {
-	return trace_layout(which, summary->replay.kind);
+	return trace_layout(which, summary->tables.source);
 }
 
 static __u64 fields_of(const struct trace_summary *summary, enum trace_table which)
 {
-	return layout_fields(layout_of(summary, which)) |
+	__u64 lacking = summary->tables.source == SOURCE_SPE ? 0 :
+			FIELD_BIT(ISSUE_LATENCY) | FIELD_BIT(TRANSLATION_LATENCY);
+
+	return (layout_fields(layout_of(summary, which)) & ~lacking) |
 	       (summary->tables.by_process ? FIELD_BIT(PID) : 0);
 }
 
@@ -118,7 +121,8 @@ static void print_for_people(const struct trace_summary *summary, enum trace_tab
 	struct table table = {};
 
 	for (; column->heading; column++)
-		add_column(&table, &printer, column->field, column->heading);
+		if (fields_of(summary, which) & FIELD_BIT(column->field))
+			add_column(&table, &printer, column->field, column->heading);
 	if (!shot && summary->tables.by_process)
 		add_column(&table, &printer, PID, "PID");
 	if (!shot && summary->tables.by_thread)
@@ -215,14 +219,16 @@ void trace_print(const struct trace_summary *summary)
 		return print_for_programs(summary);
 	for (enum trace_table which = 0; which < TRACE_CRASH; which++) {
 		const struct trace_rows *rows = &summary->tables.of[which];
-		bool by_latency = TABLE_BIT(which) & MEMORY_TABLES;
+		bool of_memory = TABLE_BIT(which) & MEMORY_TABLES;
 
 		if (!is_wanted(summary, which) ||
-		    (by_latency && !rows->nr && !summary->options->tables))
+		    (of_memory && !rows->nr && !summary->options->tables))
 			continue;
 		text_print(out, "\n# ", summary->replay.event->name);
-		fprintf(out, ": %s %s\n", grouped(by_latency ? rows->count : rows->weight),
-			layout_of(summary, which)->title);
+		fprintf(out, ": %s %s%s\n",
+			grouped(summary->tables.source == SOURCE_ETM ? rows->weight : rows->count),
+			layout_of(summary, which)->title,
+			rows->by_latency ? " and share of latency" : "");
 		print_for_people(summary, which, NULL);
 	}
 }

@@ -19,17 +19,6 @@ static struct cursor body_of(const struct record *record)
 	};
 }
 
-struct frame trace_locate(struct machine *machine, __u32 pid, __u64 ip)
-{
-	const struct record sample = {
-		.pid = pid,
-		.misc = ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-		.sample.ip = ip,
-	};
-
-	return machine_locate(machine, &sample);
-}
-
 /* The ID 0 is the idle thread's, which never runs in user mode. */
 static const struct thread *thread_of(struct machine *machine, const struct spe_sample *sample)
 {
@@ -43,7 +32,7 @@ static void add_sample(struct trace_replay *replay, const struct record *chunk,
 {
 	struct input *input = replay->input;
 	const struct thread *thread = thread_of(&input->machine, spe);
-	struct trace_sample sample = { .spe = spe, .level = level_of(spe, replay->neoverse) };
+	struct trace_sample sample = { .access = spe_access(spe, replay->neoverse) };
 	struct record origin = *chunk;
 
 	if (thread) {
@@ -53,7 +42,7 @@ static void add_sample(struct trace_replay *replay, const struct record *chunk,
 	if (!filter_record(&input->filter, &input->machine, &origin))
 		return;
 	origin.time = trace_clock_ns(&replay->clock, spe->timestamp) ?: chunk->time;
-	sample.frame = trace_locate(&input->machine, origin.pid, spe->pc);
+	sample.frame = machine_locate_ip(&input->machine, origin.pid, spe->pc);
 	if (filter_frame(&input->filter, &sample.frame))
 		replay->listener.sample(&origin, &sample, replay->listener.arg);
 }
@@ -114,7 +103,7 @@ static void read_info(struct trace_replay *replay, const struct record *record)
 	for (size_t i = 0; i < events->nr; i++)
 		if (events->events[i].attr.type == type)
 			replay->event = &events->events[i];
-	replay->input->machine.data = replay->kind == TRACE_SPE && replay->listener.sample;
+	replay->input->machine.data |= replay->kind == TRACE_SPE && replay->listener.sample;
 	replay->neoverse = is_neoverse(replay->input->reader.cpu_model);
 }
 

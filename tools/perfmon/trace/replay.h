@@ -11,10 +11,8 @@
 #include "times.h"
 
 struct trace_sample {
-	const struct spe_sample *spe;
 	struct frame frame;
-	/* For a load or a store. */
-	enum memory_level level;
+	struct access access;
 };
 
 /*
@@ -62,7 +60,5 @@ struct trace_replay {
 bool trace_replay_add(struct trace_replay *replay, const struct record *record);
 /* Call it after the walk. It closes all calls, and tells the input what the trace lacks. */
 void trace_replay_end(struct trace_replay *replay);
-/* Names an address of a process. */
-struct frame trace_locate(struct machine *machine, __u32 pid, __u64 ip);
 
 #endif /* PFM_TRACE_REPLAY_H */

@@ -94,7 +94,7 @@ static void add_frame(struct thread_snapshot *shot, struct machine *machine, __u
 {
 	size_t i = 0;
 
-	trace_locate(machine, shot->pid, ip);
+	machine_locate_ip(machine, shot->pid, ip);
 	do {
 		shot->stack = must(array_grow(shot->stack, shot->depth, sizeof(*shot->stack)));
 		shot->stack[shot->depth++] = machine->stack[i];

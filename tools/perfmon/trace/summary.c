@@ -6,7 +6,7 @@ static void add_sample(const struct record *origin, const struct trace_sample *s
 {
 	struct trace_summary *summary = arg;
 
-	tables_add_sample(&summary->tables, origin, sample);
+	tables_add_sample(&summary->tables, origin, sample, 1);
 }
 
 static void add_range(const struct record *origin, const struct frame *start, __u64 size,
@@ -22,7 +22,7 @@ static void add_branch(const struct record *origin, const struct trace_branch *b
 	struct trace_summary *summary = arg;
 
 	if (filter_frame(&summary->replay.input->filter, &branch->from))
-		tables_add_branch(&summary->tables, origin, branch);
+		tables_add_branch(&summary->tables, origin, &branch->from, &branch->to, false);
 	snapshots_add_branch(&summary->snapshots, origin, branch);
 }
 
@@ -51,9 +51,6 @@ void trace_summary_add(struct trace_summary *summary, const struct record *recor
 
 void trace_summary_end(struct trace_summary *summary)
 {
-	if (summary->options->tables && !summary->replay.event)
-		die("%s has no hardware trace, which --table and --mem-mode show\n%s",
-		    summary->replay.input->path, "On arm64, record with -e spe// or -e etm//.");
 	trace_replay_end(&summary->replay);
 	tables_rank(&summary->tables);
 }

@@ -17,7 +17,7 @@ void trace_summary_start(struct trace_summary *summary, struct input *input,
 			 const struct view_options *options);
 /* Takes every record of a walk but the samples. */
 void trace_summary_add(struct trace_summary *summary, const struct record *record);
-/* Call it after the walk. It dies if tables were asked for and there is no trace. */
+/* Call it after the walk. */
 void trace_summary_end(struct trace_summary *summary);
 void trace_summary_free(struct trace_summary *summary);
 

@@ -6,8 +6,6 @@
 #include "tables.h"
 #include "util.h"
 
-#define ALL_TABLES	(~0U)
-#define SPE_TABLES	(TABLE_BITS(TRACE_INSTRUCTIONS, TRACE_LEVELS) | TABLE_BIT(TRACE_THREADS))
 #define ETM_TABLES	TABLE_BITS(TRACE_RANGES, TRACE_THREADS)
 /* Programs that read the first release's rows must get no others unasked. */
 #define FIRST_TABLES	(TABLE_BITS(TRACE_INSTRUCTIONS, TRACE_DATA) | \
@@ -46,45 +44,64 @@ unsigned int parse_trace_tables(const char *list)
 	return chosen;
 }
 
+static void start_with(struct trace_tables *tables, enum table_source source, unsigned int wanted,
+		       struct machine *machine, const struct view_options *options)
+{
+	*tables = (struct trace_tables){
+		.options = options, .machine = machine, .source = source, .wanted = wanted,
+	};
+	tables->by_thread = sorts_by(options, SORT_TID);
+	tables->by_process = tables->by_thread || sorts_by(options, SORT_PID);
+	machine->lines |= wanted & TABLE_BIT(TRACE_LINES);
+}
+
 void tables_start(struct trace_tables *tables, enum trace_kind kind, struct machine *machine,
 		  const struct view_options *options)
 {
-	unsigned int possible = (kind == TRACE_SPE ? SPE_TABLES : ETM_TABLES) | SNAPSHOT_TABLES;
+	unsigned int wanted = (kind == TRACE_SPE ? ACCESS_TABLES : ETM_TABLES) | SNAPSHOT_TABLES;
 
-	*tables = (struct trace_tables){ .options = options, .machine = machine };
-	tables->wanted = possible;
-	if (options->tables && options->tables != ALL_TABLES && options->tables & ~possible)
+	if (options->tables && options->tables != ALL_TABLES && options->tables & ~wanted)
 		die("%s\n%s", kind == TRACE_SPE ? "SPE has no table of ranges or of branches" :
 			      "a branch trace has no tables of samples or of memory",
 		    "'--table all' shows all that this recording has.");
 	if (options->tables)
-		tables->wanted &= options->tables;
+		wanted &= options->tables;
 	else if (!table_is_aligned(&options->style))
-		tables->wanted &= FIRST_TABLES | SNAPSHOT_TABLES;
-	tables->by_thread = sorts_by(options, SORT_TID);
-	tables->by_process = tables->by_thread || sorts_by(options, SORT_PID);
-	machine->lines |= tables->wanted & TABLE_BIT(TRACE_LINES);
+		wanted &= FIRST_TABLES | SNAPSHOT_TABLES;
+	start_with(tables, kind == TRACE_SPE ? SOURCE_SPE : SOURCE_ETM, wanted, machine, options);
 }
 
-static void add_access(struct memory_sums *sums, const struct trace_sample *sample)
+void tables_start_for_samples(struct trace_tables *tables, unsigned int possible,
+			      struct machine *machine, const struct view_options *options)
 {
-	const struct spe_sample *spe = sample->spe;
-
-	sums->stores += spe->op == SPE_STORE;
-	sums->issue_latency += spe->issue_latency;
-	sums->translation_latency += spe->translation_latency;
-	sums->l1_misses += !!(spe->events & SPE_EVENT_L1_MISS);
-	sums->llc_misses += !!(spe->events & SPE_EVENT_LLC_MISS);
-	sums->tlb_misses += !!(spe->events & SPE_EVENT_TLB_MISS);
-	sums->levels[sample->level].count++;
-	sums->levels[sample->level].latency += spe->latency;
+	start_with(tables, SOURCE_ADDRESSES, options->tables & possible, machine, options);
 }
+
+static void add_access(struct memory_sums *sums, const struct access *access)
+{
+	sums->stores += access->operation == OPERATION_STORE;
+	sums->issue_latency += access->issue_latency;
+	sums->translation_latency += access->translation_latency;
+	sums->l1_misses += access->l1_miss;
+	sums->llc_misses += access->llc_miss;
+	sums->tlb_misses += access->tlb_miss;
+	sums->levels[access->level].count++;
+	sums->levels[access->level].latency += access->latency;
+}
+
+/* One sample, range or branch. */
+struct item {
+	const struct record *origin;
+	__u64 events;
+	struct access access;
+	bool mispredicted;
+};
 
 /* Counts once more in a row. Returns it if it is new, for the caller to describe; or NULL. */
-static struct trace_row *count_in(struct trace_tables *tables, enum trace_table which,
-				  const struct record *origin, __u64 *key, __u64 weight,
-				  const struct trace_sample *sample)
+static struct trace_row *count_in(struct trace_tables *tables, enum trace_table which, __u64 *key,
+				  const struct item *item)
 {
+	const struct record *origin = item->origin;
 	struct trace_rows *table = &tables->of[which];
 	struct trace_row *row;
 
@@ -104,23 +121,25 @@ static struct trace_row *count_in(struct trace_tables *tables, enum trace_table 
 		table->rows[table->nr++] = row;
 	}
 	row->shared |= row->tid != origin->tid;
-	row->weight += weight;
-	row->latency += sample ? sample->spe->latency : 0;
-	if (row->memory)
-		add_access(row->memory, sample);
+	row->events += item->events;
+	row->latency += item->access.latency;
+	row->mispredicted += item->mispredicted;
+	if (row->memory) {
+		add_access(row->memory, &item->access);
+		row->weight += item->events * item->access.latency;
+		table->by_latency |= item->access.latency;
+	}
 	table->count++;
-	table->weight += weight;
 	return row->count++ ? NULL : row;
 }
 
 /* Two processes, or two files of one name, may have other code at one address. */
 static void count_place(struct trace_tables *tables, enum trace_table which,
-			const struct record *origin, const struct frame *from,
-			const struct frame *to, __u64 weight, const struct trace_sample *sample)
+			const struct frame *from, const struct frame *to, const struct item *item)
 {
-	struct trace_row *row = count_in(tables, which, origin,
+	struct trace_row *row = count_in(tables, which,
 		KEY(from->address, (uintptr_t)from->object, (uintptr_t)from->function,
-		    to->address, (uintptr_t)to->object, (uintptr_t)to->function), weight, sample);
+		    to->address, (uintptr_t)to->object, (uintptr_t)to->function), item);
 
 	if (row) {
 		row->from = *from;
@@ -128,23 +147,20 @@ static void count_place(struct trace_tables *tables, enum trace_table which,
 	}
 }
 
-static void count_thread(struct trace_tables *tables, const struct record *origin, __u64 weight,
-			 const struct trace_sample *sample)
+static void count_thread(struct trace_tables *tables, const struct item *item)
 {
+	const struct record *origin = item->origin;
 	const char *comm = machine_comm(tables->machine, origin->tid);
 
-	count_in(tables, TRACE_THREADS, origin, KEY(origin->pid, origin->tid, (uintptr_t)comm),
-		 weight, sample);
+	count_in(tables, TRACE_THREADS, KEY(origin->pid, origin->tid, (uintptr_t)comm), item);
 }
 
 static void count_function(struct trace_tables *tables, enum trace_table which,
-			   const struct record *origin, const struct trace_sample *sample)
+			   const struct frame *frame, const struct item *item)
 {
-	const struct frame *frame = &sample->frame;
-	struct trace_row *row = count_in(tables, which, origin,
+	struct trace_row *row = count_in(tables, which,
 		KEY((uintptr_t)frame->object, (uintptr_t)frame->label,
-		    which == TRACE_LINES ? (uintptr_t)frame->line : 0),
-		sample->spe->latency, sample);
+		    which == TRACE_LINES ? (uintptr_t)frame->line : 0), item);
 
 	if (!row)
 		return;
@@ -153,32 +169,33 @@ static void count_function(struct trace_tables *tables, enum trace_table which,
 }
 
 void tables_add_sample(struct trace_tables *tables, const struct record *origin,
-		       const struct trace_sample *sample)
+		       const struct trace_sample *sample, __u64 period)
 {
+	const struct item item = { origin, period, sample->access, false };
 	struct variable variable = { unknown_name, unknown_name };
-	const struct spe_sample *spe = sample->spe;
+	const struct access *access = &sample->access;
 	struct trace_row *row;
 
-	count_place(tables, TRACE_INSTRUCTIONS, origin, &sample->frame, &(struct frame){}, 1,
-		    sample);
-	count_thread(tables, origin, 1, sample);
-	if (spe->virt) {
-		variable = machine_variable(tables->machine, origin->pid, spe->virt);
-		row = count_in(tables, TRACE_DATA, origin, KEY(origin->pid, spe->virt), 1, sample);
+	count_place(tables, TRACE_INSTRUCTIONS, &sample->frame, &(struct frame){}, &item);
+	count_thread(tables, &item);
+	if (access->has_address) {
+		variable = machine_variable(tables->machine, origin->pid, access->address);
+		row = count_in(tables, TRACE_DATA, KEY(origin->pid, access->address), &item);
 		if (row) {
-			row->from.address = spe->virt;
+			row->from.address = access->address;
 			row->variable = variable;
 		}
 	}
-	if (spe->op != SPE_LOAD && spe->op != SPE_STORE)
+	if (is_load_or_store(access)) {
+		tables->source = tables->source == SOURCE_SPE ? SOURCE_SPE : SOURCE_ACCESSES;
+		count_in(tables, TRACE_LEVELS, KEY(access->level), &item);
+	} else if (tables->source == SOURCE_SPE) {
 		return;
-
-	count_function(tables, TRACE_FUNCTIONS, origin, sample);
-	count_function(tables, TRACE_LINES, origin, sample);
-	count_in(tables, TRACE_LEVELS, origin, KEY(sample->level), spe->latency, sample);
-	row = count_in(tables, TRACE_VARIABLES, origin,
-		       KEY((uintptr_t)variable.object, (uintptr_t)variable.name), spe->latency,
-		       sample);
+	}
+	count_function(tables, TRACE_FUNCTIONS, &sample->frame, &item);
+	count_function(tables, TRACE_LINES, &sample->frame, &item);
+	row = count_in(tables, TRACE_VARIABLES,
+		       KEY((uintptr_t)variable.object, (uintptr_t)variable.name), &item);
 	if (row)
 		row->variable = variable;
 }
@@ -187,16 +204,19 @@ void tables_add_range(struct trace_tables *tables, const struct record *origin,
 		      const struct frame *start, __u64 size, unsigned int nr)
 {
 	const struct frame end = { .address = start->address + size };
+	const struct item item = { .origin = origin, .events = nr };
 
-	count_place(tables, TRACE_RANGES, origin, start, &end, nr, NULL);
+	count_place(tables, TRACE_RANGES, start, &end, &item);
 	if (tables->wanted & TABLE_BIT(TRACE_THREADS))
-		count_thread(tables, origin, nr, NULL);
+		count_thread(tables, &item);
 }
 
 void tables_add_branch(struct trace_tables *tables, const struct record *origin,
-		       const struct trace_branch *branch)
+		       const struct frame *from, const struct frame *to, bool mispredicted)
 {
-	count_place(tables, TRACE_BRANCHES, origin, &branch->from, &branch->to, 1, NULL);
+	const struct item item = { .origin = origin, .events = 1, .mispredicted = mispredicted };
+
+	count_place(tables, TRACE_BRANCHES, from, to, &item);
 }
 
 /* The heaviest first. Ties go by place, so that the order does not depend on pointers. */
@@ -219,9 +239,16 @@ static int rank_compare(const void *a, const void *b)
 
 void tables_rank(struct trace_tables *tables)
 {
-	for (struct trace_rows *table = tables->of; table < tables->of + TRACE_CRASH; table++)
+	for (struct trace_rows *table = tables->of; table < tables->of + TRACE_CRASH; table++) {
+		for (size_t i = 0; i < table->nr; i++) {
+			struct trace_row *row = table->rows[i];
+
+			row->weight = table->by_latency ? row->weight : row->events;
+			table->weight += row->weight;
+		}
 		if (table->nr)
 			qsort(table->rows, table->nr, sizeof(*table->rows), rank_compare);
+	}
 }
 
 static void row_free(void *item)

@@ -13,10 +13,11 @@ from . import debian, overlay
 from .arch import Arch
 
 RUNTIME = ("busybox", "libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", "zlib1g",
-           "libjson-c5", "libopencsd1", "libdw1", "libbz2-1.0", "liblzma5", "libzstd1", "libseccomp2")
+           "libjson-c5", "libopencsd1", "libdw1", "libbz2-1.0", "liblzma5", "libzstd1", "libseccomp2",
+           "libtraceevent1")
 DEVELOPMENT = ("libc6-dev", "linux-libc-dev", "libpfm4-dev", "libelf-dev", "zlib1g-dev",
                "libjson-c-dev", "libopencsd-dev", "libdw-dev", "liblzma-dev", "libzstd-dev",
-               "libseccomp-dev", "libiberty-dev")
+               "libseccomp-dev", "libiberty-dev", "libtraceevent-dev")
 LIBRARY = REPO / "tools/lib/perfmon"
 # The library's decoder of ring records, which the selftests compile for themselves.
 DECODER = (LIBRARY / "record.c", LIBRARY / "sized.h")

@@ -31,7 +31,8 @@ def native_pfm(sanitized: bool = False) -> Path:
 
     def make(into: Path) -> None:
         debian.install("make", "gcc", "libc6-dev", "libpfm4-dev", "libdw-dev", "libiberty-dev",
-                       "libzstd-dev", "libseccomp-dev", "libjson-c-dev", "libopencsd-dev")
+                       "libzstd-dev", "libseccomp-dev", "libjson-c-dev", "libopencsd-dev",
+                       "libtraceevent-dev")
         objects = cache.workspace() / name
         with cache.locked(objects):
             run(["make", JOBS, "-C", REPO / "tools/perfmon", f"O={objects}", f"CFLAGS={flags}",
