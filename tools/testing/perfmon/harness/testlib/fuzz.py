@@ -17,6 +17,7 @@ from ..cache import REPO
 from ..guest import guests
 from ..guest.machine import Guest
 from ..shell import Failure, run, say
+from . import made_up_samples
 
 FUZZ = cache.TESTING / "fuzz"
 LIBRARY = userland.LIBRARY
@@ -97,6 +98,7 @@ def fuzz_parser(name: str, seed: int, runs: int) -> str:
         else:
             for recording in cache.TESTING.rglob("*.data"):
                 shutil.copy(recording, corpus)
+            made_up_samples.visits([made_up_samples.visit()]).write(Path(corpus, "tracepoint"))
         log = run([_parser(name), f"-seed={seed}", f"-runs={runs}", "-timeout=20",
                    f"-artifact_prefix={REPO}/out/", corpus])
     return log.splitlines()[-1]

@@ -7,7 +7,7 @@ import re
 import struct
 import tempfile
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Sequence
 
 from .. import cache
 from . import made_up, perf_data
@@ -97,7 +97,8 @@ def _damaged(read: Reader, data: bytes) -> Iterator[Result]:
                     ran.status == 1 and re.search(message, ran.err) and _samples(ran) == left, repr(ran))
 
 
-def mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS) -> Iterator[Result]:
+def mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTANTS,
+            views: Sequence[list[str]] = VIEWS) -> Iterator[Result]:
     """Has pfm read damaged copies of a file.
 
     Output that is not UTF-8 raises an error here, and a sanitizer's finding gives status 99.
@@ -108,7 +109,7 @@ def mutated(read: Reader, data: bytes, kind: str = "files", mutants: int = MUTAN
         mutant = bytearray(data)
         for _ in range(chance.choice((1, 10, 300))):
             mutant[chance.randrange(8, len(data))] = chance.choice((0, 1, 0xff, chance.randrange(256)))
-        ran = read(bytes(mutant), *VIEWS[number % len(VIEWS)])
+        ran = read(bytes(mutant), *views[number % len(views)])
         if ran.status not in (0, 1):
             faults.append(f"mutant {number}: {ran.err}")
     yield check(f"{mutants} mutated {kind}", not faults, "\n".join(faults[:3]))
