@@ -60,6 +60,9 @@ _pfm() {
 
 	case $previous in
 	-e | --event) _pfm_offer_item "$word" "$("$pfm" list --raw-dump 2>/dev/null)" ;;
+	-M | --metrics)
+		_pfm_offer_item "$word" "$("$pfm" list --raw-dump metric metricgroup 2>/dev/null)"
+		;;
 	--marker) _pfm_offer_item "$word" "$("$pfm" list --raw-dump markers 2>/dev/null)" ;;
 	-p | --pid) _pfm_offer_item "$word" "$(cd /proc && echo [0-9]*)" ;;
 	--call-graph) _pfm_offer "$word" "fp dwarf" ;;

@@ -131,7 +131,19 @@ static bool is_first_set(const struct perfmon_events *events,
 	return true;
 }
 
-/* A thread has one record for each set. Each gives its time on the PMU of that set. */
+/* The driven events share one running time, which is short if any lacked a counter. */
+static bool misses_no_time(const struct perfmon_event *event)
+{
+	struct pfarg_driven driven;
+
+	perfmon_event_describe(event, &driven);
+	return event->kind == PERFMON_DRIVEN && driven.source != PFM_DRIVEN_HARDWARE;
+}
+
+/*
+ * A thread has one record for each set, which gives its time on the PMU of that set.
+ * One more has the driven events.
+ */
 static void replay_read(struct replay *replay, const struct perfmon_record *record)
 {
 	const struct perfmon_record_counts *counts = &record->counts;
@@ -141,7 +153,7 @@ static void replay_read(struct replay *replay, const struct perfmon_record *reco
 
 	if (!thread->row) {
 		table_add_row(table, xasprintf("%s-%u", *thread->comm ? thread->comm : "?",
-					       record->subject_tid), -1);
+					       record->subject_tid), NULL);
 		thread->row = table->nr_rows;
 	}
 	for (size_t e = 0; e < table->nr_events; e++) {
@@ -152,8 +164,9 @@ static void replay_read(struct replay *replay, const struct perfmon_record *reco
 		if (!value)
 			continue;
 		count->value += value->value;
-		count->time_counted += counts->time_running;
-		if (event->kind == PERFMON_HARDWARE || first_set)
+		count->time_counted += misses_no_time(event) ? counts->time_enabled :
+							       counts->time_running;
+		if (event->kind != PERFMON_SOFTWARE || first_set)
 			count->time_enabled += counts->time_enabled;
 	}
 }
@@ -190,7 +203,7 @@ static void infer_flags(struct perfmon_count *count, const struct perfmon_count 
 static void add_remainder(struct table *table, const struct perfmon_count *total)
 {
 	size_t nr_threads = table->nr_rows;
-	struct row *rest = table_add_row(table, xstrdup("(others)"), -1);
+	struct row *rest = table_add_row(table, xstrdup("(others)"), NULL);
 	bool empty = nr_threads;
 
 	for (size_t e = 0; e < table->nr_events; e++) {

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <limits.h>
-#include <perfmon/system.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "choose.h"
 #include "options.h"
 #include "util.h"
 
@@ -15,11 +14,19 @@ static const char help[] =
 	"Count events in a command, in running threads or on CPUs.\n"
 	"\n"
 	"  -e, --event LIST       such as cycles:u,{instructions,r08}; see 'pfm list'\n"
-	"  -d, --detailed         add the cache events that the PMU has\n"
+	"  -d, --detailed         add cache events; -dd and -ddd add more\n"
+	"  -M, --metrics LIST     metrics or groups of them; see 'pfm list metric'\n"
+	"      --topdown          show what became of the pipeline's slots\n"
+	"      --td-level N       with --topdown, go down to level N\n"
+	"      --metric-only      leave out the counts that the metrics are made from\n"
 	TARGET_HELP
 	WINDOW_HELP
 	"      --per-thread       print each thread's counts\n"
 	"  -A, --no-aggr          print each CPU's counts\n"
+	"      --per-core         print each core's counts\n"
+	"      --per-die          print each die's counts\n"
+	"      --per-socket       print each socket's counts\n"
+	"      --per-node         print each NUMA node's counts\n"
 	"      --per-pmu          after a total, print the part of each type of core\n"
 	"      --no-merge         print those parts without the total\n"
 	"  -r, --repeat N         run the command N times (0: until Ctrl-C) and average\n"
@@ -37,7 +44,14 @@ static const char help[] =
 	"  -h, --help             print this\n";
 
 enum {
-	OPT_PER_THREAD = UCHAR_MAX + 1,
+	OPT_TOPDOWN = UCHAR_MAX + 1,
+	OPT_TD_LEVEL,
+	OPT_METRIC_ONLY,
+	OPT_PER_THREAD,
+	OPT_PER_CORE,
+	OPT_PER_DIE,
+	OPT_PER_SOCKET,
+	OPT_PER_NODE,
 	OPT_PER_PMU,
 	OPT_NO_MERGE,
 	OPT_INTERVAL_COUNT,
@@ -50,15 +64,23 @@ enum {
 	OPT_LOG_FD,
 };
 
-static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:dAr:I:x:jBo:h";
+static const char short_options[] = TARGET_SHORT_OPTIONS WINDOW_SHORT_OPTIONS "e:dM:Ar:I:x:jBo:h";
 static const struct option long_options[] = {
 	TARGET_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
 	{ "delay", required_argument, NULL, 'D' },
 	{ "control", required_argument, NULL, OPTION_CONTROL },
 	{ "detailed", no_argument, NULL, 'd' },
+	{ "metrics", required_argument, NULL, 'M' },
+	{ "topdown", no_argument, NULL, OPT_TOPDOWN },
+	{ "td-level", required_argument, NULL, OPT_TD_LEVEL },
+	{ "metric-only", no_argument, NULL, OPT_METRIC_ONLY },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "per-core", no_argument, NULL, OPT_PER_CORE },
+	{ "per-die", no_argument, NULL, OPT_PER_DIE },
+	{ "per-socket", no_argument, NULL, OPT_PER_SOCKET },
+	{ "per-node", no_argument, NULL, OPT_PER_NODE },
 	{ "per-pmu", no_argument, NULL, OPT_PER_PMU },
 	{ "no-merge", no_argument, NULL, OPT_NO_MERGE },
 	{ "repeat", required_argument, NULL, 'r' },
@@ -80,46 +102,75 @@ static const struct option long_options[] = {
 	{}
 };
 
-static const char * const default_events[] = {
-	"task-clock", "context-switches", "cpu-migrations", "page-faults",
-	"cycles", "instructions", "branches", "branch-misses", NULL
+/* What is to be counted, which can be worked out only when the other options are known. */
+struct wishes {
+	/* The arguments of -e and of -M. */
+	char **lists, **metric_lists;
+	size_t nr_lists, nr_metric_lists;
+	unsigned int details, topdown_level;
+	bool topdown, metric_only;
 };
 
-static const char * const detailed_events[] = {
-	"L1-dcache-loads", "L1-dcache-load-misses", "LLC-loads", "LLC-load-misses",
-	"cache-references", "cache-misses", NULL
-};
-
-/* Nobody asked for these by name, so those that cannot be had are left out. */
-static void add_available(struct perfmon_events *events, const char * const *names)
+static bool take_wish(struct wishes *wishes, int option)
 {
-	struct perfmon_error err;
-
-	for (; *names; names++) {
-		int ret = perfmon_events_parse_per_pmu(events, *names, &err);
-
-		if (ret == -ENODEV) {
-			warning("there is no PMU, so hardware events are left out; see 'pfm info'");
-			return;
-		}
-		if (ret && ret != -EOPNOTSUPP)
-			die_error(&err);
+	switch (option) {
+	case 'e':
+		wishes->lists[wishes->nr_lists++] = optarg;
+		return true;
+	case 'd':
+		wishes->details++;
+		return true;
+	case 'M':
+		wishes->metric_lists[wishes->nr_metric_lists++] = optarg;
+		return true;
+	case OPT_TOPDOWN:
+		wishes->topdown = true;
+		return true;
+	case OPT_TD_LEVEL:
+		/* For perf, 0 is the default. */
+		wishes->topdown_level = parse_number("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL) ?: 1;
+		return true;
+	case OPT_METRIC_ONLY:
+		wishes->metric_only = true;
+		return true;
+	default:
+		return false;
 	}
 }
 
-static void choose_events(struct perfmon_events *events, char **lists, bool detailed)
+static void check_wishes(const struct wishes *wishes)
+{
+	if (wishes->topdown_level && !wishes->topdown)
+		die_usage("--td-level needs --topdown");
+	if (wishes->metric_only && !wishes->topdown && !wishes->nr_metric_lists)
+		die_usage("--metric-only needs -M or --topdown");
+	if (wishes->metric_only && (wishes->nr_lists || wishes->details))
+		die_usage("--metric-only would hide the counts of -e and -d");
+}
+
+static void choose_events(struct stat_options *options, const struct wishes *wishes)
 {
 	struct perfmon_error err;
 
-	if (!*lists)
-		add_available(events, default_events);
-	for (; *lists; lists++)
-		if (perfmon_events_parse_per_pmu(events, *lists, &err))
-			die_error(&err);
-	if (detailed)
-		add_available(events, detailed_events);
-	if (perfmon_events_assign(events, PERFMON_MAX_SETS, &err))
+	if (wishes->topdown)
+		metrics_add_topdown(&options->metrics, wishes->topdown_level ?: 1, options);
+	for (size_t i = 0; i < wishes->nr_metric_lists; i++)
+		metrics_add_list(&options->metrics, wishes->metric_lists[i], options);
+	if (!wishes->nr_lists && !options->metrics.nr)
+		choose_defaults(options);
+	for (size_t i = 0; i < wishes->nr_lists; i++)
+		choose_list(options, wishes->lists[i]);
+	choose_details(options, wishes->details);
+	choose_metrics(options, wishes->nr_metric_lists && !wishes->metric_only);
+	if (perfmon_events_assign(&options->events, PERFMON_MAX_SETS, &err))
 		die_error(&err);
+}
+
+static void take_place_option(struct stat_options *options, enum place_level level)
+{
+	if (options->places.level && options->places.level != level)
+		die_usage("choose one of -A, --per-core, --per-die, --per-socket and --per-node");
+	options->places.level = level;
 }
 
 static void take_output_option(struct stat_options *options, int option)
@@ -165,7 +216,19 @@ static void take_option(struct stat_options *options, int option)
 		options->target.per_thread = true;
 		break;
 	case 'A':
-		options->per_cpu = true;
+		take_place_option(options, PLACE_CPU);
+		break;
+	case OPT_PER_CORE:
+		take_place_option(options, PLACE_CORE);
+		break;
+	case OPT_PER_DIE:
+		take_place_option(options, PLACE_DIE);
+		break;
+	case OPT_PER_SOCKET:
+		take_place_option(options, PLACE_SOCKET);
+		break;
+	case OPT_PER_NODE:
+		take_place_option(options, PLACE_NODE);
 		break;
 	case OPT_PER_PMU:
 		options->per_pmu = true;
@@ -204,8 +267,10 @@ static void check_combination(const struct stat_options *options)
 		die_usage("-r cannot be combined with -I or --per-thread");
 	if (options->interval_count && !options->interval)
 		die_usage("--interval-count needs -I");
-	if (options->per_cpu && !target->cpus.nr)
+	if (options->places.level == PLACE_CPU && !target->cpus.nr)
 		die_usage("-A needs -a or -C");
+	if (options->places.level && !target->cpus.nr)
+		die_usage("--per-%s needs -a or -C", place_word(options->places.level));
 	if (target->per_thread && target->cpus.nr)
 		die_usage("--per-thread needs a command, -p or -t; for CPUs there is -A");
 	if (target->per_thread && options->interval && target_is_command(target))
@@ -219,9 +284,10 @@ static void check_combination(const struct stat_options *options)
 
 void stat_parse_options(struct stat_options *options, int argc, char **argv)
 {
-	char **lists = xcalloc(argc, sizeof(*lists));
-	bool detailed = false;
-	size_t nr_lists = 0;
+	struct wishes wishes = {
+		.lists = xcalloc(argc, sizeof(char *)),
+		.metric_lists = xcalloc(argc, sizeof(char *)),
+	};
 	int option;
 
 	*options = (struct stat_options){
@@ -230,18 +296,22 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 		.big_numbers = true,
 		.output_fd = STDERR_FILENO,
 	};
-	while ((option = next_option(argc, argv, short_options, long_options, help)) != -1) {
-		if (option == 'e')
-			lists[nr_lists++] = optarg;
-		else if (option == 'd')
-			detailed = true;
-		else
+	while ((option = next_option(argc, argv, short_options, long_options, help)) != -1)
+		if (!take_wish(&wishes, option))
 			take_option(options, option);
-	}
 	target_check(&options->target, argv + optind);
 	check_combination(options);
-	choose_events(&options->events, lists, detailed);
-	options->columns = columns_of(&options->events, !options->no_merge,
-				      options->per_pmu || options->no_merge);
-	free(lists);
+	check_wishes(&wishes);
+	options->places = places_of(options->places.level, &options->target.cpus);
+	choose_events(options, &wishes);
+	free(wishes.lists);
+	free(wishes.metric_lists);
+}
+
+void stat_free_options(struct stat_options *options)
+{
+	columns_free(&options->columns);
+	metrics_free(&options->metrics);
+	places_free(&options->places);
+	perfmon_events_free(&options->events);
 }

@@ -6,6 +6,7 @@
 #include <perfmon/event.h>
 
 #include "columns.h"
+#include "metrics.h"
 #include "target.h"
 #include "window.h"
 
@@ -13,13 +14,15 @@ struct stat_options {
 	struct target target;
 	struct windows windows;
 	struct perfmon_events events;
+	struct metrics metrics;
 	struct columns columns;
+	struct places places;
 	/* 0 for no end. */
 	unsigned int repeat;
 	/* Nanoseconds, or 0. */
 	__u64 interval, timeout;
 	__u64 interval_count;
-	bool per_cpu, scale, summary;
+	bool scale, summary;
 	/* Print the part of each type of core; and do so without their total. */
 	bool per_pmu, no_merge;
 
@@ -34,5 +37,6 @@ struct stat_options {
 
 /* Reads the command line, and gives the events their registers. */
 void stat_parse_options(struct stat_options *options, int argc, char **argv);
+void stat_free_options(struct stat_options *options);
 
 #endif /* PFM_STAT_OPTIONS_H */

@@ -78,25 +78,23 @@ static struct table read_table(const struct stat_run *run)
 	const struct stat_options *options = &run->options;
 	const struct target *target = &options->target;
 	struct table table = { .nr_events = options->events.nr, .runs = 1 };
-	struct row *row = NULL;
+	const struct places *places = &options->places;
 
 	if (target->per_thread && !logs_exits(target)) {
 		for (size_t i = 0; i < target->threads.nr; i++) {
 			const struct perfmon_thread *thread = &target->threads.thread[i];
 			char *label = xasprintf("%s-%d", thread->comm, thread->tid);
 
-			add_context(table_add_row(&table, label, -1), thread->fd, options);
+			add_context(table_add_row(&table, label, NULL), thread->fd, options);
 		}
 	} else {
-		for (size_t i = 0; i < target->nr_contexts; i++) {
-			int cpu = target->context[i].cpu;
-
-			if (options->per_cpu)
-				row = table_add_row(&table, xasprintf("CPU%d", cpu), cpu);
-			else if (!row)
-				row = table_add_row(&table, NULL, -1);
-			add_context(row, target->context[i].fd, options);
-		}
+		for (size_t p = 0; p < places->nr; p++)
+			table_add_row(&table, xstrdup(places->place[p].label), &places->place[p]);
+		if (!places->nr)
+			table_add_row(&table, NULL, NULL);
+		for (size_t i = 0; i < target->nr_contexts; i++)
+			add_context(&table.row[places_find(places, target->context[i].cpu)],
+				    target->context[i].fd, options);
 	}
 	table.elapsed = now_ns() - run->start;
 	return table;
@@ -144,6 +142,8 @@ static struct table read_windows(const struct stat_run *run)
 		table = none;
 	}
 	table.elapsed = now_ns() - run->start;
+	table.time[TIME_DURATION] = !window_is_chosen(windows) ? table.elapsed :
+				    window_overlap(windows, 0, run->start + table.elapsed);
 	return table;
 }
 
@@ -299,12 +299,12 @@ static void run_once(struct stat_run *run, bool first)
 		update_counts(run);
 	}
 	window_end(windows);
-	if (window_is_chosen(windows))
-		run->counts.elapsed = window_overlap(windows, 0, run->start + run->counts.elapsed);
+	run->counts.elapsed = run->counts.time[TIME_DURATION];
 	table_free(&run->left_out);
 	table_free(&run->at_close);
-	run->counts.user = nanoseconds(&target->usage.ru_utime);
-	run->counts.system = nanoseconds(&target->usage.ru_stime);
+	run->counts.time[TIME_USER] = nanoseconds(&target->usage.ru_utime);
+	run->counts.time[TIME_SYSTEM] = nanoseconds(&target->usage.ru_stime);
+	run->counts.no_usage = target->child_running;
 	if (logs_exits(target))
 		exit_log_split(&run->exits, &run->options.events, &run->counts);
 	target_warn_missed(target);
@@ -336,7 +336,6 @@ int cmd_stat(int argc, char **argv)
 	print_totals(run.out, options, &total);
 	close_output(run.out, options->output ?: "the counts");
 	table_free(&total);
-	columns_free(&options->columns);
-	perfmon_events_free(&options->events);
+	stat_free_options(options);
 	return status;
 }

@@ -58,17 +58,17 @@ double spread_percent(const struct spread *spread, unsigned int runs)
 {
 	if (runs < 2 || !spread->mean)
 		return 0;
-	return 100 * sqrt(spread->squares / (runs - 1) / runs) / spread->mean;
+	return 100 * sqrt(spread->squares / (runs - 1) / runs) / fabs(spread->mean);
 }
 
-struct row *table_add_row(struct table *table, char *label, int cpu)
+struct row *table_add_row(struct table *table, char *label, const struct place *place)
 {
 	struct perfmon_count *count = xcalloc(table->nr_events, sizeof(*count));
 
 	for (size_t e = 0; e < table->nr_events; e++)
 		count[e].flags = PFM_REGFL_NOT_COUNTED;
 	table->row = xreallocarray(table->row, table->nr_rows + 1, sizeof(*table->row));
-	table->row[table->nr_rows] = (struct row){ label, cpu, count, NULL };
+	table->row[table->nr_rows] = (struct row){ label, place, count, NULL };
 	return &table->row[table->nr_rows++];
 }
 
@@ -77,15 +77,16 @@ void table_add_run(struct table *total, const struct table *run)
 	total->nr_events = run->nr_events;
 	total->runs++;
 	total->elapsed += run->elapsed;
-	total->user += run->user;
-	total->system += run->system;
+	for (enum run_time time = 0; time < NR_TIMES; time++)
+		total->time[time] += run->time[time];
+	total->no_usage |= run->no_usage;
 	spread_add(&total->elapsed_spread, run->elapsed, total->runs);
 
 	for (size_t r = 0; r < run->nr_rows; r++) {
 		const struct row *row = &run->row[r];
 
 		if (r == total->nr_rows)
-			table_add_row(total, row->label ? xstrdup(row->label) : NULL, row->cpu);
+			table_add_row(total, row->label ? xstrdup(row->label) : NULL, row->place);
 		for (size_t e = 0; e < run->nr_events; e++)
 			count_add(&total->row[r].count[e], &row->count[e]);
 	}
@@ -97,6 +98,7 @@ struct table table_since(const struct table *now, const struct table *before)
 
 	table_add_run(&delta, now);
 	delta.elapsed -= before->elapsed;
+	delta.time[TIME_DURATION] -= before->time[TIME_DURATION];
 	for (size_t r = 0; r < before->nr_rows; r++)
 		for (size_t e = 0; e < before->nr_events; e++)
 			count_subtract(&delta.row[r].count[e], &before->row[r].count[e]);

@@ -5,16 +5,19 @@
 
 #include <perfmon/context.h>
 
+#include "places.h"
+#include "times.h"
+
 /* The mean of a series and its squared deviations, by Welford's method. */
 struct spread {
 	double mean, squares;
 };
 
-/* One thread, one CPU or everything. */
+/* One thread, one place or everything. */
 struct row {
-	/* "name-tid", "CPUn" or NULL. */
+	/* "name-tid", the place's label or NULL. */
 	char *label;
-	int cpu;
+	const struct place *place;
 	/* For each event, the sum over the runs. */
 	struct perfmon_count *count;
 	/* For each column, or NULL until columns_add_run(). */
@@ -26,12 +29,14 @@ struct table {
 	size_t nr_rows, nr_events;
 	unsigned int runs;
 	/* Nanoseconds, summed over the runs. */
-	__u64 elapsed, user, system;
+	__u64 elapsed, time[NR_TIMES];
+	/* Some run's command did not end, and so its user and system times are unknown. */
+	bool no_usage;
 	struct spread elapsed_spread;
 };
 
 /* Adds a row in which nothing is counted, and takes @label. It moves the others. */
-struct row *table_add_row(struct table *table, char *label, int cpu);
+struct row *table_add_row(struct table *table, char *label, const struct place *place);
 /* Adds one run to @total, which is empty or has the same rows. */
 void table_add_run(struct table *total, const struct table *run);
 /* What was counted between @before, which may be empty, and @now. */

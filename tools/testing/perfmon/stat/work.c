@@ -19,6 +19,7 @@
 
 #define STACK_SIZE	(128 * 1024)
 #define PAGE_BYTES	4096
+#define LINE_BYTES	64
 #define NOBODY		65534
 
 static void run_loop(char **arg)
@@ -32,6 +33,17 @@ static void run_touch(char **arg)
 
 	for (long i = 0; i < atol(arg[0]); i++)
 		__atomic_store_n(&pages[i * PAGE_BYTES], 1, __ATOMIC_RELAXED);
+}
+
+/* Loads twice from each line of an array, over and over. */
+static void run_sweep(char **arg)
+{
+	long size = atol(arg[0]) * 1024;
+	char *array = aligned_alloc(PAGE_BYTES, size);
+
+	for (long pass = atol(arg[1]); pass; pass--)
+		for (long at = 0; at < size; at += LINE_BYTES / 2)
+			__atomic_load_n(&array[at], __ATOMIC_RELAXED);
 }
 
 static void run_name(char **arg)
@@ -228,6 +240,7 @@ static const struct {
 } modes[] = {
 	{ "loop", 1, run_loop },		/* INSTRUCTIONS */
 	{ "touch", 1, run_touch },		/* PAGES */
+	{ "sweep", 2, run_sweep },		/* KIB PASSES */
 	{ "name", 1, run_name },		/* NAME */
 	{ "threads", 3, run_threads },		/* MAIN_INSTRUCTIONS THREADS INSTRUCTIONS */
 	{ "headless", 0, run_headless },

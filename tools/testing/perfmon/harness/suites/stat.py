@@ -154,6 +154,27 @@ def a_run_can_be_cut_short(ran: Ran) -> None:
     assert ["interval" in row for row in rows(ran)] == [True, True, True, False] and not ran.err
 
 
+@case(STEADY, "pfm stat -o - -e ' Duration_Time,cs, user_time,system_time ,' work loop 90000000")
+def times_are_events_and_agree_with_the_footer(ran: Ran) -> None:
+    found = re.findall(r"([\d,]+) +(?:ns +)?(cs|\w+_time)\n", ran.out)
+    assert [name for _, name in found] == ["duration_time", "cs", "user_time", "system_time"]
+    duration, _, user, system = (int(number.replace(",", "")) for number, _ in found)
+    assert [duration, user, system] == [round(1e9 * float(s)) for s in re.findall(r"([\d.]+) seconds", ran.out)]
+    assert system < 10_000_000 and all(80_000_000 < time < 100_000_000 for time in (user, duration))
+
+
+@case(STEADY, f"{JSON} -D 150 -I 100 --interval-count 3 --summary -e duration_time sleep 50")
+def the_duration_is_that_of_the_measured_part(ran: Ran) -> None:
+    assert [round(count / 1e7) for count in exact(ran)] == [0, 5, 10, 15]
+
+
+@case(ARM, "for d in -d -dd '-d -dd'; do pfm stat -x, -o - -e cs $d true; done; pfm stat -d true")
+def details_that_the_pmu_lacks_are_named(ran: Ran) -> None:
+    assert [part.count("<not supported>") for part in ran.out.split(",cs,")] == [0, 4, 10, 12]
+    assert "<not supported>,,LLC-loads,0,0.00,,,not-supported\n" in ran.out
+    assert re.search("<not supported> +L1-dcache-load-misses\n", ran.err)
+
+
 # Multiplexing.
 
 @case(STEADY, f"{JSON} -e task-clock,{copies('instructions:u', f'$((3 * {FREE}))')} "
@@ -446,9 +467,11 @@ for arguments, message in {
         "-e page_faults": "Did you mean page-faults", "-e ''": "no event in",
         "-e '{cs,faults'": "unclosed brace", "-e cs}": "stray brace",
         "-e 'cs faults'": "a blank with no comma",
-        "-e cs:pp": "unsupported modifier ':pp'", "-e cs:u": "cannot be limited to user",
+        "-e cs:pp": "takes no :p", "-e cs:u": "cannot be limited to user",
         "-e cs,x/a=1,b=2/": "event 'x/a=1,b=2/'", "-e cs -p 99999": "there is no process 99999",
         "-e cs -t 2": "kernel thread", "-e cs -C 7": "CPU 7 is offline or absent",
+        "-e duration_time:u": "takes no modifier", "-e '{cs,user_time}'": "is in no group",
+        "-a -e system_time": "known only for a whole command",
         "-e cs -o no/file": "cannot write no/file: No such", "-e cs --log-fd 9": "descriptor 9",
         f"-e {copies('cs', '1025')}": "more than 1024 events"}.items():
     refused(ANY, f"pfm stat {arguments} echo ran", 1, message)
@@ -489,7 +512,7 @@ def what_is_listed_can_be_counted(ran: Ran) -> None:
 
 @case(ARM, "pfm list --raw-dump HW; pfm list sw 'c*S' --raw-dump; pfm list --all L1D_CACHE_REF")
 def the_list_can_be_narrowed(ran: Ran) -> None:
-    assert ran.out.startswith("cycles\ninstructions\ncontext-switches\ncpu-migrations\nEvents of")
+    assert ran.out.startswith("cycles\ninstructions\ncontext-switches\ncpu-migrations\ncgroup-switches\nEvents of")
     assert re.search(r"L1D_CACHE_REFILL +\[not on this PMU\]", ran.out)
 
 
