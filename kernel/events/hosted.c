@@ -72,7 +72,7 @@ struct perf_event *perf_event_create_hosted(const struct perf_event_attr *attr, 
 
 /**
  * perf_hosted_begin_within - have an event begin part of the way through a period
- * @event: a sampling event that has never been enabled
+ * @event: a hardware event that samples, and that has never been enabled
  * @period: its first period, if it has a frequency; otherwise its only one
  * @left: the events up to its first sample, from 1 to @period
  */
@@ -83,8 +83,7 @@ void perf_hosted_begin_within(struct perf_event *event, u64 period, u64 left)
 	if (event->attr.freq)
 		hwc->sample_period = period;
 	hwc->last_period = hwc->sample_period;
-	/* Software events count up to zero, and hardware ones down. */
-	local64_set(&hwc->period_left, is_software_event(event) ? -left : left);
+	local64_set(&hwc->period_left, left);
 }
 
 static bool is_active_here(const struct perf_event *event)

@@ -12,7 +12,6 @@
 
 #include "create.h"
 #include "instance_copy.h"
-#include "pace.h"
 #include "state.h"
 #include "turns.h"
 
@@ -72,7 +71,7 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 			pmd->sampling.short_reset = -READ_ONCE(*original->pace.latest);
 		begin_period_at_random(pmd);
 		if (set->paced & pmd->bit)
-			pfm_pace_begin(set, pmd, original->pace.latest);
+			pfm_pmd_begin_pace(set, pmd, original->pace.latest);
 	}
 	pfm_set_list_counters(copy->regs, set);
 	return 0;

@@ -6,7 +6,6 @@
 #include "exactness.h"
 #include "locking.h"
 #include "multiplex.h"
-#include "pace.h"
 
 /* A set that is created again keeps its PMDs' values, and nothing else. */
 static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
@@ -29,7 +28,7 @@ static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
 	pfm_for_each_slot(slot, set->readable)
 		set->pmds[slot]->since = pfm_set_times(root, set);
 	pfm_for_each_slot(slot, set->paced)
-		pfm_pace_begin(set, set->pmds[slot], set->pmds[slot]->pace.latest);
+		pfm_pmd_begin_pace(set, set->pmds[slot], set->pmds[slot]->pace.latest);
 }
 
 static int create_event_set(struct pfm_instance *root, const struct pfarg_set_desc *desc)

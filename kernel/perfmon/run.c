@@ -30,7 +30,6 @@
 
 #include "cpu.h"
 #include "extension.h"
-#include "pace.h"
 #include "run.h"
 #include "set.h"
 #include "software.h"
@@ -176,6 +175,34 @@ static u64 publish_interval(void)
 }
 
 /*
+ * Shortens the periods that are taking too long for their PMDs' frequencies. That
+ * leaves each count as it is, and the number of events since the last reset.
+ *
+ * Return: the ns after which this should be done again, or U64_MAX for never.
+ */
+static u64 hasten_overdue_pmds(struct pfm_set *set)
+{
+	u64 wait = U64_MAX;
+	unsigned int slot;
+
+	pfm_for_each_slot(slot, set->paced & set->counting) {
+		struct pfm_pmd *pmd = set->pmds[slot];
+		struct pfm_progress now = pfm_pmd_progress(set, pmd);
+		u64 left = -pmd->value, cut;
+
+		/* It has overflowed and is throttled, or it can overflow no sooner. */
+		if ((s64)left <= (s64)pmd->min_period)
+			continue;
+		cut = left - max(pfm_pace_hasten(&pmd->pace, now, left), pmd->min_period);
+		pmd->value += cut;
+		pmd->last_reset += cut;
+		pmd->offset -= cut;
+		wait = min(wait, pfm_pace_overdue_at(&pmd->pace) - now.time);
+	}
+	return wait;
+}
+
+/*
  * Asks for the timer at the first of these: the end of the set's turn, the task
  * clock's overflow, the next time to publish, the end of a throttling, and the time
  * at which an overflow is overdue.
@@ -186,7 +213,7 @@ static void request_next_deadline(struct pfm_instance *inst, u64 now)
 	u64 wait = set->turn_end - set->duration;
 
 	if (set->paced)
-		wait = min(wait, pfm_pace_review(set));
+		wait = min(wait, hasten_overdue_pmds(set));
 	if (set->clock && set->clock->value)
 		wait = min(wait, -set->clock->value);
 	if (inst->publishes)

@@ -8,6 +8,7 @@
 
 #include "context.h"
 #include "match.h"
+#include "pace.h"
 
 /**
  * struct pfm_times - nanoseconds that a count covers
@@ -46,22 +47,6 @@ struct pfm_sampling {
 };
 
 /**
- * struct pfm_pace - what pace.c keeps of a PMD that has an interval
- * @due_at: when its next overflow should come
- * @seen_at: when its rate was last measured
- * @seen_count: its count then
- * @period: in a root, a recent period of any of the context's threads
- * @latest: the root's @period
- */
-struct pfm_pace {
-	u64 due_at;
-	u64 seen_at;
-	u64 seen_count;
-	u64 period;
-	u64 *latest;
-};
-
-/**
  * struct pfm_pmd - a 64-bit virtual counter
  * @counter: what its backend sees of it
  * @value: as of its instance's stamp
@@ -71,7 +56,8 @@ struct pfm_pace {
  * @min_period: the shortest period that its backend can repeat
  * @switch_left: overflows left in this turn of its set
  * @sampling: what it does when it overflows
- * @pace: how its period adapts
+ * @pace: how its period adapts, if @sampling has an interval
+ * @recent_period: in a root, that of any of its context's threads
  * @since: its set's times when it was written
  * @inherited: the counts of copies that have ended
  * @overflows: it was written with a period, and not just as a count
@@ -87,6 +73,7 @@ struct pfm_pmd {
 	u64 switch_left;
 	struct pfm_sampling sampling;
 	struct pfm_pace pace;
+	u64 recent_period;
 	struct pfm_times since;
 	u64 inherited;
 	bool overflows;
@@ -220,6 +207,18 @@ static inline struct pfm_pmd *pfm_pmd_of(struct pfm_counter *counter)
 static inline u64 pfm_pmd_count(const struct pfm_pmd *pmd)
 {
 	return pmd->value + pmd->offset;
+}
+
+static inline struct pfm_progress pfm_pmd_progress(const struct pfm_set *set,
+						   const struct pfm_pmd *pmd)
+{
+	return (struct pfm_progress) { set->duration - set->missed, pfm_pmd_count(pmd) };
+}
+
+/* @pmd has an interval, and begins its first period. It shares its periods through @latest. */
+static inline void pfm_pmd_begin_pace(const struct pfm_set *set, struct pfm_pmd *pmd, u64 *latest)
+{
+	pfm_pace_begin(&pmd->pace, pmd->sampling.interval, latest, pfm_pmd_progress(set, pmd));
 }
 
 struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id);

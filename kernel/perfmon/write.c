@@ -7,7 +7,6 @@
 #include "attach.h"
 #include "exactness.h"
 #include "locking.h"
-#include "pace.h"
 #include "policy.h"
 #include "write.h"
 
@@ -248,8 +247,8 @@ static int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 static noinline void set_pace(struct pfm_set *set, struct pfm_pmd *pmd)
 {
 	set->paced = pmd->sampling.interval ? set->paced | pmd->bit : set->paced & ~pmd->bit;
-	pmd->pace.period = -pmd->sampling.short_reset;
-	pfm_pace_begin(set, pmd, &pmd->pace.period);
+	pmd->recent_period = -pmd->sampling.short_reset;
+	pfm_pmd_begin_pace(set, pmd, &pmd->recent_period);
 	pfm_set_list_counters(set->inst->regs, set);
 }
 

@@ -18,6 +18,7 @@
 /* The two clocks are left out, as a PMD does their work. */
 #define SOFTWARE_EVENTS	(GENMASK(PERF_COUNT_SW_EMULATION_FAULTS, PERF_COUNT_SW_PAGE_FAULTS) | \
 			 BIT(PERF_COUNT_SW_CGROUP_SWITCHES))
+#define MEMORY_FIELDS	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 /* A precise event must have a period. One that is only to count gets this, which never ends. */
 #define ENDLESS_PERIOD	BIT_ULL(62)
 
@@ -30,6 +31,9 @@ static int check_arg(const struct pfarg_driven *arg, const struct pfm_stream *st
 		return -EINVAL;
 	if (!hardware && (arg->pmu || arg->second || arg->branches || arg->precise ||
 			  arg->flags & PFM_DRIVEN_GUEST))
+		return -EINVAL;
+	if ((s64)arg->period < 0 ||
+	    (arg->flags & PFM_DRIVEN_FREQUENCY && arg->period > PFM_MAX_SAMPLE_RATE))
 		return -EINVAL;
 	if (arg->period ? !stream : arg->branches || arg->flags & PFM_DRIVEN_FREQUENCY)
 		return -EINVAL;
@@ -50,7 +54,7 @@ static int describe_hardware(struct pfm_driven_event *event, const struct pfarg_
 	if (!regs->hardware->check_driven || (!arg->precise && !arg->branches))
 		return -EOPNOTSUPP;
 	/* Intel's driver would take that for a request to trace every branch. */
-	if (!arg->precise && arg->period == 1 && !attr->freq)
+	if (!arg->precise && arg->period == 1 && !event->interval)
 		return -EINVAL;
 
 	pmu = pfm_pmu(regs, array_index_nospec(arg->pmu, regs->nr_pmus));
@@ -60,10 +64,8 @@ static int describe_hardware(struct pfm_driven_event *event, const struct pfarg_
 	attr->precise_ip = arg->precise;
 	attr->exclude_guest = !(arg->flags & PFM_DRIVEN_GUEST);
 	attr->sample_period = arg->period ?: ENDLESS_PERIOD;
-	if (arg->period)
-		attr->sample_type = stream->sample_type &
-				    (PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT |
-				     PERF_SAMPLE_DATA_SRC);
+	attr->freq = !!event->interval;
+	attr->sample_type = arg->period ? stream->sample_type & MEMORY_FIELDS : 0;
 	/* The kernel cannot be unwound from a precise address, so the driver does it first. */
 	if (arg->period && arg->precise && !attr->exclude_kernel &&
 	    stream->sample_type & PERF_SAMPLE_CALLCHAIN) {
@@ -88,10 +90,15 @@ static int describe_event(struct pfm_driven_event *event, const struct pfarg_dri
 	u64 fields = arg->period ? stream->sample_type : 0;
 	struct perf_event_attr *attr = &event->attr;
 
-	*event = (struct pfm_driven_event) { .id = arg->id, .samples = arg->period };
+	*event = (struct pfm_driven_event) { .id = arg->id, .period = arg->period };
+	if (arg->flags & PFM_DRIVEN_FREQUENCY) {
+		event->interval = NSEC_PER_SEC / (u32)arg->period;
+		event->period = 1;
+	}
 	attr->config = arg->config;
-	attr->sample_period = arg->period;
-	attr->freq = !!(arg->flags & PFM_DRIVEN_FREQUENCY);
+	/* With these two, perf hands over every hit and its count. */
+	attr->sample_period = !!arg->period;
+	attr->sample_type = PERF_SAMPLE_PERIOD;
 	attr->exclude_user = !(arg->flags & PFM_DRIVEN_USER);
 	attr->exclude_kernel = !(arg->flags & PFM_DRIVEN_KERNEL);
 	attr->exclude_hv = attr->exclude_kernel;
@@ -106,7 +113,7 @@ static int describe_event(struct pfm_driven_event *event, const struct pfarg_dri
 	case PFM_DRIVEN_TRACEPOINT:
 		attr->type = PERF_TYPE_TRACEPOINT;
 		/* The driver's policy looks at these. */
-		attr->sample_type = fields & (PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER);
+		attr->sample_type |= fields & (PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER);
 		return 0;
 	case PFM_DRIVEN_HARDWARE:
 		return describe_hardware(event, arg, ctx->root.regs, stream);

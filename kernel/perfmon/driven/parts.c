@@ -21,16 +21,17 @@
 #include "samples.h"
 
 /* A copy begins at a random point of its first period, for the reason in instance_copy.c. */
-static void begin_period_at_random(struct pfm_driven_part *part)
+static void begin_first_period(struct pfm_driven_part *part)
 {
-	const struct pfm_driven_event *event = part->event;
-	u64 period = event->attr.freq ? READ_ONCE(event->period) : event->attr.sample_period;
-	u64 into;
+	struct pfm_driven_event *event = part->event;
+	u64 period = READ_ONCE(event->period);
 
-	if (!event->samples || period <= 1)
-		return;
-	div64_u64_rem(get_random_u64(), period, &into);
-	perf_hosted_begin_within(part->perf, period, period - into);
+	if (period > 1 && !pfm_is_root(part->inst))
+		div64_u64_rem(get_random_u64(), period, &part->pending);
+	part->left = period - part->pending;
+	pfm_pace_begin(&part->pace, event->interval, &event->period, (struct pfm_progress) {});
+	if (event->pmu_bit && part->pending)
+		perf_hosted_begin_within(part->perf, period, part->left);
 }
 
 static void free_parts(struct pfm_driven_parts *parts)
@@ -60,8 +61,7 @@ static int open_part(struct pfm_driven_part *part, struct task_struct *task, int
 	if (IS_ERR(perf))
 		return PTR_ERR(perf);
 	part->perf = perf;
-	if (!pfm_is_root(inst))
-		begin_period_at_random(part);
+	begin_first_period(part);
 	return 0;
 }
 

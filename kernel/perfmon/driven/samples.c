@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking a sample from one of perf's drivers to the ring. */
 
-#include "../pace.h"
 #include "../sampling/overflow.h"
 #include "../sampling/write_sample.h"
 #include "samples.h"
@@ -10,7 +9,6 @@ static void take_data(struct pfm_given_sample *sample, const struct perf_sample_
 {
 	u64 has = data->sample_flags;
 
-	sample->period = data->period;
 	if (has & PERF_SAMPLE_WEIGHT_TYPE)
 		sample->weight = data->weight.full;
 	if (has & PERF_SAMPLE_ADDR)
@@ -69,8 +67,35 @@ static void tell_of_throttle(struct pfm_driven_part *part, bool on)
 	pfm_write_throttle(part->inst, part->event->id, on);
 }
 
+/* Return: the period of the sample that @count more events end, or 0 if they end none. */
+static u64 count_hit(struct pfm_driven_parts *parts, struct pfm_driven_part *part, u64 count)
+{
+	u64 period;
+
+	part->pending += count;
+	part->left -= min(count, part->left);
+	if (part->event->interval) {
+		struct pfm_progress now = { parts->time, part->hits += count };
+
+		if (parts->loaded)
+			now.time += pfm_now() - parts->stamp;
+		if (part->left) {
+			part->left = pfm_pace_hasten(&part->pace, now, part->left);
+			return 0;
+		}
+		part->left = pfm_pace_next_period(&part->pace, now);
+	} else if (part->left) {
+		return 0;
+	} else {
+		part->left = part->event->period;
+	}
+	period = part->pending;
+	part->pending = 0;
+	return period;
+}
+
 /**
- * pfm_driven_overflow - write the sample that a part's perf event has taken
+ * pfm_driven_overflow - write the sample that a part's perf event has taken, if one is due
  * @perf: the perf event
  * @data: what its driver knows
  * @regs: where it was taken
@@ -88,7 +113,10 @@ void pfm_driven_overflow(struct perf_event *perf, struct perf_sample_data *data,
 	guard(irqsave)();
 
 	parts = READ_ONCE(inst->driven);
-	if (!parts || !READ_ONCE(parts->admitting) || !part->event->samples)
+	if (!parts || !READ_ONCE(parts->admitting) || !READ_ONCE(part->event->period))
+		return;
+	sample.period = part->event->pmu_bit ? data->period : count_hit(parts, part, data->period);
+	if (!sample.period)
 		return;
 
 	if (part->throttled)

@@ -10,6 +10,7 @@
 #include <linux/perf_hosted.h>
 
 #include "../context.h"
+#include "../pace.h"
 
 /**
  * struct pfm_tally - a count, and the time that it covers
@@ -28,8 +29,9 @@ struct pfm_tally {
  * @attr: for perf
  * @id: its name in ring records
  * @pmu_bit: the bit of its PMU's ID, or 0 if it is no hardware event
- * @samples: its samples are wanted
- * @period: with a frequency, a recent period of any part, or 0
+ * @interval: the ns that are wanted between its samples, or 0
+ * @period: the events for each sample, or 0 if it has none. With an @interval, that
+ *	is a recent period of any part.
  * @keeper: a perf event that is never enabled, or NULL. The first event of a
  *	tracepoint patches code, and the last waits for a grace period. With this
  *	one in place, no attach, fork or exit has to.
@@ -39,7 +41,7 @@ struct pfm_driven_event {
 	struct perf_event_attr attr;
 	u64 id;
 	u8 pmu_bit;
-	bool samples;
+	u64 interval;
 	u64 period;
 	struct perf_event *keeper;
 	struct pfm_tally ended;
@@ -61,14 +63,25 @@ struct pfm_driven {
  * @event: what it is a part of
  * @inst: the instance that it is for
  * @tally: while the parts are admitting, the perf event's count is to be added
+ * @left: the events up to the next sample
+ * @pending: the events for which that will stand, so far
+ * @hits: all that have been admitted
+ * @pace: how its period adapts, if its event has an interval
  * @waiting: a hardware event was not counting at the last look, or has stopped since
  * @throttled: a record has said so
+ *
+ * The four from @left on serve only events that are not the hardware's. perf hands us
+ * each hit of those, because its own periods for them swing wildly at a frequency.
  */
 struct pfm_driven_part {
 	struct perf_event *perf;
 	struct pfm_driven_event *event;
 	struct pfm_instance *inst;
 	struct pfm_tally tally;
+	u64 left;
+	u64 pending;
+	u64 hits;
+	struct pfm_pace pace;
 	bool waiting;
 	bool throttled;
 };

@@ -9,7 +9,6 @@
 #include <linux/random.h>
 
 #include "../notify.h"
-#include "../pace.h"
 #include "../state.h"
 #include "../target.h"
 #include "../turns.h"
@@ -56,6 +55,19 @@ static inline void reset_pmd(struct pfm_context *ctx, struct pfm_pmd *pmd, bool 
 	pmd->offset += pmd->value - value;
 	pmd->value = value;
 	pmd->last_reset = value;
+}
+
+/* The PMDs in @slots have frequencies, and have overflowed. */
+static noinline void choose_next_periods(struct pfm_set *set, u64 slots)
+{
+	unsigned int slot;
+
+	pfm_for_each_slot(slot, slots) {
+		struct pfm_pmd *pmd = set->pmds[slot];
+		u64 period = pfm_pace_next_period(&pmd->pace, pfm_pmd_progress(set, pmd));
+
+		pmd->sampling.short_reset = -max(period, pmd->min_period);
+	}
 }
 
 static void switch_set_if_turn_is_over(struct pfm_instance *inst, struct pfm_set *set)
@@ -173,10 +185,8 @@ static unsigned int handle_overflowed_pmds(struct pfm_instance *inst, struct pt_
 		resets |= sample.pmd->sampling.reset_too;
 	}
 
-	if (unlikely(set->paced)) {
-		pfm_for_each_slot(slot, overflowed & set->paced)
-			pfm_pace_overflow(set, set->pmds[slot]);
-	}
+	if (unlikely(set->paced))
+		choose_next_periods(set, overflowed & set->paced);
 	if (unlikely(set->flags & PFM_SETFL_OVFL_SWITCH))
 		switching = count_towards_set_switch(set, sampled);
 	if (unlikely(overflow_masks(ctx, set, sampled, full, switching))) {

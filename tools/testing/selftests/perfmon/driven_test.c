@@ -385,7 +385,7 @@ TEST_F(smp, a_cpu_that_goes_offline_keeps_its_count_and_can_be_watched_again)
 TEST(a_frequency_holds_for_a_software_event)
 {
 	struct ring ring = ring_with(0, 0);
-	uint64_t events = 0, samples = 0, count;
+	uint64_t events = 0, samples = 0, count, time;
 	struct record record;
 
 	must(drive(ring.fd, tracepoint(CALL, PFM_DRIVEN_USER | PFM_DRIVEN_FREQUENCY, 500)));
@@ -397,8 +397,10 @@ TEST(a_frequency_holds_for_a_software_event)
 	for (; ring_find(&ring, PERF_RECORD_SAMPLE, &record); samples++)
 		events += record.sample.period;
 	count = driven_count(ring.fd, 0);
-	EXPECT_BETWEEN(count / 2, events, 2 * count);
-	EXPECT_BETWEEN(50, samples, 800);
+	time = read_driven(ring.fd, 0, 0).reg_time_enabled;
+	EXPECT_BETWEEN(count * 9 / 10, events, count);
+	/* An emulated CPU that is kept waiting has no events to sample meanwhile. */
+	EXPECT_BETWEEN(nr_cpus() > 1 ? 20 : 180, samples, 220 * time / (400 * MSEC));
 }
 
 struct verdicts {
