@@ -13,6 +13,7 @@
  * All of this is safe in NMI.
  */
 
+#include <linux/limits.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 

@@ -241,6 +241,24 @@ static void trace_is_announced(void)
 	assert(stop_and_count(fd, page, PERF_RECORD_AUX) && page->aux_head);
 }
 
+static void touch_ten_pages(void)
+{
+	char *pages = mmap(NULL, 10 * getpagesize(), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (int i = 0; i < 10; i++)
+		__atomic_store_n(&pages[i * getpagesize()], 1, __ATOMIC_RELAXED);
+}
+
+/* The program's own code may fault too. */
+static void faults_are_counted(void)
+{
+	void (*work)(void) = touch_ten_pages;
+
+#include "driven.inc"
+	assert(count.reg_count >= 10 && count.reg_count <= 14 && !count.reg_flags);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -249,6 +267,7 @@ static const struct {
 	{ "sets", sets_take_turns },
 	{ "estimate", estimate_is_the_whole },
 	{ "following", another_thread_gets_a_copy },
+	{ "driven", faults_are_counted },
 	{ "reader", reader_prints_a_count },
 	{ "page", page_gives_a_count },
 	{ "regions", regions_reach_the_ring },
