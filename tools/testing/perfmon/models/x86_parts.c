@@ -6,28 +6,17 @@
  * makes a wrong use, so those go through the msr module, which must be loaded.
  */
 #define _GNU_SOURCE
-#include "x86_proof.h"
+#include "x86_msr.h"
 
 #define REPEATS		10000UL
 /* This covers the C code around a workload, when perf does not delimit it. */
 #define SLACK		1000
 
-#define MSR_SELECT(n)		(0x186 + (n))
-#define MSR_COUNTER(n)		(0xc1 + (n))
-#define MSR_WIDE_COUNTER(n)	(0x4c1 + (n))
-#define MSR_FIXED_COUNTER(n)	(0x309 + (n))
-#define MSR_FIXED_CTRL		0x38d
-#define MSR_GLOBAL_STATUS	0x38e
-#define MSR_GLOBAL_CTRL		0x38f
-#define MSR_STATUS_RESET	0x390
-#define MSR_STATUS_SET		0x391
-#define MSR_IN_USE		0x392
 #define MSR_AMD_GLOBAL_STATUS	0xc0000300
 #define MSR_AMD_GLOBAL_CTRL	0xc0000301
 #define MSR_AMD_STATUS_CLEAR	0xc0000302
 
 #define RDPMC_FIXED(n)		(1 << 30 | (n))
-#define COUNTING		(SELECT_USER | SELECT_ENABLE)
 
 /* The two types of core in Alder Lake, by their CPU numbers. */
 #define GOLDEN_COVE	0
@@ -68,40 +57,6 @@ WORKLOAD(run_flops,
 		"\\op %%xmm0, %%xmm0; .endr"))
 
 static int scratch;
-
-/* Each test is a process of its own, and so starts without this. */
-static int msr_fd = -1;
-
-/* Move to @cpu, and take its PMU over from perf. */
-static void take_over(struct __test_metadata *_metadata, int cpu)
-{
-	char path[32];
-
-	run_on(_metadata, cpu);
-	set_file(_metadata, WATCHDOG, "0");
-	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
-	msr_fd = open(path, O_RDWR);
-	ASSERT_LE(0, msr_fd);
-}
-
-static bool try_wrmsr(__u32 msr, __u64 value)
-{
-	return pwrite(msr_fd, &value, sizeof(value), msr) == sizeof(value);
-}
-
-static void wrmsr(struct __test_metadata *_metadata, __u32 msr, __u64 value)
-{
-	ASSERT_TRUE(try_wrmsr(msr, value))
-		TH_LOG("MSR %#x refuses %#llx", msr, value);
-}
-
-static __u64 rdmsr(struct __test_metadata *_metadata, __u32 msr)
-{
-	__u64 value;
-
-	ASSERT_EQ(sizeof(value), pread(msr_fd, &value, sizeof(value), msr));
-	return value;
-}
 
 static bool rdpmc_works(struct __test_metadata *_metadata, __u32 counter)
 {

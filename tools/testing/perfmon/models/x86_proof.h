@@ -20,6 +20,7 @@
 
 #define WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 #define CORE_TYPE_ATOM	0x20
+#define CORE_TYPE_CORE	0x40
 
 /* The bits of an event select, for the proofs that go round perf. */
 #define SELECT_USER	0x010000
@@ -79,6 +80,20 @@ WORKLOAD(run_loop, REPEAT(""))
 static inline bool is_intel(void)
 {
 	return __builtin_cpu_is("intel");
+}
+
+enum core { CORE_SKYLAKE, CORE_GOLDEN_COVE, CORE_GRACEMONT };
+
+/* Which of Intel's cores the calling CPU is, given that it is one of these. */
+static inline enum core this_core(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid(0xa, eax, ebx, ecx, edx);
+	if ((eax & 0xff) < 5)
+		return CORE_SKYLAKE;
+	__cpuid_count(0x1a, 0, eax, ebx, ecx, edx);
+	return eax >> 24 == CORE_TYPE_CORE ? CORE_GOLDEN_COVE : CORE_GRACEMONT;
 }
 
 /* A hybrid part has a PMU for each type of core. This is the calling CPU's. */

@@ -87,8 +87,8 @@ INTEL_SMP = Guest("intel-smp", PLAIN_X86_64, INTEL_LEGACY.cpu, smp=2, icount=Fal
 AMD_SMP = Guest("amd-smp", PLAIN_X86_64, AMD_LEGACY.cpu, smp=2, icount=False)
 X86_DEBUG_SMP = Guest("x86-debug-smp", DEBUG_X86_64, INTEL.cpu, smp=2, icount=False)
 
-# These have the counters, constraints and a few of the events of real parts. In ALDER_LAKE,
-# CPU 0 is a Golden Cove core and CPU 1 a Gracemont one.
+# These have the counters, constraints and a few of the events of real parts, with PEBS and LBR,
+# or IBS. In ALDER_LAKE, CPU 0 is a Golden Cove core and CPU 1 a Gracemont one.
 SKYLAKE = Guest("skylake", PLAIN_X86_64, f"{INTEL_CPU}94{FULL_WIDTH},pmu-model=skylake",
                 icount=False)
 GRACEMONT = Guest("gracemont", PLAIN_X86_64, f"{INTEL_CPU}190{FULL_WIDTH},pmu-model=gracemont",
@@ -103,6 +103,12 @@ ZEN4_SVM = Guest("zen4-svm", PLAIN_X86_64, f"{ZEN4.cpu},svm=on,npt=on", smp=2, i
 SKID = 50
 INTEL_SKID = Guest("intel-skid", PLAIN_X86_64, f"{INTEL.cpu},pmu-skid={SKID}", icount=False)
 AMD_SKID = Guest("amd-skid", PLAIN_X86_64, f"{AMD.cpu},pmu-skid={SKID}", icount=False)
+# With so much skid, no sample lands on its instruction unless PEBS or IBS puts it there.
+LONG_SKID = 1000
+SKYLAKE_SKID = replace(SKYLAKE, name="skylake-skid", cpu=f"{SKYLAKE.cpu},pmu-skid={LONG_SKID}")
+ALDER_LAKE_SKID = replace(ALDER_LAKE, name="alder-lake-skid",
+                          cpu=f"{ALDER_LAKE.cpu},pmu-skid={LONG_SKID}")
+ZEN4_SKID = replace(ZEN4, name="zen4-skid", cpu=f"{ZEN4.cpu},pmu-skid={LONG_SKID}")
 # Each counter drops one event in this many.
 MISCOUNT = 100
 INTEL_MISCOUNT = Guest("intel-miscount", PLAIN_X86_64, f"{INTEL.cpu},pmu-miscount={MISCOUNT}",

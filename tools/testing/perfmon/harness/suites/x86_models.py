@@ -27,6 +27,17 @@ TSC = "export TICKS=1"
 AMD_TIME = "x86_time -V fixed"
 # It looks for the kernel's complaints, and so comes last.
 LOG = "x86_pmu -f log"
+LONG_SKID = f"export SKID={guests.LONG_SKID}"
+NO_SKID = "export SKID=0"
+# perf throttles by the tick, which a busy host delays. It takes a new limit only while it may
+# lower that itself.
+UNTHROTTLED = "; ".join(f"echo {value} > /proc/sys/kernel/perf_{name}" for name, value in (
+    ("cpu_time_max_percent", 99), ("event_max_sample_rate", 10**7), ("cpu_time_max_percent", 0)))
+
+# The proofs of memory events, second registers, PEBS and LBR, but for what each core lacks.
+ON_SKYLAKE = ("x86_events", "x86_pebs -F adaptive", "x86_lbr")
+ON_GOLDEN_COVE = ("x86_events -F topdown", "x86_pebs", "x86_lbr")
+ON_GRACEMONT = ("x86_events -f memory", "x86_pebs", "x86_lbr")
 
 
 def _proof(name: str, guest: Guest, commands: Sequence[str], *before: str) -> Job:
@@ -46,9 +57,14 @@ def _basics(guest: Guest, *more: str, before: str = "") -> Job:
     return _proof(guest.name, replace(guest, smp=2), ["x86_patching", *more, "x86_pmu"], before)
 
 
-def _one_core_type(name: str, cpu: int) -> Job:
-    return _proof(name, guests.ALDER_LAKE, ["x86_time", "x86_pmu -T enumeration -T migration"],
-                  TSC, f"taskset -p {1 << cpu} $$")
+def _bind(cpu: int) -> str:
+    return f"taskset -p {1 << cpu} $$"
+
+
+def _one_core_type(name: str, cpu: int, more: Sequence[str]) -> Job:
+    return _proof(name, guests.ALDER_LAKE,
+                  [*more, "x86_time", "x86_pmu -T enumeration -T migration"],
+                  LOAD_MSR, NO_SKID, TSC, _bind(cpu))
 
 
 def _skid(guest: Guest) -> Job:
@@ -60,8 +76,11 @@ def jobs() -> list[Job]:
     return [
         _basics(guests.INTEL, "x86_time", before=CRYSTAL),
         _basics(guests.AMD, AMD_TIME, before=TSC),
-        _proof("skylake", guests.SKYLAKE, ["x86_parts -f skylake", LOG], LOAD_MSR),
-        _proof("alder-lake", guests.ALDER_LAKE, ["x86_parts -f alder_lake", LOG], LOAD_MSR),
+        _proof("skylake", guests.SKYLAKE_SKID, [*ON_SKYLAKE, "x86_parts -f skylake", LOG],
+               LOAD_MSR, LONG_SKID),
+        _proof("alder-lake", guests.ALDER_LAKE_SKID,
+               [*ON_GOLDEN_COVE, "x86_parts -f alder_lake", LOG], LOAD_MSR, LONG_SKID, _bind(0)),
+        _proof("zen4-ibs", guests.ZEN4_SKID, ["x86_ibs", LOG], LONG_SKID, UNTHROTTLED),
         _proof("zen4-svm", guests.ZEN4_SVM, ["x86_parts -f zen4", "x86_svm", LOG],
                LOAD_MSR, LOAD_KVM),
         *(job.requested() for job in (
@@ -73,10 +92,14 @@ def jobs() -> list[Job]:
             _basics(guests.AMD_LEGACY),
             _proof("intel-icount", replace(guests.INTEL, icount=True), ["x86_time", LOG], CRYSTAL),
             _proof("skylake-basics", replace(guests.SKYLAKE, smp=2),
-                   ["x86_time", "x86_pmu -T enumeration"], CRYSTAL),
+                   [*ON_SKYLAKE, "x86_time", "x86_pmu -T enumeration"],
+                   LOAD_MSR, NO_SKID, CRYSTAL),
             _proof("gracemont", replace(guests.GRACEMONT, smp=2),
-                   ["x86_time", "x86_pmu -T enumeration"], TSC),
-            _one_core_type("alder-lake-core", 0),
-            _one_core_type("alder-lake-atom", 1),
+                   [*ON_GRACEMONT, "x86_time", "x86_pmu -T enumeration"], LOAD_MSR, NO_SKID, TSC),
+            _one_core_type("alder-lake-core", 0, ON_GOLDEN_COVE),
+            _one_core_type("alder-lake-atom", 1, ON_GRACEMONT),
+            _proof("alder-lake-atom-skid", guests.ALDER_LAKE_SKID, [*ON_GRACEMONT, LOG],
+                   LOAD_MSR, LONG_SKID, _bind(1)),
+            _proof("zen4-ibs-prompt", guests.ZEN4, ["x86_ibs", LOG], NO_SKID, UNTHROTTLED),
         )),
     ]
