@@ -5,11 +5,13 @@
 #include "../sampling/write_sample.h"
 #include "samples.h"
 
-static void take_data(struct pfm_given_sample *sample, const struct perf_sample_data *data)
+/* A driver offers its raw data and its branches whether or not they were asked for and allowed. */
+static void take_data(struct pfm_given_sample *sample, const struct perf_event_attr *attr,
+		      const struct perf_sample_data *data)
 {
-	u64 has = data->sample_flags;
+	u64 wanted = attr->sample_type | PERF_SAMPLE_ADDR, has = data->sample_flags & wanted;
 
-	if (has & PERF_SAMPLE_WEIGHT_TYPE)
+	if (data->sample_flags & PERF_SAMPLE_WEIGHT_TYPE)
 		sample->weight = data->weight.full;
 	if (has & PERF_SAMPLE_ADDR)
 		sample->data.addr = data->addr;
@@ -23,6 +25,7 @@ static void take_data(struct pfm_given_sample *sample, const struct perf_sample_
 	if (has & PERF_SAMPLE_BRANCH_STACK && data->br_stack) {
 		sample->data.branches = data->br_stack->entries;
 		sample->data.nr_branches = data->br_stack->nr;
+		sample->data.kernel_branches = attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL;
 	}
 }
 
@@ -35,6 +38,7 @@ static void take_place(struct pfm_given_sample *sample, const struct perf_event 
 {
 	/* An interrupt can land in the kernel although its event excludes that. */
 	if (perf->attr.exclude_kernel && !user_mode(regs)) {
+		sample->data.addr = 0;
 		sample->regs = pfm_user_regs();
 		sample->ip = pfm_ip_of(sample->regs);
 		sample->misc = pfm_cpu_mode(sample->regs);
@@ -121,13 +125,8 @@ void pfm_driven_overflow(struct perf_event *perf, struct perf_sample_data *data,
 
 	if (part->throttled)
 		tell_of_throttle(part, false);
-	take_data(&sample, data);
+	take_data(&sample, &perf->attr, data);
 	take_place(&sample, perf, data, regs);
-	/* A driver offers a tracepoint's data, or IBS's, whether or not its policy allowed it. */
-	if (!(perf->attr.sample_type & PERF_SAMPLE_RAW))
-		sample.data.raw_size = 0;
-	if (!has_branch_stack(perf))
-		sample.data.nr_branches = 0;
 	pfm_write_given_sample(inst, &sample);
 
 	if (perf->attr.freq)

@@ -18,11 +18,39 @@ static size_t raw_field_size(const struct pfm_sample_data *data)
 	return ALIGN(sizeof(u32) + data->raw_size, sizeof(u64));
 }
 
+/* Hardware that records user mode alone still has each return to it, and where that was from. */
+static bool branch_is_shown(const struct pfm_sample_data *data, unsigned int n)
+{
+	return data->kernel_branches ||
+	       max(data->branches[n].from, data->branches[n].to) < TASK_SIZE_MAX;
+}
+
+static unsigned int nr_shown_branches(const struct pfm_sample_data *data)
+{
+	unsigned int count = 0;
+
+	for (unsigned int n = 0; n < data->nr_branches; n++)
+		count += branch_is_shown(data, n);
+	return count;
+}
+
 static size_t data_fields_size(u64 type, const struct pfm_sample_data *data)
 {
-	return hweight64(type & PFM_DATA_FIELDS & ~PERF_SAMPLE_RAW) * sizeof(u64) +
-	       (type & PERF_SAMPLE_RAW ? raw_field_size(data) : 0) +
-	       (type & PERF_SAMPLE_BRANCH_STACK ? data->nr_branches * sizeof(*data->branches) : 0);
+	size_t size = hweight64(type & PFM_DATA_FIELDS & ~PERF_SAMPLE_RAW) * sizeof(u64);
+
+	if (type & PERF_SAMPLE_RAW)
+		size += raw_field_size(data);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		size += nr_shown_branches(data) * sizeof(*data->branches);
+	return size;
+}
+
+static void put_branch_field(struct pfm_record *record, const struct pfm_sample_data *data)
+{
+	pfm_record_put(record, nr_shown_branches(data));
+	for (unsigned int n = 0; n < data->nr_branches; n++)
+		if (branch_is_shown(data, n))
+			pfm_record_put_bytes(record, &data->branches[n], sizeof(*data->branches));
 }
 
 static void put_raw_field(struct pfm_record *record, const struct pfm_sample_data *data)
@@ -99,11 +127,8 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 t
 	}
 	if (type & PERF_SAMPLE_RAW)
 		put_raw_field(&record, data);
-	if (type & PERF_SAMPLE_BRANCH_STACK) {
-		pfm_record_put(&record, data->nr_branches);
-		pfm_record_put_bytes(&record, data->branches,
-				     data->nr_branches * sizeof(*data->branches));
-	}
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		put_branch_field(&record, data);
 	if (type & PFM_USER_STATE_FIELDS)
 		pfm_user_state_put(&record, &user);
 	if (type & PERF_SAMPLE_WEIGHT)

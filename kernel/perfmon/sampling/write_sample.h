@@ -25,6 +25,7 @@
  * @raw_size: bytes at @raw
  * @nr_branches: length of @branches
  * @branches: for PERF_SAMPLE_BRANCH_STACK
+ * @kernel_branches: those that have an address of the kernel's may be shown
  */
 struct pfm_sample_data {
 	u64 addr;
@@ -33,6 +34,7 @@ struct pfm_sample_data {
 	u32 raw_size;
 	u32 nr_branches;
 	const struct perf_branch_entry *branches;
+	bool kernel_branches;
 };
 
 /**
