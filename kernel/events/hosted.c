@@ -11,6 +11,7 @@
 
 /* An NMI takes a few hundred cycles to arrive, and each look takes about a hundred. */
 #define MAX_LOOKS	2000
+#define MAX_READS	3
 
 /* The checks of perf_event_open(), which kernel events skip. The drivers make their own. */
 static int check_attr(const struct perf_event_attr *attr, struct task_struct *task)
@@ -109,12 +110,19 @@ void perf_hosted_wait_for_sample(struct perf_event *event)
  * perf_hosted_count - read an event without interrupting any CPU
  * @event: the event
  *
- * Context: interrupts off.
+ * The handler has had the samples of all that the count includes.
+ *
+ * Context: interrupts off, and not NMI.
  * Return: its count, which is old if it is a hardware event that is active elsewhere.
  */
 u64 perf_hosted_count(struct perf_event *event)
 {
-	if (is_active_here(event))
+	/* IBS cannot be read while it has a sample, and may take one just after the wait. */
+	for (unsigned int i = 0; i < MAX_READS && is_active_here(event); i++) {
+		perf_hosted_wait_for_sample(event);
 		event->pmu->read(event);
+		if (!event->pmu->sample_pending || !event->pmu->sample_pending(event))
+			break;
+	}
 	return local64_read(&event->count);
 }

@@ -142,12 +142,13 @@ static void set_admitting(struct pfm_driven_parts *parts, bool on)
 	if (parts->admitting == on)
 		return;
 
-	WRITE_ONCE(parts->admitting, on);
+	/* Reading delivers the samples that are under way, which belong to the time before. */
 	pfm_for_each_part(part, parts) {
 		u64 count = part->perf ? perf_hosted_count(part->perf) : 0;
 
 		part->tally.count += on ? -count : count;
 	}
+	WRITE_ONCE(parts->admitting, on);
 }
 
 static bool should_admit(const struct pfm_instance *inst)

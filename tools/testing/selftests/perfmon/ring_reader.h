@@ -93,6 +93,7 @@ static inline void decode_record(const struct ring *ring, struct record *record)
 		.sample_type = ring->arg.sample_type,
 		.read_format = PERFMON_RING_READ_FORMAT,
 		.user_regs = ring->arg.user_regs,
+		.branches = PERF_SAMPLE_BRANCH_ANY,
 	};
 
 	record->sz = sizeof(record->decoded);
