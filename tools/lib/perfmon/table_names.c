@@ -75,6 +75,8 @@ static int add_field(const char *field, const char *text, void *data)
 	/* The tables misspell "Description" in several ways. */
 	if (strstr(field, "Descri"))
 		return 0;
+	if (!text)
+		return fail_field(encoder, field, "(no string)");
 	for (size_t i = 0; i < ARRAY_SIZE(other_fields); i++)
 		if (!strcmp(field, other_fields[i]))
 			return 0;

@@ -68,7 +68,9 @@ int perfmon_entry_fields(const struct table_entry *entry,
 		if (!json_object_is_type(objects[i], json_type_object))
 			continue;
 		json_object_object_foreachC(objects[i], field) {
-			int ret = fn(field.key, text_of(objects[i], field.key), data);
+			bool is_text = json_object_is_type(field.val, json_type_string);
+			int ret = fn(field.key, is_text ? json_object_get_string(field.val) : NULL,
+				     data);
 
 			if (ret)
 				return ret;

@@ -43,7 +43,10 @@ __hidden int perfmon_table_get(const char *pmu, enum table_part part, const stru
 /* A field such as "EventName". One that is missing is empty. */
 __hidden const char *perfmon_entry_text(const struct table_entry *entry, const char *field);
 __hidden const char *perfmon_entry_description(const struct table_entry *entry);
-/* Calls @fn for each field, the standard entry's first, until it returns other than 0. */
+/*
+ * Calls @fn for each field, the standard entry's first, until it returns other than 0.
+ * The text is NULL if the field is no string.
+ */
 __hidden int perfmon_entry_fields(const struct table_entry *entry,
 				  int (*fn)(const char *field, const char *text, void *data),
 				  void *data);

@@ -157,7 +157,8 @@ static void explain_gaps(const struct listing *listing)
 		if (listing->nr_patterns)
 			perfmon_names_nearest(*listing->patterns, (const char **)listing->names,
 					      listing->nr_names, near, sizeof(near));
-		warning("nothing matches%s%s", *near ? "\n" : "", near);
+		/* The sentence ends with a blank. */
+		warning("nothing matches\n%.*s", *near ? (int)strlen(near) - 1 : 0, near);
 	}
 }
 

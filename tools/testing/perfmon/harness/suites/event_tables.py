@@ -2,7 +2,9 @@
 """every event of Linux's tables is encoded as perf encodes it, or refused with a reason"""
 
 import collections
+import dataclasses
 import functools
+import json
 import re
 import tempfile
 from pathlib import Path
@@ -40,12 +42,12 @@ def encoder(arch: Arch) -> Path:
                             str(userland.tools(arch) / "usr/lib/libperfmon.a"), "-lpfm", "-ljson-c")
 
 
-def _encode_here(processor: Processor, names: list[str]) -> list[str]:
+def _encode_here(processor: Processor, names: list[str], tables: Path | None = None) -> list[str]:
     debian.install("libpfm4", "libjson-c5")
     host = next(arch for arch in ARCHES.values() if arch.native.debian == debian.host_architecture())
     return run(["sh", "-c", 'printf "%s" "$NAMES" | "$@"', "-", encoder(host), processor.backend, processor.pmu],
                env={"NAMES": "".join(f"{name}\n" for name in names), "PERFMON_CPUID": processor.cpuid,
-                    "PERFMON_PMU_EVENTS": str(overlay.event_tables())}).splitlines()
+                    "PERFMON_PMU_EVENTS": str(tables or overlay.event_tables())}).splitlines()
 
 
 def _judge(title: str, processor: Processor, perfs: dict[str, str], ours: dict[str, str],
@@ -77,6 +79,39 @@ def _against_perf() -> list[Result]:
     return results
 
 
+def _from_table(content: str, name: str = "made.up") -> str:
+    """The encoder's line for an event of a table that a newer tree, or a damaged one, might have."""
+    with tempfile.TemporaryDirectory() as tmp:
+        overlay.put(Path(tmp, "x86/mapfile.csv"), b"# A note\nGenuineIntel-6-(AA|5E),v1,new,core\n", 0o644)
+        overlay.put(Path(tmp, "x86/new/cache.json"), content.encode(), 0o644)
+        return _encode_here(SKYLAKE, [name], Path(tmp))[0]
+
+
+def _odd_tables() -> list[Result]:
+    def event(**fields: object) -> str:
+        return json.dumps([7, None, {"EventName": "MADE.UP", "EventCode": "0x2A, 0x2B", "UMask": "0x1", **fields}])
+
+    found = {
+        "^0x384012a 0x10$": _from_table(event(CounterMask="3", Invert="1", EdgeDetect="1", Equal="0",
+                                              MSRIndex="0x1a6,0x1a7", MSRValue="0x10")),
+        "the field Equal=1": _from_table(event(Equal="1")),
+        "the field Filter=a=1": _from_table(event(Filter="a=1")),
+        "the field CounterMask=256": _from_table(event(CounterMask="256")),
+        "the field Invert=": _from_table(event(Invert=1)),
+        "the field MSRValue=": _from_table(event(MSRIndex="0x1a6", MSRValue=16)),
+        "the field MSRIndex=0x3E0": _from_table(event(MSRIndex="0x3E0", MSRValue="0x1")),
+        "lacks: the bits 0x10000000000": _from_table(event(UMask="0x101")),
+        "uncore event, of the unit CHA": _from_table(event(Unit="CHA")),
+        "unknown event 'made.up'": _from_table(event()[:-1]),
+        "^0xc0 0$": _from_table("[", "instructions"),
+        "another kind of PMU": _encode_here(dataclasses.replace(SKYLAKE, backend="amd"), ["uops_issued.any"])[0],
+        "uncore event, of the unit L3PMC": _encode_here(ZEN4, ["l3_lookup_state.l3_miss"])[0],
+        "^0x300 0$": _encode_here(dataclasses.replace(SKYLAKE, cpuid="GenuineIntel-6-1A-5"),
+                                  ["cpu_clk_unhalted.ref"])[0],
+    }
+    return [check(f"an odd entry gives {pattern}", re.search(pattern, line), line) for pattern, line in found.items()]
+
+
 def _in_a_guest(guest: Guest, processors: list[Processor]) -> list[Result]:
     """The kernel has its say. Each event is given by its name, and then by perf's terms for it."""
     perfs = {processor: perf_tables.encodings(processor) for processor in processors}
@@ -105,7 +140,7 @@ LEAST_ACCEPTED = 0.9
 
 
 def jobs() -> list[Job]:
-    return [Job("against-perf", _against_perf),
+    return [Job("against-perf", _against_perf), Job("odd-tables", _odd_tables),
             *(Job(guest.name, functools.partial(_in_a_guest, guest, processors), on_request=True)
               for guest, processors in ((guests.SKYLAKE, [SKYLAKE]), (guests.ALDER_LAKE, [GOLDEN_COVE, GRACEMONT]),
                                         (guests.AMD_LEGACY, [ZEN2]), (guests.ZEN4, [ZEN4])))]
