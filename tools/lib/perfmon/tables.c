@@ -27,7 +27,6 @@
 /* A table, or why there is none. */
 struct known_table {
 	struct known_table *next;
-	char pmu[PERFMON_PMU_NAME_SIZE];
 	enum table_part part;
 	struct table table;
 	struct perfmon_error failure;
@@ -207,7 +206,8 @@ static void free_table(struct table *table)
 		json_object_put(table->entry[i].standard);
 	}
 	free(table->entry);
-	*table = (struct table){};
+	table->entry = NULL;
+	table->nr = 0;
 }
 
 static struct json_object *find_standard(const struct table *standards, const char *name)
@@ -248,6 +248,8 @@ static int pmu_id(const char *pmu)
 {
 	struct pmu_list pmus;
 
+	if (!pmu)
+		return PERFMON_ANY_PMU;
 	perfmon_pmus_read(&pmus);
 	for (unsigned int id = 0; id < pmus.nr; id++)
 		if (!strcmp(pmu, pmus.name[id]))
@@ -257,30 +259,26 @@ static int pmu_id(const char *pmu)
 
 static int read_table(struct known_table *known)
 {
-	char *cpu = known->table.cpu, arch[PATH_MAX], folder[PATH_MAX];
 	struct perfmon_error *err = &known->failure;
-	int ret = perfmon_cpu_id(pmu_id(known->pmu), cpu, PERFMON_CPU_ID_SIZE);
+	char arch[PATH_MAX], folder[PATH_MAX];
 
-	if (ret)
-		return perfmon_fail(err, ENOENT, "cannot tell which processor this is\n"
-				    "Set PERFMON_CPUID to a name such as GenuineIntel-6-8F-4.");
-	find_architecture(arch, cpu);
-	return find_processor(folder, arch, cpu, err) ?:
+	find_architecture(arch, known->table.cpu);
+	return find_processor(folder, arch, known->table.cpu, err) ?:
 	       read_folder(&known->table, folder, known->part, err) ?:
 	       link_standards(&known->table, arch, err);
 }
 
-static struct known_table *get_table(const char *pmu, enum table_part part)
+static struct known_table *get_table(const char cpu[PERFMON_CPU_ID_SIZE], enum table_part part)
 {
 	struct known_table *known;
 
 	for (known = known_tables; known; known = known->next)
-		if (known->part == part && !strcmp(known->pmu, pmu))
+		if (known->part == part && !strcmp(known->table.cpu, cpu))
 			return known;
 	known = calloc(1, sizeof(*known));
 	if (!known)
 		return NULL;
-	snprintf(known->pmu, sizeof(known->pmu), "%s", pmu);
+	memcpy(known->table.cpu, cpu, PERFMON_CPU_ID_SIZE);
 	known->part = part;
 	if (read_table(known))
 		free_table(&known->table);
@@ -292,13 +290,14 @@ static struct known_table *get_table(const char *pmu, enum table_part part)
 int perfmon_table_get(const char *pmu, enum table_part part, const struct table **table,
 		      struct perfmon_error *err)
 {
+	char cpu[PERFMON_CPU_ID_SIZE] = "";
 	struct known_table *known;
 
-	/* Intel's types of core share a table, and only Arm's PMUs have one each. */
-	if (!pmu || !strncmp(pmu, "cpu", 3))
-		pmu = "";
+	if (perfmon_cpu_id(pmu_id(pmu), cpu, sizeof(cpu)))
+		return perfmon_fail(err, ENOENT, "cannot tell which processor this is\n"
+				    "Set PERFMON_CPUID to a name such as GenuineIntel-6-8F-4.");
 	pthread_mutex_lock(&known_lock);
-	known = get_table(pmu, part);
+	known = get_table(cpu, part);
 	pthread_mutex_unlock(&known_lock);
 	if (!known)
 		return perfmon_fail_memory(err);

@@ -94,9 +94,6 @@ encodes(INTEL, "caches and TLBs have the driver's events", {
 encodes(AMD, "caches and TLBs have the driver's events", {
     "L1-dcache-loads": "0x40 0", "L1-dcache-load-misses": "0xc860 0", "dTLB-load-misses": "0xf045 0",
     "l1d-speculative-load": "0xff5a 0", "stalled-cycles-frontend": "0xa9 0", "ref-cycles": "0x100000120 0"})
-# This PMU lacks the common events, so the driver has the Cortex-A57's own.
-encodes(ARM, "caches and TLBs have the driver's events", {
-    "L1-dcache-loads": "0x40 0", "L1-dcache-store-misses": "0x43 0", "node-stores": "0x61 0"})
 encodes(INTEL, "terms set and override both registers", {
     "cpu/uops_issued.any,cmask=1,inv/": "0x180010e 0", "cpu/ CMask = 2 , UOPS_ISSUED.STALL_CYCLES/": "0x280010e 0",
     "cpu/event=uops_issued.stall_cycles,inv=0/": "0x100010e 0", "cpu/inst_retired.any,edge/": "0x400c0 0",

@@ -18,7 +18,7 @@ from ..testlib import cases, kselftest, perf_data
 from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
 from . import record
-from .events import programs
+from .events import encodes, programs
 from .record import column, report
 from .stat import STARTUP, as_nobody, copies, exact, rows
 
@@ -185,6 +185,30 @@ def an_event_that_one_type_lacks_has_the_others_row(ran: Ran) -> None:
     assert 0 < found["inst_retired:u"] - 4_000_000 < STARTUP
     assert 0 < found["second/event=0x8/u"] - 3_000_000 < VISIT
     assert re.search(rf"bus-cycles +\[{BIG}\] Bus", ran.out) and ran.out.count("\ninst_retired\n") == 1
+
+
+@case(ARM, f"{STAT} -e br_cond_pred:u,dmb_spec:u,ld_spec:u true; pfm list br_cond_pred; "
+      f"pfm stat -e {BIG}/br_cond_pred/ true")
+def each_type_has_the_table_of_its_own_midr(ran: Ran) -> None:
+    assert [row["event"] for row in rows(ran, 1)] == [
+        f"{LITTLE}/br_cond_pred/u", f"{BIG}/dmb_spec/u", f"{LITTLE}/ld_spec/u", f"{BIG}/ld_spec/u"]
+    assert re.search(rf"br_cond_pred +\[{LITTLE}\] ", ran.out)
+    assert f"{BIG} does not have the event 'br_cond_pred'\n  {LITTLE} has it" in ran.err
+
+
+@case(INTEL, f"{STAT} -e uops_issued.any:u,topdown_fe_bound.all:u,topdown-retiring:u,l1d-loads:u true; "
+      "pfm list metric tma_ifetch_latency; pfm stat -e topdown.slots true")
+def each_type_has_its_own_part_of_the_table(ran: Ran) -> None:
+    assert [row["event"] for row in rows(ran, 1)] == [
+        "cpu_core/uops_issued.any/u", "cpu_atom/topdown_fe_bound.all/u", "cpu_atom/topdown-retiring/u",
+        "l1d-loads:u"]
+    assert re.search(r"tma_ifetch_latency +\[cpu_atom\] ", ran.out) and "SLOTS_P" in ran.err
+
+
+# These PMUs lack the common events, so the driver has those that it knows for each core.
+encodes(KNOWN_CORES, "caches have the driver's events for each core", {
+    "armv8_cortex_a57/L1-dcache-loads/": "0x40 0", "armv8_cortex_a57/dTLB-store-misses/": "0x4d 0",
+    "armv8_cortex_a53/L1-dcache-prefetch-misses/": "0xc2 0", "armv8_cortex_a53/node-stores/": "0x61 0"})
 
 
 # Event 0xd0 can use four of Golden Cove's eight counters, and all six of Gracemont's.
