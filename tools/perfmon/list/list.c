@@ -10,6 +10,7 @@
 #include "commands.h"
 #include "listing.h"
 #include "pmus.h"
+#include "stat/times.h"
 #include "util.h"
 
 static const char help[] =
@@ -87,6 +88,23 @@ static void list_event(const struct perfmon_name *name, void *data)
 	else
 		listing_print(listing, &entry, note ?: "[not on this PMU] ");
 	free(note);
+}
+
+static void list_times(struct listing *listing)
+{
+	static const char * const descriptions[NR_TIMES] = {
+		[TIME_DURATION] = "Time that passed, for pfm stat",
+		[TIME_USER] = "The command's time in user mode, for pfm stat",
+		[TIME_SYSTEM] = "The command's time in kernel mode, for pfm stat",
+	};
+
+	for (enum run_time time = 0; time < NR_TIMES; time++) {
+		struct list_entry entry = { SECTION_SOFTWARE, time_name(time), NULL,
+					    descriptions[time] };
+
+		if (listing_wants(listing, &entry))
+			listing_print(listing, &entry, "");
+	}
 }
 
 /* None is tried out, as the others are: closing a tracepoint takes the kernel a long time. */
@@ -170,9 +188,13 @@ int cmd_list(int argc, char **argv)
 	parse_arguments(&listing, argc, argv);
 	if (perfmon_available(&err))
 		die_error(&err);
-	for (size_t section = 0; section < ARRAY_SIZE(sources); section++)
-		if (listing.sections & SECTION(section))
-			perfmon_names_from(sources[section], list_event, &listing);
+	for (size_t section = 0; section < ARRAY_SIZE(sources); section++) {
+		if (!(listing.sections & SECTION(section)))
+			continue;
+		perfmon_names_from(sources[section], list_event, &listing);
+		if (section == SECTION_SOFTWARE)
+			list_times(&listing);
+	}
 	if (listing.sections & METRICS)
 		list_metrics(&listing);
 	if (listing.sections & SECTION(SECTION_TRACEPOINTS) &&

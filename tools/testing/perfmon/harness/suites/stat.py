@@ -498,7 +498,9 @@ def a_kernel_without_perfmon(ran: Ran) -> None:
 @case(NO_PMU, f"{JSON} true; pfm info; pfm list --raw-dump")
 def software_events_need_no_pmu(ran: Ran) -> None:
     software = ["task-clock", "context-switches", "cpu-migrations", "page-faults"]
-    assert [row["event"] for row in rows(ran)] == software == ran.out.split()[-4:]
+    assert [row["event"] for row in rows(ran)] == software
+    listed = ran.out[ran.out.index("\ntask-clock\n"):].split()
+    assert listed[:4] == software and listed[-1] == "system_time"
     assert "there is no PMU" in ran.err and re.search(r"PMU: +none\nWhy: +\S", ran.out)
 
 

@@ -36,7 +36,8 @@ PARSERS = {
     "records": [LIBRARY / "record.c"],
     "events": sorted(LIBRARY.glob("*.c")),
 }
-EVENT_LISTS = ("cycles:u, Instructions:k,r11", "{cs,task-clock}:u", "spe/jitter=1,interval=4/u")
+EVENT_LISTS = ("cycles:u, Instructions:k,r11", "{cs,task-clock}:u", "spe/jitter=1,interval=4/u",
+               "L1-dcache-load-misses,config1=0x10,config=3")
 # perf's types of record, then perfmon's markers and user events.
 RECORD_TYPES = (*range(1, 22), 0x1000, 0x1001)
 
