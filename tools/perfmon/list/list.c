@@ -198,9 +198,8 @@ int cmd_list(int argc, char **argv)
 	if (listing.sections & METRICS)
 		list_metrics(&listing);
 	if (listing.sections & SECTION(SECTION_TRACEPOINTS) &&
-	    perfmon_tracepoints_each(list_tracepoint, &listing, &err) && listing.chosen &&
-	    !listing.raw)
-		warning("%s\n%s", err.cause, err.remedy);
+	    perfmon_tracepoints_each(list_tracepoint, &listing, &err))
+		listing_explain(&listing, &err);
 	if (listing.sections & SECTION(SECTION_MARKERS))
 		list_markers(&listing);
 	if (!listing.raw)

@@ -85,6 +85,12 @@ void listing_print(struct listing *listing, const struct list_entry *entry, cons
 	free(line);
 }
 
+void listing_explain(const struct listing *listing, const struct perfmon_error *err)
+{
+	if (!listing->raw && (listing->chosen || !listing->nr_patterns || !listing->printed))
+		warning("%s\n%s", err->cause, err->remedy);
+}
+
 char *listing_note(unsigned int pmus)
 {
 	size_t size;

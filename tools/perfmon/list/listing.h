@@ -3,6 +3,7 @@
 #ifndef PFM_LISTING_H
 #define PFM_LISTING_H
 
+#include <perfmon/error.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -26,7 +27,7 @@ enum section {
 struct listing {
 	/* Masks of SECTION(). */
 	unsigned int sections, printed;
-	/* The user named the sections, and so is told why one is empty. */
+	/* The user named the sections. */
 	bool chosen;
 	char **patterns;
 	size_t nr_patterns, nr_hidden;
@@ -49,6 +50,8 @@ struct list_entry {
 bool listing_wants(struct listing *listing, const struct list_entry *entry);
 /* @note goes before the description. */
 void listing_print(struct listing *listing, const struct list_entry *entry, const char *note);
+/* Says why a section is empty, unless a search has found something in another. */
+void listing_explain(const struct listing *listing, const struct perfmon_error *err);
 /* A note such as "[cpu_core] " for a mask of PMUs' IDs, or an empty one if it has all or none. */
 char *listing_note(unsigned int pmus);
 void listing_free(struct listing *listing);

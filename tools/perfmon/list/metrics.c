@@ -108,8 +108,8 @@ void list_metrics(struct listing *listing)
 	/* Without a PMU no metric can be had. */
 	for (; catalogue.pmu < (pmu_count() ?: listing->all); catalogue.pmu++)
 		perfmon_metrics_each(catalogue.pmu, add_metric, &catalogue, &err);
-	if (err.code && listing->chosen && !listing->raw)
-		warning("%s\n%s", err.cause, err.remedy);
+	if (err.code)
+		listing_explain(listing, &err);
 	print_items(listing, SECTION_METRICS, &catalogue.metrics);
 	print_items(listing, SECTION_GROUPS, &catalogue.groups);
 }

@@ -34,6 +34,9 @@ PROCESSORS = [
 LEAST_ENCODED = 0.98
 # The library's reasons. Any other refusal of an event that perf encodes is a fault.
 REASONS = "AnyThread|needs a fixed counter"
+# A model lacks some events, and says so in CPUID.
+KERNELS_REASONS = "this PMU does not have the event"
+LEAST_ACCEPTED = 0.95
 
 
 def encoder(arch: Arch) -> Path:
@@ -133,10 +136,6 @@ def _in_a_guest(guest: Guest, processors: list[Processor]) -> list[Result]:
                   if not line.startswith("refused") and line != by_terms[name]]
         results.append(check(f"{title}: terms give what names give", not differ, "\n".join(differ)))
     return results
-
-
-KERNELS_REASONS = "does not have"
-LEAST_ACCEPTED = 0.9
 
 
 def jobs() -> list[Job]:

@@ -136,10 +136,12 @@ def the_list_searches_names_and_descriptions(ran: Ran) -> None:
     assert ran.status == 1 and "nothing matches\n  Did you mean uops_issued.any" in ran.err
 
 
-@case(ARM, "pfm list SCHED_switch; pfm list --raw-dump tracepoint 'syscalls:*_getpid'; pfm list --raw-dump | grep -c ^sched:")
+@case(ARM, "pfm list sched_switch; mount -t tracefs none /sys/kernel/tracing; pfm list SCHED_switch; "
+      "pfm list --raw-dump tracepoint 'syscalls:*_getpid'; pfm list --raw-dump | grep -c ^sched:")
 def the_list_has_the_tracepoints(ran: Ran) -> None:
     assert ran.out.split() == ["Tracepoints:", "sched:sched_switch", "syscalls:sys_enter_getpid",
                                "syscalls:sys_exit_getpid", "0"]
+    assert re.search("tracefs(?s:.*)nothing matches", ran.err)
 
 
 for event, message in {
