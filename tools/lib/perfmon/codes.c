@@ -21,6 +21,12 @@ static const struct {
 /* Load latency on Nehalem, on later large cores, and on Atoms. */
 static const __u64 intel_load_latency[] = { 0x100b, 0x01cd, 0x05d0 };
 
+/* The fixed counter of instructions has the most precise samples, and perf's driver offers it. */
+static bool stays_fixed(const struct lookup *lookup, __u64 code)
+{
+	return code == INTEL_FIXED_INSTRUCTIONS && (lookup->precise || lookup->needs_precise);
+}
+
 /*
  * Intel's lists give event select 0 to the events of the fixed counters. A general
  * counter would count nothing for such a code. The kernel puts the general equivalents
@@ -28,7 +34,7 @@ static const __u64 intel_load_latency[] = { 0x100b, 0x01cd, 0x05d0 };
  */
 void perfmon_code_generalise(const struct lookup *lookup, __u64 *code)
 {
-	if (lookup->encoding->column != CODE_INTEL || lookup->needs_precise)
+	if (lookup->encoding->column != CODE_INTEL || stays_fixed(lookup, *code))
 		return;
 	if (*code == INTEL_FIXED_INSTRUCTIONS)
 		*code = INTEL_INSTRUCTIONS;
@@ -52,11 +58,11 @@ static int check_bits(const struct lookup *lookup, __u64 code, struct perfmon_er
 			    lookup->name, extra);
 }
 
-/* The kernel knows the code of reference cycles, and perf's driver that of instructions. */
+/* The kernel knows the code of reference cycles. */
 static int check_fixed(const struct lookup *lookup, __u64 code, struct perfmon_error *err)
 {
 	if (code & INTEL_EVENT_SELECT || !code || code == INTEL_FIXED_REF_CYCLES ||
-	    (code == INTEL_FIXED_INSTRUCTIONS && lookup->needs_precise))
+	    stays_fixed(lookup, code))
 		return 0;
 	if (code & INTEL_TOPDOWN_METRICS)
 		return perfmon_fail(err, EOPNOTSUPP,

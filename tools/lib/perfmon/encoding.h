@@ -56,6 +56,8 @@ struct lookup {
 	const char *pmu;
 	/* The machine has other PMUs, whose names must not be taken for this one's. */
 	bool mixed;
+	/* It has the modifier :p, and so will run under perf's driver. */
+	bool precise;
 	/* The result: it means the same on every PMU that has it. */
 	bool portable;
 	/* The value of its second register, such as offcore response's; or 0. */

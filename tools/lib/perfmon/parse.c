@@ -283,6 +283,7 @@ static int add_hardware(struct parser *parser, struct spelling spelling, int id)
 		lookup.pmu = pmus_of(parser)->name[id];
 		lookup.mixed = pmus_of(parser)->nr > 1;
 	}
+	lookup.precise = spelling.modifiers.precise;
 	ret = perfmon_name_find(&lookup, &event, parser->err);
 	if (ret)
 		return fail_lookup(parser, &spelling, ret);

@@ -131,6 +131,9 @@ static int encode(struct lookup *lookup, const struct table_entry *entry, __u64 
 		if (!strcasecmp(entry->event, uncoded[i].name))
 			*code = uncoded[i].code;
 	lookup->needs_precise |= counts_only_if_precise(entry, *code);
+	/* INST_RETIRED.ANY takes any counter, precise or not, as it does in perf. */
+	if (*code == INTEL_FIXED_INSTRUCTIONS && !lookup->needs_precise)
+		*code = INTEL_INSTRUCTIONS;
 	return 0;
 }
 

@@ -60,11 +60,13 @@ def _judge(title: str, processor: Processor, perfs: dict[str, str], ours: dict[s
     wrong = [f"{name}: ours is {line}, and perf's {perfs.get(name)}" for name, line in ours.items()
              if name not in refused and (name not in perfs or tuple(int(word, 0) for word in line.split()) !=
                                          perf_tables.registers(processor.backend, perfs[name]))]
-    why = collections.Counter(re.sub(r"'.*?' ?|^refused: (event )?|\b0x\w+", "", line).strip()
-                              for line in refused.values())
+    why = collections.defaultdict(list)
+    for name, line in refused.items():
+        why[re.sub(r"'.*?' ?|^refused: (event )?|\b0x\w+", "", line).strip()].append(name)
     equal = len(ours) - len(refused) - len(wrong)
     counts = f"{title}: {equal} of {len(ours)} events as perf has them, {len(refused)} refused"
-    say(counts + "".join(f"\n    {number}: {reason}" for reason, number in why.most_common()))
+    say(counts + "".join(f"\n    {len(names)}: {reason}\n        {' '.join(names[:6])}"
+                         for reason, names in why.items()))
     unexplained = [f"{name}: {line}" for name, line in refused.items() if not re.search(reasons, line)]
     return [check(f"{title}: no encoding differs from perf's", not wrong, "\n".join(wrong)),
             check(f"{title}: each refusal has its reason", not unexplained, "\n".join(unexplained)),
@@ -121,7 +123,9 @@ def _in_a_guest(guest: Guest, processors: list[Processor]) -> list[Result]:
     asked = [(processor, name, spelling) for processor in processors for name, terms in perfs[processor].items()
              for spelling in (name.upper(), terms)]
     with tempfile.NamedTemporaryFile("w") as events:
-        events.write("".join(f"{processor.pmu}/{spelling}/u\n" for processor, _, spelling in asked))
+        # Without :p, the code of PREC_DIST is taken for plain instructions.
+        events.write("".join(f"{processor.pmu}/{spelling}/u{'p' * name.endswith('prec_dist')}\n"
+                             for processor, name, spelling in asked))
         events.flush()
         lines = guest.run("./encode <events >out/codes", {"encode": encoder(guest.arch), "events": Path(events.name)},
                           ).files["codes"].decode().splitlines()

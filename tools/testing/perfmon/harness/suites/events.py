@@ -167,9 +167,9 @@ for group, pmu, code in (INTEL, "cpu", 0xc0), (AMD, "cpu", 0xc0), (ARM, "$(ls /s
          f'$p/ config = {code} /}}:u" work loop 1000000')(a_pmu_and_terms_spell_the_same_event)
 for event, message in {
         "cpu/event=0x100/": "too large for the term 'event'", "cpu/event=c0/": "takes a number",
-        "cpu/event=1,period=5/": "no term 'period'", "cpu/event=0xc0,any/": "AnyThread",
+        "cpu/event=1,period=5/": "takes no samples", "cpu/event=0xc0,any/": "AnyThread",
         "cpu/cycles": "no closing slash", "cpu//": "a PMU with no event", "cpu/cs/": "software event",
-        "cpu/cycles/p": "unsupported modifier 'p'", "cpu_core/cycles/": "no PMU called .*\n.*It has cpu\\.",
+        "cpu/cycles/S": "unsupported modifier 'S'", "cpu_core/cycles/": "no PMU called .*\n.*It has cpu\\.",
         "cycles:G": "without their host\n.*:GH", "cs:GH": "software event"}.items():
     refused(INTEL, f"pfm stat -e {event} echo ran", 1, message)
 for event in "TOPDOWN.SLOTS", "r0400":

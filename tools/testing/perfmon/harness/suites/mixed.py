@@ -196,12 +196,12 @@ def each_type_has_the_table_of_its_own_midr(ran: Ran) -> None:
     assert f"{BIG} does not have the event 'br_cond_pred'\n  {LITTLE} has it" in ran.err
 
 
-@case(INTEL, f"{STAT} -e uops_issued.any:u,topdown_fe_bound.all:u,topdown-retiring:u,l1d-loads:u true; "
+@case(INTEL, f"{STAT} -e uops_dispatched.port_0:u,topdown_fe_bound.all:u,topdown-retiring:u,l1d-loads:u true; "
       "pfm list metric tma_ifetch_latency; pfm stat -e topdown.slots true")
 def each_type_has_its_own_part_of_the_table(ran: Ran) -> None:
     assert [row["event"] for row in rows(ran, 1)] == [
-        "cpu_core/uops_issued.any/u", "cpu_atom/topdown_fe_bound.all/u", "cpu_atom/topdown-retiring/u",
-        "l1d-loads:u"]
+        "cpu_core/uops_dispatched.port_0/u", "cpu_atom/topdown_fe_bound.all/u",
+        "cpu_atom/topdown-retiring/u", "l1d-loads:u"]
     assert re.search(r"tma_ifetch_latency +\[cpu_atom\] ", ran.out) and "SLOTS_P" in ran.err
 
 
