@@ -253,10 +253,13 @@ static void print_trace_summary(const struct recorder *recorder, bool quiet)
 	free(collisions);
 }
 
-static void tell_no_samples(const struct data_event *event)
+static void tell_no_samples(const struct plan *plan)
 {
+	const struct data_event *event = plan->described;
+
 	if (event->attr.freq || event->attr.sample_period == 1)
-		warning("%s was too rare in the target for a sample", event->name);
+		warning("%s was too rare in the target for a sample",
+			plan->nr_sampled > 1 ? "each of the events" : event->name);
 	else
 		warning("the target ran for less than the period, %s of %s; see -c and -F",
 			grouped(event->attr.sample_period), event->name);
@@ -274,7 +277,7 @@ static void print_summary(const struct recorder *recorder)
 		warning("to lose less, enlarge the rings with -m, or record less");
 	if (!writer->samples && recorder->plan.nr_sampled && !writer_failed(writer) &&
 	    !window_is_chosen(&recorder->windows))
-		tell_no_samples(writer->events);
+		tell_no_samples(&recorder->plan);
 }
 
 /* Now is when another size costs least. The other causes are left to the report. */

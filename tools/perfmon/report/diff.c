@@ -33,6 +33,8 @@ enum { BASELINE, CURRENT, NR_SIDES };
 struct side {
 	struct input input;
 	const struct data_event *event;
+	/* If there are several, @event is the first, and their samples are compared together. */
+	size_t tracepoints;
 	struct tally tally;
 };
 
@@ -50,15 +52,28 @@ struct diff {
 	size_t nr_changes;
 };
 
+static void choose_event(struct side *side)
+{
+	side->event = first_wanted(side->tally.options, &side->input);
+	side->tracepoints = tracepoints_wanted(side->tally.options, &side->input);
+}
+
 static void add_sample(const struct record *record, void *arg)
 {
 	struct side *side = arg;
+	struct record hit;
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
-	side->event = side->event ?: first_wanted(side->tally.options, &side->input);
-	if (record->event == side->event)
+	if (!side->event)
+		choose_event(side);
+	if (side->tracepoints > 1 && is_wanted_tracepoint(side->tally.options, record->event)) {
+		hit = *record;
+		hit.sample.period = 1;
+		tally_add(&side->tally, &side->input.machine, &hit);
+	} else if (record->event == side->event) {
 		tally_add(&side->tally, &side->input.machine, record);
+	}
 }
 
 static int key_compare(const void *a, const void *b, void *options)
@@ -133,8 +148,9 @@ static void add_rows(struct table *table, void *arg)
 
 static void print_side(const struct side *side, const char *role, FILE *out)
 {
-	char *path = text_printable(side->input.path), *event = text_printable(side->event->name);
-	char *losses = input_losses(&side->input);
+	char *path = text_printable(side->input.path), *losses = input_losses(&side->input);
+	char *event = side->tracepoints > 1 ? xasprintf("%zu tracepoints", side->tracepoints) :
+					      text_printable(side->event->name);
 
 	fprintf(out, "# %s: %s, %s samples of %s, a count of %s; %s\n", role, path,
 		grouped(side->tally.samples), event, grouped(side->tally.events), losses);
@@ -169,7 +185,7 @@ static void print_table(struct diff *diff)
 		side->tally.options = &diff->options;
 		input_walk(&side->input, add_sample, side);
 		check_event_wanted(&diff->options, &side->input);
-		side->event = first_wanted(&diff->options, &side->input);
+		choose_event(side);
 	}
 	carry_gaps_over(diff);
 	match_rows(diff);

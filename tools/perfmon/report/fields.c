@@ -49,7 +49,7 @@ void check_fields(const struct input *input, unsigned int fields)
 	    (fields & FIELD_SOURCE && !(has & PERF_SAMPLE_DATA_SRC)) ||
 	    (fields & FIELD_WEIGHT && !(has & PERF_SAMPLE_WEIGHT_TYPE)))
 		die("the samples in %s lack addr, data_src or weight\n%s", input->path,
-		    "Record with -d. SPE has all three in the field 'op'.");
+		    "Record with -d, and for weights -W. SPE has all three in the field 'op'.");
 	if (fields & (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS) && !(has & PERF_SAMPLE_BRANCH_STACK))
 		die("the samples in %s have no branch records\nRecord with -b.", input->path);
 }

@@ -5,9 +5,7 @@
  * hit down a pipe, which spares each hit a round trip. If it dies, pfm goes on without it.
  */
 #include <fcntl.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -19,13 +17,15 @@
 
 /* A hit has less than 64 KiB, and a format may print each byte as several characters. */
 #define TEXT_MAX	(512 << 10)
-/* The CPU time for one hit. The first may have to load the kernel's symbols. */
-#define SECONDS_MAX	10
+/* The CPU time that one hit is sure to get. The first may have to load the kernel's symbols. */
+#define SECONDS_MAX	5
 
-/* It is followed by the text. Without one, libtraceevent could not print the hit. */
+/* It is followed by the text. */
 struct text_header {
 	const void *record;
-	size_t size;
+	__u32 size;
+	/* If not, libtraceevent could not make sense of the hit. */
+	__u32 printed;
 };
 
 struct child {
@@ -47,9 +47,14 @@ static char *name_function(void *machine, unsigned long long *address, char **mo
 	return (char *)frame.function;
 }
 
-static void set_time_limit(time_t seconds)
+/* Each record clears this. A timer for each would cost more than printing it. */
+static volatile sig_atomic_t stalled;
+
+static void check_progress(int signal_number)
 {
-	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = seconds }, NULL);
+	if (stalled)
+		_exit(EXIT_FAILURE);
+	stalled = true;
 }
 
 static void load_formats(struct child *child, const struct tracing *tracing)
@@ -57,7 +62,6 @@ static void load_formats(struct child *child, const struct tracing *tracing)
 	enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
 	char *strings = must(strndup(tracing->strings.at, tracing->strings.left));
 
-	set_time_limit(SECONDS_MAX);
 	child->formats = must(tep_alloc());
 	tep_set_file_bigendian(child->formats, order);
 	tep_set_local_bigendian(child->formats, order);
@@ -70,7 +74,7 @@ static void load_formats(struct child *child, const struct tracing *tracing)
 	free(strings);
 }
 
-static void print_hit(struct child *child, const struct record *hit)
+static bool print_hit(struct child *child, const struct record *hit)
 {
 	struct tep_record record = { .data = (void *)hit->sample.raw, .size = hit->sample.raw_size };
 	struct tep_event *format = tep_find_event(child->formats, hit->event->tracepoint->id);
@@ -78,26 +82,24 @@ static void print_hit(struct child *child, const struct record *hit)
 	/* libtraceevent finds the format by an ID in the hit, which may be another's. */
 	if (!format || format->flags & TEP_EVENT_FL_FAILED || record.size < (int)sizeof(__u16) ||
 	    tep_data_type(child->formats, &record) != format->id)
-		return;
+		return false;
 	tep_print_event(child->formats, &child->text, &record, "%s", TEP_PRINT_INFO);
 	/* It finds some faults of a format only now. */
-	if (format->flags & TEP_EVENT_FL_FAILED)
-		trace_seq_reset(&child->text);
+	return !(format->flags & TEP_EVENT_FL_FAILED) && child->text.len <= TEXT_MAX;
 }
 
 static int send_text(const struct record *record, void *arg)
 {
-	struct text_header header = { record->raw, 0 };
+	struct text_header header = { .record = record->raw };
 	struct child *child = arg;
 
+	stalled = false;
 	machine_update(child->machine, record);
 	if (record->type != PERF_RECORD_SAMPLE || !hit_is_whole(record))
 		return 0;
 	trace_seq_reset(&child->text);
-	set_time_limit(SECONDS_MAX);
-	print_hit(child, record);
-	set_time_limit(0);
-	header.size = child->text.len <= TEXT_MAX ? child->text.len : 0;
+	header.printed = print_hit(child, record);
+	header.size = header.printed ? child->text.len : 0;
 	fwrite(&header, sizeof(header), 1, child->out);
 	fwrite(child->text.buffer, 1, header.size, child->out);
 	return ferror(child->out);
@@ -106,17 +108,18 @@ static int send_text(const struct record *record, void *arg)
 static __noreturn void run_child(struct input *input, int fd)
 {
 	struct child child = { .machine = &input->machine, .out = must(fdopen(fd, "w")) };
+	const struct timeval check_period = { .tv_sec = SECONDS_MAX };
 	int null = open("/dev/null", O_WRONLY);
 
 	/* Its failure is the parent's to tell of, and is worth no core file. */
 	dup2(null, STDOUT_FILENO);
 	dup2(null, STDERR_FILENO);
 	prctl(PR_SET_DUMPABLE, 0);
-	signal(SIGPROF, SIG_DFL);
+	signal(SIGPROF, check_progress);
+	setitimer(ITIMER_PROF, &(struct itimerval){ check_period, check_period }, NULL);
 	input->machine.inlines = false;
 	input->machine.lines = false;
 	load_formats(&child, &input->reader.tracing);
-	set_time_limit(0);
 	reader_walk(&input->reader, send_text, &child);
 	fflush(child.out);
 	_exit(EXIT_SUCCESS);
@@ -144,9 +147,9 @@ void hit_printer_end(struct hit_printer *printer)
 {
 	if (!printer->texts)
 		return;
-	kill(printer->child, SIGKILL);
-	waitpid(printer->child, NULL, 0);
+	/* If the child has more to send, this ends it. */
 	fclose(printer->texts);
+	waitpid(printer->child, NULL, 0);
 	printer->texts = NULL;
 }
 
@@ -159,7 +162,7 @@ static char *receive_text(struct hit_printer *printer, const struct record *hit)
 	while (fread(&header, sizeof(header), 1, printer->texts) && header.size <= TEXT_MAX &&
 	       fread(text, 1, header.size, printer->texts) == header.size)
 		if (header.record == hit->raw)
-			return header.size ? text_printable_n(text, header.size) : NULL;
+			return header.printed ? text_printable_n(text, header.size) : NULL;
 	input_add_gap(printer->input, "libtraceevent failed on a tracepoint's format, %s",
 		      "which may be damaged; from then on, hits are shown as NAME=VALUE");
 	hit_printer_end(printer);
