@@ -91,6 +91,8 @@ def a_field_cannot_inject_control_characters(host: Host) -> None:
 
 @test(HOST)
 def a_format_that_libtraceevent_cannot_print_gives_names_and_values(host: Host) -> None:
+    host.put(visits([visit()], FORMAT + '""'))
+    assert _trace(host).out == "\n"
     host.put(visits([visit()], FORMAT + '"%d", unheard_of(REC->door'))
     assert _trace(host).out == f"{PLAIN}\n"
     host.put(visits([visit(), visit(door=0)], FORMAT + '"%d", REC->common_pid / REC->door'))
