@@ -43,6 +43,10 @@ COUNTING = [
     Use(Recipe("pfm-record.rst", "pfm top")),
     Use(Recipe("pfm-stat.rst", "--control"), prints=(r"^ +8\d,\d{3},\d{3} +instructions:u",)),
     Use(Recipe("pfm-record.rst", "$ pfm report --regions"), after=PROFILE),
+    Use(Recipe("tracepoints.rst", "mount -t tracefs")),
+    Use(Recipe("tracepoints.rst", "--mem-mode"), prints=(r"^# page-faults: \d+ samples, by variable",)),
+    Use(Recipe("tracepoints.rst", "context-switches"), prints=(r"%.* do_nanosleep",)),
+    Use(Recipe("tracepoints.rst", "--counters"), prints=(r"minor-faults +syscalls:sys_enter_write",)),
     Use(Recipe("admin-guide/perfmon/markers.rst", "--marker"), prints=(
         r"page_fault.* address=[0-9a-fx]+ ip=", r"sched_switch.* prev=\d+")),
 ]
