@@ -187,16 +187,16 @@ static size_t add_frames(struct machine *machine, size_t depth, const struct rec
 	return depth + nr;
 }
 
-static size_t add_own_frames(struct machine *machine, const struct record *sample)
+static size_t add_own_frames(struct machine *machine, size_t depth, const struct record *sample)
 {
 	struct space space = machine_space(machine, sample->pid, record_mode(sample));
 
-	return add_frames(machine, 0, sample, space, sample->sample.ip, false);
+	return add_frames(machine, depth, sample, space, sample->sample.ip, false);
 }
 
 struct frame machine_locate(struct machine *machine, const struct record *sample)
 {
-	add_own_frames(machine, sample);
+	add_own_frames(machine, 0, sample);
 	return machine->stack[0];
 }
 
@@ -238,6 +238,37 @@ static size_t add_chain(struct machine *machine, size_t depth, const struct reco
 	return depth;
 }
 
+/* With --call-graph lbr, the records are the calls in user mode, innermost first. */
+static size_t add_lbr_callers(struct machine *machine, size_t start, size_t depth,
+			      const struct record *sample)
+{
+	struct space space = machine_space(machine, sample->pid, MODE_USER);
+	const struct perf_branch_entry *calls = sample->sample.branches;
+	size_t user = start;
+
+	while (user < depth && machine->stack[user].kernel)
+		user++;
+	while (user < depth && machine->stack[user].inlined)
+		user++;
+	/* Unless the chain says where the thread entered the kernel, the last call must. */
+	depth = user < depth ? user + 1 :
+			       add_frames(machine, depth, sample, space, calls[0].to, false);
+	for (size_t i = 0; i < sample->sample.nr_branches; i++)
+		depth = add_frames(machine, depth, sample, space, calls[i].from, false);
+	return depth;
+}
+
+static size_t add_stack(struct machine *machine, size_t start, const struct record *sample)
+{
+	size_t depth = add_chain(machine, start, sample);
+
+	if (depth == start)
+		depth = add_own_frames(machine, start, sample);
+	if (sample->sample.nr_branches && data_has_lbr_stacks(sample->event))
+		depth = add_lbr_callers(machine, start, depth, sample);
+	return depth;
+}
+
 /*
  * The chain of a precise sample is from the interrupt, some instructions later. If the
  * sampled function is still in it, what that has called since is dropped. If not, it has
@@ -245,7 +276,7 @@ static size_t add_chain(struct machine *machine, size_t depth, const struct reco
  */
 static size_t add_precise_frames(struct machine *machine, const struct record *sample)
 {
-	size_t own = add_own_frames(machine, sample), depth = add_chain(machine, own, sample);
+	size_t own = add_own_frames(machine, 0, sample), depth = add_stack(machine, own, sample);
 	const struct frame *stack = machine->stack, *function = &stack[own - 1];
 	size_t callers = own, found;
 
@@ -263,36 +294,11 @@ static size_t add_precise_frames(struct machine *machine, const struct record *s
 	return own + depth - callers;
 }
 
-/* With --call-graph lbr, the records are the calls in user mode, innermost first. */
-static size_t add_lbr_callers(struct machine *machine, size_t depth, const struct record *sample)
-{
-	struct space space = machine_space(machine, sample->pid, MODE_USER);
-	const struct perf_branch_entry *calls = sample->sample.branches;
-	size_t user = 0;
-
-	while (user < depth && machine->stack[user].kernel)
-		user++;
-	while (user < depth && machine->stack[user].inlined)
-		user++;
-	/* Unless the chain says where the thread entered the kernel, the last call must. */
-	depth = user < depth ? user + 1 :
-			       add_frames(machine, depth, sample, space, calls[0].to, false);
-	for (size_t i = 0; i < sample->sample.nr_branches; i++)
-		depth = add_frames(machine, depth, sample, space, calls[i].from, false);
-	return depth;
-}
-
 size_t machine_unwind(struct machine *machine, const struct record *sample)
 {
-	size_t depth;
-
 	if (sample->misc & PERF_RECORD_MISC_EXACT_IP || sample->event->attr.precise_ip)
-		depth = add_precise_frames(machine, sample);
-	else
-		depth = add_chain(machine, 0, sample) ?: add_own_frames(machine, sample);
-	if (sample->sample.nr_branches && data_has_lbr_stacks(sample->event))
-		depth = add_lbr_callers(machine, depth, sample);
-	return depth;
+		return add_precise_frames(machine, sample);
+	return add_stack(machine, 0, sample);
 }
 
 static void place_free(void *item)
