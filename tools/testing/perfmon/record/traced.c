@@ -66,6 +66,18 @@ static void calls(long nr)
 	wait(NULL);
 }
 
+static char load_line(volatile char *line)
+{
+	return *line;
+}
+
+/* To the model of an Intel PMU, the last line of a page is in no cache. */
+static void loads(long nr)
+{
+	for (long i = 0; i < 100 * nr; i++)
+		load_line(&pages[0][PAGE_BYTES - 1]);
+}
+
 static void naps(long nr)
 {
 	while (nr--)
@@ -109,7 +121,8 @@ static const struct {
 	void (*run)(long nr);
 } modes[] = {
 	{ "faults", faults }, { "major", major }, { "calls", calls }, { "naps", naps },
-	{ "moves", moves }, { "regions", regions }, { "rename", rename_oddly }, {}
+	{ "moves", moves }, { "regions", regions }, { "rename", rename_oddly },
+	{ "loads", loads }, {}
 };
 
 /* Given a third argument, it first waits for a line from that file. */

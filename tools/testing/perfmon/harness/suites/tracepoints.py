@@ -18,6 +18,8 @@ from ..testlib.results import Job, Result
 ONE_CPU: list[Case] = []
 TWO_CPUS: list[Case] = []
 SLOW: list[Case] = []
+# These need PEBS and LBR, and an interrupt that comes late.
+PRECISE: list[Case] = []
 
 RECORD = "pfm record -q -N"
 PERF = "perf record -q -N --no-bpf-event -o theirs.data"
@@ -217,6 +219,41 @@ def regions_count_faults_and_hits(ran: Ran) -> None:
     assert sum(samples(inside).values()) == 200
 
 
+# What the hardware adds to samples.
+
+def both_scripts(fields: str) -> str:
+    return f"pfm script -F {fields}; echo --; perf script -F {fields}; echo --"
+
+
+@case(PRECISE, f"{RECORD} -e mem-loads:upp -c 499 -d -W traced loads 1000; {both_scripts('addr,data_src,weight,ip')}; "
+      "pfm report --json --table variables,levels -S load_line")
+def sampled_loads_are_perfs_and_have_their_variable_and_level(ran: Ran) -> None:
+    # Releases of perf word a level in different ways.
+    ours, theirs = ([re.sub(r"\|LVL[^|]*", "", line).split() for line in part.splitlines()] for part in parts(ran)[:2])
+    assert ours == theirs and len(ours) > 100
+    most = next(row for row in documents(ran.out)[0]["rows"] if row["table"] == "variables")
+    assert (most["data_symbol"], most["level"], most["latency"]) == ("pages", "RAM hit", 200)
+
+
+@case(PRECISE, f"{RECORD} -e instructions:u -c 10007 -b traced loads 100; {both_scripts('brstacksym')}; pfm report --json -b")
+def branch_records_are_perfs_and_are_summed(ran: Ran) -> None:
+    ours, theirs = ([word.split("/")[:6] for word in part.split() if word.count("load") == 2] for part in parts(ran)[:2])
+    assert ours == theirs and len(ours) > 100
+    assert {(row["symbol"], row["to_symbol"]) for row in documents(ran.out)[0]["rows"][:3]} == {
+        ("loads", "load_line"), ("load_line", "loads"), ("loads", "loads")}
+
+
+@case(PRECISE, f"for stacks in -g '--call-graph lbr'; do {RECORD} -e instructions:upp -c 10007 $stacks traced loads 1000; "
+      "pfm report --folded; pfm report --json; echo --; done")
+def a_late_call_stack_does_not_move_a_precise_samples_cost(ran: Ran) -> None:
+    for part in parts(ran)[:2]:
+        own, stacks = samples(documents(part)[0]), folded(part)
+        for function in "loads", "load_line":
+            assert sum(n for stack, n in stacks.items() if stack[-1] == function) == own[function] > 20
+    # Frame pointers skip a caller at a function's first and last instructions. The LBR does not.
+    assert weight(stacks, "main", "loads", "load_line") == own["load_line"] and not weight(stacks, "loads", "loads")
+
+
 # Policy.
 
 TRIALS = (f"-e {SEEK}", "-e sched:sched_switch", f"-a -e {SEEK}", "-e page-faults -d", "-e page-faults:k")
@@ -252,6 +289,7 @@ def run_cases(guest: Guest, chosen: list[Case]) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    plan = {guests.A57: ONE_CPU, guests.A57_SMP: TWO_CPUS + SLOW, guests.INTEL_SMP: ONE_CPU + TWO_CPUS + SLOW}
+    plan = {guests.A57: ONE_CPU, guests.A57_SMP: TWO_CPUS + SLOW, guests.SKYLAKE_SKID: PRECISE,
+            guests.INTEL_SMP: ONE_CPU + TWO_CPUS + SLOW}
     return [Job(guest.name, functools.partial(run_cases, guest, chosen), on_request=guest != guests.A57)
             for guest, chosen in plan.items()]
