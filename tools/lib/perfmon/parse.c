@@ -137,10 +137,14 @@ static int append_event(struct parser *parser, struct perfmon_event *event,
 	struct perfmon_events *list = parser->list;
 	struct perfmon_event *grown = reallocarray(list->event, list->nr + 1, sizeof(*grown));
 	struct perfmon_error *err = parser->err;
+	const char *pmu = lookup ? lookup->pmu : NULL;
 	int ret = 0;
 
+	/* A label is the whole name, unless the event has become one for each PMU. */
+	if (pmu && *spelling->label && (spelling->pmu || !lookup->mixed))
+		pmu = NULL;
 	list->event = grown ?: list->event;
-	event->name = perfmon_spelling_name(spelling, lookup ? lookup->pmu : NULL);
+	event->name = perfmon_spelling_name(spelling, pmu);
 	event->pmd.reg_smpl_eventid = list->nr + 1;
 	if (!grown || !event->name)
 		ret = perfmon_fail_memory(err);
@@ -364,11 +368,22 @@ static int read_event(struct parser *parser, char *text, const struct group *gro
 	return 0;
 }
 
+/* Whether what precedes the slashes is an event, as in "cycles/cmask=2/", and no PMU. */
+static bool starts_with_event(struct parser *parser, const struct spelling *spelling)
+{
+	struct lookup lookup = { .name = spelling->pmu, .encoding = encoding_of(parser) };
+	struct perfmon_event event = { .user = true };
+
+	return spelling->pmu && id_of_pmu(parser, spelling->pmu) < 0 && pmus_of(parser)->nr &&
+	       !perfmon_name_find(&lookup, &event, NULL);
+}
+
 static int parse_event(struct parser *parser, char *text, const struct group *group)
 {
 	struct spelling spelling = { .grouped = group && parser->list->nr > group->first };
 	int ret = read_event(parser, text, group, &spelling), id = PERFMON_ANY_PMU;
 	const struct software_event *software;
+	char *terms = NULL;
 
 	if (ret)
 		return ret;
@@ -377,14 +392,22 @@ static int parse_event(struct parser *parser, char *text, const struct group *gr
 		return add_software(parser, spelling, software);
 	if (is_tracepoint(&spelling))
 		return add_tracepoints(parser, &spelling, group);
-	if (spelling.pmu) {
+	if (starts_with_event(parser, &spelling)) {
+		if (asprintf(&terms, "%s,%s", spelling.pmu, spelling.name) < 0)
+			return perfmon_fail_memory(parser->err);
+		spelling.name = terms;
+		spelling.pmu = NULL;
+		id = 0;
+	} else if (spelling.pmu) {
 		id = find_pmu(parser, &spelling);
 		if (id < 0)
 			return id;
-	} else if (parser->per_pmu && pmus_of(parser)->nr > 1) {
-		return add_per_pmu(parser, spelling, group);
 	}
-	ret = add_hardware(parser, spelling, id);
+	if (!spelling.pmu && parser->per_pmu && pmus_of(parser)->nr > 1)
+		ret = add_per_pmu(parser, spelling, group);
+	else
+		ret = add_hardware(parser, spelling, id);
+	free(terms);
 	return ret < 0 ? ret : 0;
 }
 

@@ -189,9 +189,6 @@ char *perfmon_spelling_name(const struct spelling *spelling, const char *pmu)
 		snprintf(letters, sizeof(letters), "%s%s%.*s%s", privilege[modes & PRIVILEGE_MODES],
 			 modes & MODE_GUEST ? "GH" : modes & MODE_HOST ? "H" : "",
 			 (int)modifiers->precise, "ppp", modifiers->most_precise ? "P" : "");
-	/* A label is the whole name, unless the event has become one for each PMU. */
-	else if (spelling->pmu)
-		pmu = NULL;
 	return asprintf(&text, "%s%s%s%s%s", pmu ?: "", pmu ? "/" : "",
 			*spelling->label ? spelling->label : spelling->name,
 			pmu ? "/" : *letters ? ":" : "", letters) < 0 ? NULL : text;
