@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges call stacks, and prints them folded: one to a line, outermost function first. */
+#include <fnmatch.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -98,6 +99,17 @@ static struct call *enter_event(const struct stacks *stacks, struct call *call,
 	return data_is_wait(sample->event) ? enter(call, name, CALL_WAIT, period) : call;
 }
 
+/* A precise event, or one with branch records, is a separate one on each type of core. */
+static bool is_same_on_other_cores(const struct data_event *chosen, const struct data_event *other)
+{
+	const char *ours = strchr(chosen->name, '/'), *theirs = strchr(other->name, '/');
+
+	/* Only these mean the same on all. */
+	return ours && theirs && !strcmp(ours, theirs) &&
+	       (!fnmatch("/cycles[/:]*", ours, FNM_CASEFOLD) ||
+		!fnmatch("/instructions[/:]*", ours, FNM_CASEFOLD));
+}
+
 static void add_stack(const struct record *sample, void *arg)
 {
 	struct collector *collector = arg;
@@ -111,8 +123,12 @@ static void add_stack(const struct record *sample, void *arg)
 		return;
 	if (!stacks->event)
 		choose_events(collector);
-	if (sample->event != stacks->event && sample->event != stacks->waits &&
-	    !(stacks->tracepoints && is_wanted_tracepoint(collector->options, sample->event))) {
+	if (sample->event != stacks->event && is_same_on_other_cores(stacks->event, sample->event) &&
+	    event_wanted(collector->options, sample->event)) {
+		stacks->across_cores = true;
+	} else if (sample->event != stacks->event && sample->event != stacks->waits &&
+		   !(stacks->tracepoints &&
+		     is_wanted_tracepoint(collector->options, sample->event))) {
 		collector->others = true;
 		return;
 	}
@@ -159,6 +175,9 @@ char *stacks_summary(const struct stacks *stacks)
 	else if (stacks->tracepoints > 1)
 		summary = xasprintf("%s samples of %zu tracepoints", grouped(stacks->root.samples),
 				    stacks->tracepoints);
+	else if (stacks->across_cores)
+		summary = xasprintf("%s samples of *%s", grouped(stacks->root.samples),
+				    strchr(event, '/'));
 	else
 		summary = xasprintf("%s samples of %s", grouped(stacks->root.samples), event);
 	free(event);

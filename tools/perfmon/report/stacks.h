@@ -40,6 +40,8 @@ struct stacks {
 	/* The event, and that of the waits if those are shown beside it. */
 	const struct data_event *event;
 	const struct data_event *waits;
+	/* It has the samples of @event on other types of core too. */
+	bool across_cores;
 	/* If there are several, @event is the first, and each is a frame above its stacks. */
 	size_t tracepoints;
 };
