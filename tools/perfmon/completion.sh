@@ -65,7 +65,10 @@ _pfm() {
 		;;
 	--marker) _pfm_offer_item "$word" "$("$pfm" list --raw-dump markers 2>/dev/null)" ;;
 	-p | --pid) _pfm_offer_item "$word" "$(cd /proc && echo [0-9]*)" ;;
-	--call-graph) _pfm_offer "$word" "fp dwarf" ;;
+	--call-graph) _pfm_offer "$word" "fp dwarf lbr" ;;
+	-j | --branch-filter)
+		_pfm_offer_item "$word" "any any_call any_ret call ind_call ind_jmp cond stack u k"
+		;;
 	-t | --tid) _pfm_offer_item "$word" "$(printf '%s\n' /proc/[0-9]*/task/* | cut -d/ -f5)" ;;
 	*)
 		if [[ $(_pfm_argument "$help" "$previous") ]]; then

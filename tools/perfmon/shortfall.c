@@ -14,8 +14,11 @@
 #define CONSEQUENCE \
 	"so shares may be wrong: overflows were late or throttled, or threads ran for under a period"
 
-void shortfall_add_sample(struct sample_totals *totals, __u64 period)
+void shortfall_add_sample(struct sample_totals *totals, __u64 period, __u64 late)
 {
+	/* Other samples were due in the meantime, and this one cannot stand for them. */
+	if (late > period / 2)
+		period -= MIN(late, period);
 	totals->told.samples++;
 	totals->told.covered += period;
 	totals->longest_period = MAX(totals->longest_period, period);
@@ -55,7 +58,7 @@ char *shortfall_text(const struct data_shortfall *totals, const struct data_even
 		return NULL;
 	event = &events->events[totals->id - 1];
 	if (period_varies(&event->attr))
-		return xasprintf("%s has samples for %s of the %s that were counted, " CONSEQUENCE,
+		return xasprintf("%s has samples for %s events where its count calls for %s, " CONSEQUENCE,
 				 event->name, grouped(totals->covered), grouped(totals->count));
 	return xasprintf("%s has %s samples where its count calls for %s, " CONSEQUENCE,
 			 event->name, grouped(totals->samples),

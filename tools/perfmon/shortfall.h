@@ -12,7 +12,8 @@ struct sample_totals {
 	__u64 time;
 };
 
-void shortfall_add_sample(struct sample_totals *totals, __u64 period);
+/* @late is the part of @period that came after the overflow. */
+void shortfall_add_sample(struct sample_totals *totals, __u64 period, __u64 late);
 /* Whether more are missing than chance, or the @lost records, can explain. */
 bool shortfall_matters(const struct sample_totals *totals, const struct perf_event_attr *attr,
 		       __u64 lost);

@@ -55,6 +55,8 @@ enum data_feature {
 	DATA_FEATURE_CPUID = 9,
 	DATA_FEATURE_CMDLINE = 11,
 	DATA_FEATURE_EVENT_DESC = 12,
+	/* Its section is empty. perf report then shows branches unasked. */
+	DATA_FEATURE_BRANCH_STACK = 15,
 	DATA_FEATURE_AUXTRACE = 18,
 	DATA_FEATURE_STAT = 19,
 	DATA_FEATURE_DIR_FORMAT = 24,
@@ -171,7 +173,7 @@ struct data_shortfall {
 	__u64 id;
 	__u64 count;
 	__u64 samples;
-	/* The sum of their periods. The record may end before it. */
+	/* The events that they stand for. The record may end before it. */
 	__u64 covered;
 };
 

@@ -320,12 +320,24 @@ static void put_feature(struct writer *writer, enum data_feature feature, char *
 		return put_counted_string(out, model);
 	case DATA_FEATURE_CMDLINE:
 		return put_command_line(out, argv);
+	case DATA_FEATURE_BRANCH_STACK:
+		return;
 	case DATA_FEATURE_AUXTRACE:
 		put_u64(out, writer->trace_index.size / sizeof(struct data_section));
 		return put(out, writer->trace_index.bytes, writer->trace_index.size);
 	default:
 		return put_event_names(out, writer);
 	}
+}
+
+/* Not those that are a call stack. */
+static bool has_branches(const struct writer *writer)
+{
+	__u64 filters = 0;
+
+	for (size_t i = 0; i < writer->nr_events; i++)
+		filters |= writer->events[i].attr.branch_sample_type;
+	return filters && !(filters & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
 /* The header announces the sections only once they are all in the file. */
@@ -336,6 +348,7 @@ static void store_features(struct writer *writer, char *const *argv)
 		     1 << DATA_FEATURE_ARCH | 1 << DATA_FEATURE_NRCPUS |
 		     !!model << DATA_FEATURE_CPUID | 1 << DATA_FEATURE_CMDLINE |
 		     1 << DATA_FEATURE_EVENT_DESC |
+		     has_branches(writer) << DATA_FEATURE_BRANCH_STACK |
 		     !!writer->tracing.size << DATA_FEATURE_TRACING_DATA |
 		     !!writer->trace_index.size << DATA_FEATURE_AUXTRACE;
 	struct data_section table[__builtin_popcountll(bits)];

@@ -113,8 +113,8 @@ static size_t size_after_chain(const struct perfmon_record_sample *sample)
 }
 
 /* Returns the sample with its new chain, and without the registers and the stack. */
-static const struct writer_sample *compose(struct live *live, const struct record *sample,
-					   const struct perfmon_record_sample *before)
+static struct writer_sample *compose(struct live *live, const struct record *sample,
+				     const struct perfmon_record_sample *before)
 {
 	size_t last = __builtin_popcountll(before->fields & FIELDS_AFTER_STACK) * sizeof(__u64);
 	const void *start = sample->raw, *old_count = before->chain - 1;
@@ -133,7 +133,8 @@ static const struct writer_sample *compose(struct live *live, const struct recor
 
 static void replay_sample(struct live *live, struct record *sample)
 {
-	const struct writer_sample *result = (const void *)sample->raw;
+	/* The bytes are the queue's own copy. */
+	struct writer_sample *result = (void *)sample->raw;
 	bool is_wait = sample->misc & PFM_RECORD_MISC_WAIT;
 	const struct plan *plan = live->plan;
 
@@ -156,6 +157,8 @@ static void replay_sample(struct live *live, struct record *sample)
 		note_sampled(&live->machine, sample->pid, sample->sample.branches[i].from);
 		note_sampled(&live->machine, sample->pid, sample->sample.branches[i].to);
 	}
+	if (plan->ring_sample_type & ~plan->sample_type & PERF_SAMPLE_WEIGHT)
+		result->header.size -= sizeof(sample->sample.weight);
 	if (is_wait)
 		waits_add(&live->waits, result);
 	else

@@ -366,6 +366,20 @@ static void check_data_fields(const struct plan *plan)
 		    "Sample mem-loads on PEBS, cycles:p on IBS, spe// on arm64, or page-faults.");
 }
 
+static bool has_data_sources(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_sampled; i++) {
+		const struct perfmon_event *event = &plan->events.event[i];
+
+		if (!description_of(event).precise || !probe_refuses_data_source(event))
+			continue;
+		warning("samples will have no data source: for %s that takes an auxiliary event",
+			event->name);
+		return false;
+	}
+	return true;
+}
+
 /* What perf's drivers add to a sample. */
 static __u64 driven_fields(const struct plan *plan)
 {
@@ -373,8 +387,22 @@ static __u64 driven_fields(const struct plan *plan)
 		return 0;
 	return (plan_samples_source(plan, PFM_DRIVEN_TRACEPOINT) ? PERF_SAMPLE_RAW : 0) |
 	       (plan->branches ? PERF_SAMPLE_BRANCH_STACK : 0) |
-	       (plan->addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
+	       (plan->addresses ? PERF_SAMPLE_ADDR : 0) |
+	       (plan->addresses && has_data_sources(plan) ? PERF_SAMPLE_DATA_SRC : 0) |
 	       (plan->weights ? PERF_SAMPLE_WEIGHT : 0);
+}
+
+/*
+ * An overflow that comes late only lengthens a frequency's period, so the count cannot
+ * show it. A PMD's weight does. It is asked for where it is a sample's last word.
+ */
+static bool needs_lateness(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_sampled; i++)
+		if (plan->events.event[i].kind == PERFMON_HARDWARE &&
+		    description_of(&plan->events.event[i]).flags & PFM_DRIVEN_FREQUENCY)
+			return !(plan->sample_type & PERF_SAMPLE_DATA_SRC);
+	return false;
 }
 
 static void choose_fields(struct plan *plan)
@@ -391,7 +419,8 @@ static void choose_fields(struct plan *plan)
 			    driven_fields(plan) |
 			    (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0) |
 			    (plan->keep_stacks ? unwinding : 0);
-	plan->ring_sample_type = plan->sample_type | unwinding;
+	plan->ring_sample_type = plan->sample_type | unwinding |
+				 (needs_lateness(plan) ? PERF_SAMPLE_WEIGHT : 0);
 }
 
 static void describe_waits(struct plan *plan)

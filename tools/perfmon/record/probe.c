@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tries whether an event gets a counter, which sysfs cannot say of the fixed ones. */
+#include <errno.h>
+#include <linux/perf_event.h>
 #include <perfmon/attach.h>
 #include <perfmon/context.h>
 #include <perfmon/syscalls.h>
@@ -31,6 +32,7 @@ static bool counts_here(const char *name)
 	return count.time_counted;
 }
 
+/* sysfs cannot say this of the fixed counters. */
 bool probe_gets_counter(const struct perfmon_event *event)
 {
 	int id = perfmon_event_pmu(event);
@@ -48,4 +50,22 @@ bool probe_gets_counter(const struct perfmon_event *event)
 	}
 	free(name);
 	return counts;
+}
+
+/* Golden Cove needs a second event in a group with the load's, and a driven event has no group. */
+bool probe_refuses_data_source(const struct perfmon_event *event)
+{
+	const struct pfm_ring_arg ring = {
+		.data_size = getpagesize(),
+		.sample_type = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK,
+	};
+	int fd = perfmon_context_create(0, &ring, NULL), ret;
+	struct pfarg_driven driven;
+
+	if (fd < 0)
+		return false;
+	perfmon_event_describe(event, &driven);
+	ret = perfmon_sys_write(fd, 0, PFM_RW_DRIVEN, &driven, sizeof(driven));
+	close(fd);
+	return ret == -ENODATA;
 }

@@ -89,6 +89,14 @@ static bool is_counted_sample(const struct recorder *recorder, const struct perf
 	       !recorder->attaching && record->id - 1 < recorder->plan.nr_sampled;
 }
 
+static void count_sample(struct recorder *recorder, size_t index,
+			 const struct perfmon_record_sample *sample)
+{
+	bool by_pmd = recorder->plan.events.event[index].kind != PERFMON_DRIVEN;
+
+	shortfall_add_sample(&recorder->totals[index], sample->period, by_pmd ? sample->weight : 0);
+}
+
 static int copy_record(const struct perf_event_header *raw, void *data)
 {
 	struct recorder *recorder = data;
@@ -96,6 +104,8 @@ static int copy_record(const struct perf_event_header *raw, void *data)
 		.sz = sizeof(layout),
 		.sample_type = recorder->ring.sample_type,
 		.read_format = PERFMON_RING_READ_FORMAT,
+		.user_regs = recorder->ring.user_regs,
+		.branches = recorder->plan.branches,
 	};
 	struct perfmon_record record = { .sz = sizeof(record) };
 	int ret = perfmon_record_decode(&layout, raw, raw->size, &record);
@@ -105,7 +115,7 @@ static int copy_record(const struct perf_event_header *raw, void *data)
 	if (is_left_out(recorder, &record))
 		return 0;
 	if (is_counted_sample(recorder, &record))
-		shortfall_add_sample(&recorder->totals[record.id - 1], record.sample.period);
+		count_sample(recorder, record.id - 1, &record.sample);
 	recorder->has_addresses |= record.sample.addr;
 	if (record.type == PERF_RECORD_LOST)
 		recorder->lost_reported += record.lost.count;
