@@ -63,6 +63,17 @@ int perfmon_context_create(int flags, const struct pfm_ring_arg *ring, struct pe
 	return fd < 0 ? fail_create(-fd, flags, ring, err) : fd;
 }
 
+/* The kernel says the same of an event whose second register has no value. */
+static int fail_lacking(const struct perfmon_event *event, struct perfmon_error *err)
+{
+	const struct encoding *encoding = err ? perfmon_encoding() : NULL;
+
+	return perfmon_fail(err, EOPNOTSUPP, "this PMU does not have the event '%s'\n"
+			    "'pfm list' shows those that it has.%s", event->name,
+			    !encoding || encoding->column != CODE_INTEL ? "" :
+			    "\nSome need the term offcore_rsp, frontend or ldlat as well.");
+}
+
 static int fail_write(int code, const struct perfmon_event *event, struct perfmon_error *err)
 {
 	switch (code) {
@@ -73,8 +84,7 @@ static int fail_write(int code, const struct perfmon_event *event, struct perfmo
 	case EBUSY:
 		return perfmon_fail_no_fit(err, "where the context is attached");
 	case EOPNOTSUPP:
-		return perfmon_fail(err, code, "this PMU does not have the event '%s'\n"
-				    "'pfm list' shows those that it has.", event->name);
+		return fail_lacking(event, err);
 	default:
 		return perfmon_fail(err, code, "cannot program '%s': %m", event->name);
 	}

@@ -150,7 +150,7 @@ for event, message in {
         "cpu/event=1,egde/": "no term 'egde' .*\n.* edge, ", "cpu/event=1,,inv/": "a term with no name",
         "cpu_clk_unhalted.thread_any": "AnyThread", "topdown-total-slots": "[24] times a count",
         "unc_arb_trk_requests.all": "uncore event", "L1-icache-prefetches": "no encoding on this PMU",
-        "iTLB-stores": "unknown event"}.items():
+        "iTLB-stores": "unknown event", "offcore_response": "need the term offcore_rsp"}.items():
     refused(INTEL, f"pfm stat -e {event} echo ran", 1, message)
 refused(INTEL, "PERFMON_PMU_EVENTS=/none pfm stat -e mem_inst_retired.any_such echo ran", 1,
         "Cannot read Linux's tables of events at /none/x86/mapfile.csv: No such")
