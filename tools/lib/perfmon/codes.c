@@ -5,7 +5,6 @@
 #include "names.h"
 
 #define INTEL_EVENT_SELECT	0x00ff
-#define INTEL_EVENT_AND_MASK	0xffff
 #define INTEL_TOPDOWN_METRICS	0x8000
 
 /* Fields of Intel's event select register that a PMC lacks. */

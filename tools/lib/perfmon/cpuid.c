@@ -88,7 +88,7 @@ bool perfmon_cpu_matches(const char *id, const char *pattern)
 
 	if (perfmon_cpu_is_arm(id))
 		return midr_matches(strtoull(id, NULL, 16), strtoull(pattern, NULL, 16));
-	if ((size_t)snprintf(whole, sizeof(whole), "^(%s)(-[0-9A-F])?$", pattern) >= sizeof(whole) ||
+	if (snprintf(whole, sizeof(whole), "^(%s)(-[0-9A-F])?$", pattern) >= (int)sizeof(whole) ||
 	    regcomp(&regex, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB))
 		return false;
 	matches = !regexec(&regex, id, 0, NULL, 0);

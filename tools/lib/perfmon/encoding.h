@@ -7,6 +7,7 @@
 
 #include "internal.h"
 
+#define INTEL_EVENT_AND_MASK		0xffff
 /* Intel's general events, and its codes for the events of the fixed counters. */
 #define INTEL_CYCLES			0x003c
 #define INTEL_INSTRUCTIONS		0x00c0

@@ -42,9 +42,10 @@ static const struct portable_event {
 	CACHE_OP(name, "prefetch", "prefetches"),	\
 }
 
-#define LOADS		(1 << PERF_COUNT_HW_CACHE_OP_READ)
-#define STORES		(1 << PERF_COUNT_HW_CACHE_OP_WRITE)
-#define PREFETCHES	(1 << PERF_COUNT_HW_CACHE_OP_PREFETCH)
+/* A bit for each of enum perf_hw_cache_op_id. */
+#define LOADS		0x1
+#define STORES		0x2
+#define PREFETCHES	0x4
 #define ALL_OPS		(LOADS | STORES | PREFETCHES)
 
 /* In the order of enum perf_hw_cache_id. */
@@ -65,9 +66,7 @@ static const struct cache {
 	{ CACHE_NAMES("node"), "Memory of the NUMA node", ALL_OPS, {} },
 };
 
-typedef const char * const spellings[MAX_SPELLINGS];
-
-static spellings cache_words[] = {
+static const char * const cache_words[][MAX_SPELLINGS] = {
 	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
 	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },
 	{ "LLC", "L2" },
@@ -77,13 +76,13 @@ static spellings cache_words[] = {
 	{ "node" },
 };
 
-static spellings op_words[] = {
+static const char * const op_words[][MAX_SPELLINGS] = {
 	{ "load", "loads", "read" },
 	{ "store", "stores", "write" },
 	{ "prefetch", "prefetches", "speculative-read", "speculative-load" },
 };
 
-static spellings result_words[] = {
+static const char * const result_words[][MAX_SPELLINGS] = {
 	{ "refs", "reference", "ops", "access" },
 	{ "misses", "miss" },
 };
@@ -157,7 +156,7 @@ int perfmon_portable_find(struct lookup *lookup, struct perfmon_event *event,
 }
 
 /* If *@text starts with one of the words, moves past it and its dash, and returns its row. */
-static int take_word(const char **text, spellings *words, int rows)
+static int take_word(const char **text, const char * const words[][MAX_SPELLINGS], int rows)
 {
 	for (int row = 0; row < rows; row++) {
 		for (int i = 0; i < MAX_SPELLINGS && words[row][i]; i++) {
@@ -202,20 +201,27 @@ int perfmon_cache_find(struct lookup *lookup, struct perfmon_event *event,
 
 void perfmon_portable_each(perfmon_name_fn fn, void *data)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(portable); i++)
-		fn(&(struct perfmon_name){ portable[i].name, portable[i].synonym,
-					   portable[i].description, PERFMON_NAME_PORTABLE }, data);
+	for (size_t i = 0; i < ARRAY_SIZE(portable); i++) {
+		const struct perfmon_name name = {
+			portable[i].name, portable[i].synonym, portable[i].description,
+			PERFMON_NAME_PORTABLE
+		};
+
+		fn(&name, data);
+	}
 }
 
 static void each_of_op(const struct cache *cache, int op, perfmon_name_fn fn, void *data)
 {
 	for (int result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++) {
 		char text[80];
+		const struct perfmon_name name = {
+			cache->name[op][result], NULL, text, PERFMON_NAME_CACHE
+		};
 
 		snprintf(text, sizeof(text), "%s: %s%s", cache->description, op_words[op][1],
 			 result == PERF_COUNT_HW_CACHE_RESULT_MISS ? " that miss" : "");
-		fn(&(struct perfmon_name){ cache->name[op][result], NULL, text,
-					   PERFMON_NAME_CACHE }, data);
+		fn(&name, data);
 	}
 }
 

@@ -8,7 +8,6 @@
 
 #include "names.h"
 
-#define INTEL_EVENT_AND_MASK	0xffff
 #define LIBPFM_INSTRUCTIONS	0x01c0
 
 /* libpfm4 also knows uncore PMUs and perf's own events, which are not ours. */
@@ -109,8 +108,8 @@ int perfmon_libpfm_find(struct lookup *lookup, struct perfmon_event *event,
 	event->code = value & encoding->code_mask;
 	lookup->second = second;
 	/* libpfm4 encodes Sapphire Rapids' INST_RETIRED.ANY as 0x01c0, which that CPU lacks. */
-	if (encoding->column == CODE_INTEL && (value & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS &&
-	    strcasestr(name, "ANY"))
+	if (encoding->column == CODE_INTEL && strcasestr(name, "ANY") &&
+	    (value & INTEL_EVENT_AND_MASK) == LIBPFM_INSTRUCTIONS)
 		event->code ^= LIBPFM_INSTRUCTIONS ^ INTEL_INSTRUCTIONS;
 	if (!event->user && !event->kernel)
 		return perfmon_fail(err, EINVAL, "event '%s' counts neither user nor kernel mode",

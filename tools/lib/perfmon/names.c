@@ -81,7 +81,8 @@ static int fail_elsewhere(const struct lookup *lookup, struct perfmon_error *err
 			continue;
 		perfmon_code_generalise(&other, &event.code);
 		return ret ?: perfmon_code_check(&other, event.code, err) ?:
-		       perfmon_fail(err, EOPNOTSUPP, "%s does not have the event '%.200s'\n%s has it.",
+		       perfmon_fail(err, EOPNOTSUPP,
+				    "%s does not have the event '%.200s'\n%s has it.",
 				    lookup->pmu ?: pmus.name[0], lookup->name, other.pmu);
 	}
 	return -ENOENT;

@@ -125,7 +125,8 @@ int perfmon_fail_unknown(struct perfmon_error *err, const char *name)
 	perfmon_names_each(score_event, &search);
 	write_matches(&search, near, sizeof(near));
 	if (!perfmon_has_pmu())
-		snprintf(why.cause, sizeof(why.cause), "There is no PMU, so only software events work");
+		snprintf(why.cause, sizeof(why.cause),
+			 "There is no PMU, so only software events work");
 	else if (perfmon_table_get(NULL, TABLE_CORE, &table, &why))
 		*why.cause = toupper((unsigned char)*why.cause);
 	return perfmon_fail(err, ENOENT,

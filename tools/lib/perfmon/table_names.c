@@ -203,13 +203,14 @@ void perfmon_table_each(const char *pmu, perfmon_name_fn fn, void *data)
 	for (size_t i = 0; i < table->nr; i++) {
 		const struct table_entry *entry = &table->entry[i];
 		char name[256];
+		struct perfmon_name offered = { .name = name, .source = PERFMON_NAME_TABLE };
 
 		if (!*entry->event || !perfmon_entry_is_for(entry, pmu))
 			continue;
 		snprintf(name, sizeof(name), "%s", entry->event);
 		for (char *c = name; *c; c++)
 			*c = tolower((unsigned char)*c);
-		fn(&(struct perfmon_name){ name, NULL, perfmon_entry_description(entry),
-					   PERFMON_NAME_TABLE }, data);
+		offered.description = perfmon_entry_description(entry);
+		fn(&offered, data);
 	}
 }

@@ -128,7 +128,8 @@ static int find_processor(char folder[PATH_MAX], const char *arch, const char *c
 	if (snprintf(folder, PATH_MAX, "%s/mapfile.csv", arch) < PATH_MAX)
 		map = fopen(folder, "re");
 	if (!map)
-		return perfmon_fail(err, errno, "cannot read Linux's tables of events at %.200s: %m\n"
+		return perfmon_fail(err, errno,
+				    "cannot read Linux's tables of events at %.200s: %m\n"
 				    "Set PERFMON_PMU_EVENTS to tools/perf/pmu-events/arch of a Linux tree.",
 				    folder);
 	while (!found && fgets(line, sizeof(line), map))
@@ -191,7 +192,7 @@ static int read_folder(struct table *table, const char *folder, enum table_part 
 	for (int i = 0; i < nr; i++) {
 		bool uncore = !strncmp(files[i]->d_name, UNCORE_PREFIX, strlen(UNCORE_PREFIX));
 
-		if (!ret && uncore == (part == TABLE_UNCORE))
+		if (!ret && part == (uncore ? TABLE_UNCORE : TABLE_CORE))
 			ret = read_file(table, folder, files[i]->d_name, err);
 		free(files[i]);
 	}

@@ -69,7 +69,8 @@ void listing_print(struct listing *listing, const struct list_entry *entry, cons
 	if (!listing->raw && !(listing->printed & SECTION(entry->section)))
 		printf("%s%s:\n", listing->printed ? "\n" : "", headings[entry->section]);
 	listing->printed |= SECTION(entry->section);
-	names = xasprintf("%s%s%s", entry->name, entry->synonym ? " or " : "", entry->synonym ?: "");
+	names = xasprintf("%s%s%s", entry->name, entry->synonym ? " or " : "",
+			  entry->synonym ?: "");
 	if (listing->raw)
 		line = must(strdup(entry->name));
 	else if (*note || *entry->description)

@@ -32,7 +32,7 @@ struct listing {
 	char **patterns;
 	size_t nr_patterns, nr_hidden;
 	bool all, raw;
-	/* Every name so far, whether it matched or not: in an array, and in a tree for each section. */
+	/* Every name so far, matched or not: in an array, and in a tree for each section. */
 	char **names;
 	size_t nr_names;
 	void *seen[NR_SECTIONS];

@@ -71,7 +71,8 @@ static void add_metric(const struct perfmon_metric *metric, void *data)
 		const char *group = strsep(&rest, ";");
 
 		if (*group)
-			add_member(get_item(&catalogue->groups, group, catalogue->pmu), metric->name);
+			add_member(get_item(&catalogue->groups, group, catalogue->pmu),
+				   metric->name);
 	}
 	free(groups);
 }

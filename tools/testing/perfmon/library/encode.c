@@ -24,7 +24,9 @@ static int parse(const char *name, struct pfarg_driven *found, struct perfmon_er
 static int look_up(const char *name, const char *backend, const char *pmu,
 		   struct pfarg_driven *found, struct perfmon_error *err)
 {
-	struct lookup lookup = { .name = name, .encoding = perfmon_encoding_of(backend), .pmu = pmu };
+	struct lookup lookup = {
+		.name = name, .encoding = perfmon_encoding_of(backend), .pmu = pmu
+	};
 	struct perfmon_event event = { .user = true };
 	int ret = perfmon_name_find(&lookup, &event, err);
 

@@ -27,11 +27,13 @@ EXCUSED = {
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
                         "kernel/perfmon/share.c", "tools/testing/perfmon/stacks/named.c",
-                        "kernel/perfmon/extension.h",
+                        "kernel/perfmon/extension.h", "tools/lib/perfmon/generic.c",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
     "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c",
                       "tools/perfmon/report/views.h"),
+    # Only x86 has the instruction CPUID.
+    "ARCH_DEFINES": ("tools/lib/perfmon/cpuid.c",),
     # Lists of words, which are never printed whole.
     "SPLIT_STRING": ("tools/perfmon/perf_flags.c",),
     # Both sides are constants.
