@@ -191,8 +191,8 @@ static void read_features(struct reader *reader, const struct data_header *heade
 static int read_tracing(struct reader *reader, const struct data_header *header)
 {
 	__u64 start = header->attrs.offset + header->attrs.size;
-	struct cursor bytes = section_of(reader, (struct data_section){ start,
-									header->data.offset - start });
+	const struct data_section between = { start, header->data.offset - start };
+	struct cursor bytes = section_of(reader, between);
 	struct data_events *events = &reader->events;
 	int err;
 
@@ -200,9 +200,9 @@ static int read_tracing(struct reader *reader, const struct data_header *header)
 		bytes = reader->truncated ? (struct cursor){ .at = "" } :
 					    feature_of(reader, header, DATA_FEATURE_TRACING_DATA);
 	err = tracing_read(&reader->tracing, bytes, events);
-	for (struct data_event *event = events->events; event < events->events + events->nr; event++)
-		if (event->tracepoint && event->name == unnamed)
-			event->name = event->tracepoint->name;
+	for (size_t i = 0; i < events->nr; i++)
+		if (events->events[i].tracepoint && events->events[i].name == unnamed)
+			events->events[i].name = events->events[i].tracepoint->name;
 	return err;
 }
 

@@ -233,11 +233,14 @@ int tracing_read(struct tracing *tracing, struct cursor bytes, struct data_event
 	if (err || !tracing->nr)
 		return err;
 	qsort(tracing->points, tracing->nr, sizeof(*tracing->points), id_compare);
-	for (struct data_event *event = events->events; event < events->events + events->nr; event++)
+	for (size_t i = 0; i < events->nr; i++) {
+		struct data_event *event = &events->events[i];
+		const struct tracepoint key = { .id = event->attr.config };
+
 		if (data_is_tracepoint(event))
-			event->tracepoint = bsearch(&(struct tracepoint){ .id = event->attr.config },
-						    tracing->points, tracing->nr,
-						    sizeof(*tracing->points), id_compare);
+			event->tracepoint = bsearch(&key, tracing->points, tracing->nr, sizeof(key),
+						    id_compare);
+	}
 	return 0;
 }
 

@@ -80,7 +80,8 @@ void live_open(struct live *live, const struct plan *plan, struct writer *writer
 	live->writer = writer;
 	live->windows = windows;
 	live->unwound = xcalloc(1, UINT16_MAX);
-	live->waits = (struct waits){ writer, windows, plan->nr_described, plan->sample_type, NULL };
+	live->waits = (struct waits){ writer, windows, plan->nr_described, plan->sample_type,
+				      NULL };
 	live->generated.writer = writer;
 	live->generated.objects = live->show ? &live->machine.objects : NULL;
 	live->machine.objects.live = true;

@@ -76,7 +76,8 @@ static void print_level(FILE *out, union perf_mem_data_src source)
 				   "Remote RAM (2 hops)", "Remote Cache (1 hop)",
 				   "Remote Cache (2 hops)", "I/O", "Uncached")))
 		return;
-	fprintf(out, " %s", first_word(source.mem_lvl / PERF_MEM_LVL_HIT, WORDS("hit", "miss"), ""));
+	fprintf(out, " %s",
+		first_word(source.mem_lvl / PERF_MEM_LVL_HIT, WORDS("hit", "miss"), ""));
 }
 
 static void print_tlb(FILE *out, unsigned int bits)

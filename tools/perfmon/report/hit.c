@@ -6,7 +6,7 @@
 #include "util.h"
 
 /* Beyond this, JavaScript rounds a number. Such an unsigned one is an address or a mask. */
-#define EXACT_NUMBER_MAX	(1ULL << 53)
+#define EXACT_NUMBER_MAX	0x20000000000000ULL
 
 static size_t fields_of(const struct record *hit)
 {

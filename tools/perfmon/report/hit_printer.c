@@ -5,6 +5,7 @@
  * hit down a pipe, which spares each hit a round trip. If it dies, pfm goes on without it.
  */
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -48,7 +49,7 @@ static char *name_function(void *machine, unsigned long long *address, char **mo
 }
 
 /* Each record clears this. A timer for each would cost more than printing it. */
-static volatile sig_atomic_t stalled;
+static atomic_bool stalled;
 
 static void check_progress(int signal_number)
 {
@@ -76,7 +77,9 @@ static void load_formats(struct child *child, const struct tracing *tracing)
 
 static bool print_hit(struct child *child, const struct record *hit)
 {
-	struct tep_record record = { .data = (void *)hit->sample.raw, .size = hit->sample.raw_size };
+	struct tep_record record = {
+		.data = (void *)hit->sample.raw, .size = hit->sample.raw_size,
+	};
 	struct tep_event *format = tep_find_event(child->formats, hit->event->tracepoint->id);
 
 	/* libtraceevent finds the format by an ID in the hit, which may be another's. */
@@ -171,7 +174,8 @@ static char *receive_text(struct hit_printer *printer, const struct record *hit)
 
 char *hit_printer_text(struct hit_printer *printer, const struct record *hit)
 {
-	char *text = printer->texts && hit_is_whole(hit) ? receive_text(printer, hit) : NULL, *plain;
+	char *text = printer->texts && hit_is_whole(hit) ? receive_text(printer, hit) : NULL;
+	char *plain;
 
 	if (text)
 		return text;

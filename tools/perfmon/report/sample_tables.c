@@ -50,7 +50,8 @@ void sample_tables_add(struct sample_tables *tables, const struct record *sample
 	own = &tables->of_event[sample->event - tables->input->reader.events.events].tables;
 	if (own->wanted & TABLE_BIT(TRACE_BRANCHES))
 		add_branches(own, sample);
-	if (own->wanted & ACCESS_TABLES && (accessed.access.has_address || accessed.access.operation)) {
+	if (own->wanted & ACCESS_TABLES &&
+	    (accessed.access.has_address || accessed.access.operation)) {
 		accessed.frame = machine_locate(own->machine, sample);
 		tables_add_sample(own, sample, &accessed, sample->sample.period ?: 1);
 	}

@@ -76,7 +76,8 @@ static const struct trace_layout instructions_by_thread = { "instructions, by th
 	{ COMM, "Command" } }, 0
 };
 
-#define SAMPLE_COLUMNS	[0] = { PERCENT, "Overhead" }, { COUNT, "Samples" }
+#define SAMPLE_COLUMNS	\
+	[0] = { PERCENT, "Overhead" }, { COUNT, "Samples" }
 
 static const struct trace_layout address_layouts[NR_TRACE_TABLES] = {
 	[TRACE_INSTRUCTIONS] = { "samples, by instruction", {
@@ -108,8 +109,9 @@ const struct trace_layout *trace_layout(enum trace_table which, enum table_sourc
 		return which == TRACE_THREADS ? &instructions_by_thread : &layouts[which];
 	if (which == TRACE_BRANCHES)
 		return &sampled_branches;
-	return source == SOURCE_ADDRESSES && address_layouts[which].title ? &address_layouts[which] :
-									    &layouts[which];
+	if (source == SOURCE_ADDRESSES && address_layouts[which].title)
+		return &address_layouts[which];
+	return &layouts[which];
 }
 
 __u64 layout_fields(const struct trace_layout *layout)

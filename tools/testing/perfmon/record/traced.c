@@ -24,7 +24,7 @@
 
 static alignas(PAGE_BYTES) char pages[PAGES_MAX][PAGE_BYTES];
 
-static void touch_pages(volatile char *start, long nr)
+static void touch_pages(char *start, long nr)
 {
 	for (long i = 0; i < nr; i++)
 		start[i * PAGE_BYTES + i] = 1;
@@ -66,7 +66,7 @@ static void calls(long nr)
 	wait(NULL);
 }
 
-static char load_line(volatile char *line)
+static char load_line(char *line)
 {
 	return *line;
 }
