@@ -90,10 +90,12 @@ def a_name_in_a_field_stays_text(ran: Ran) -> None:
 def hits_faults_and_samples_share_a_file_with_stacks(ran: Ran) -> None:
     for ours, theirs in zip(parts(ran)[0:4:2], parts(ran)[1:4:2], strict=True):
         assert seeks(ours) == seeks(theirs) == all_seeks(50)
-        assert weight(folded(ours), "main", "calls", "seek_nowhere") == 100
+        # On x86, frame pointers skip the caller of the C library's lseek().
+        assert weight(folded(ours), "main", "calls") == 100
         by_event = samples(documents(ours)[0], "event")
         assert 10 <= sum(n for name, n in by_event.items() if name.startswith("instructions")) <= 12
         assert sum(n for name, n in by_event.items() if name.startswith("page-faults")) > 20
+    assert weight(folded(parts(ran)[2]), "main", "calls", "seek_nowhere") == 100
 
 
 @case(ONE_CPU, f"{RECORD} -g -e '{SEEK},syscalls:sys_enter_*sleep,syscalls:sys_enter_reboot' "
