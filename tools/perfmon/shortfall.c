@@ -58,8 +58,9 @@ char *shortfall_text(const struct data_shortfall *totals, const struct data_even
 		return NULL;
 	event = &events->events[totals->id - 1];
 	if (period_varies(&event->attr))
-		return xasprintf("%s has samples for %s events where its count calls for %s, " CONSEQUENCE,
-				 event->name, grouped(totals->covered), grouped(totals->count));
+		return xasprintf("%s has samples for %s events where its count calls for %s, %s",
+				 event->name, grouped(totals->covered), grouped(totals->count),
+				 CONSEQUENCE);
 	return xasprintf("%s has %s samples where its count calls for %s, " CONSEQUENCE,
 			 event->name, grouped(totals->samples),
 			 grouped(totals->count / (event->attr.sample_period ?: 1)));

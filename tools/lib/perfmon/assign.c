@@ -214,7 +214,9 @@ static int check_driven(const struct perfmon_events *list, struct perfmon_error 
 	if (ret)
 		return ret;
 	for (unsigned int pmu = 0; pmu < trial.pmus.nr && ret >= 0; pmu++) {
-		perfmon_trial_choose_pmu(&trial, trial.pmus.nr > 1 ? (int)pmu : PERFMON_ANY_PMU, list);
+		int id = trial.pmus.nr > 1 ? (int)pmu : PERFMON_ANY_PMU;
+
+		perfmon_trial_choose_pmu(&trial, id, list);
 		ret = perfmon_trial_fit(&trial, NULL, 0, err);
 		if (ret != FIT_NEVER)
 			continue;

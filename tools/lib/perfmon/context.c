@@ -94,9 +94,10 @@ static int fail_write(int code, const struct perfmon_event *event, struct perfmo
 static int write_second(int fd, const struct perfmon_event *event, unsigned int set,
 			unsigned int reg)
 {
+	__u64 value = WORD(event, SECOND);
 	const struct pfarg_pmr pmcs[] = {
 		{ .reg_num = reg, .reg_set = set },
-		{ .reg_num = PFM_PMC_SECOND(reg), .reg_set = set, .reg_value = WORD(event, SECOND) },
+		{ .reg_num = PFM_PMC_SECOND(reg), .reg_set = set, .reg_value = value },
 	};
 
 	return perfmon_sys_write(fd, 0, PFM_RW_PMC, pmcs, sizeof(pmcs));

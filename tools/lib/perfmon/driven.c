@@ -89,8 +89,10 @@ static int fail_hardware(int code, const struct perfmon_event *event, struct per
 				    "this PMU gives the data source of '%.200s' only beside an auxiliary event",
 				    event->name);
 	if (WORD(event, BRANCHES))
-		return perfmon_fail(err, code, "the PMU refuses these branch records for '%.200s': %m\n"
-				    "It may lack a filter, or not combine two of them.", event->name);
+		return perfmon_fail(err, code,
+				    "the PMU refuses these branch records for '%.200s': %m\n"
+				    "It may lack a filter, or not combine two of them.",
+				    event->name);
 	return perfmon_fail(err, code, "the PMU cannot sample '%.200s' so precisely: %m\n"
 			    "Only some events can be precise. :P takes the most that one allows.",
 			    event->name);
@@ -181,7 +183,8 @@ static int check_ibs(const struct perfmon_event *event, unsigned int modes,
 	char what[256];
 
 	if (access(PERF_DEVICES "/ibs_op", F_OK))
-		return perfmon_fail(err, EOPNOTSUPP, "'%.200s' needs IBS, which this machine lacks\n"
+		return perfmon_fail(err, EOPNOTSUPP,
+				    "'%.200s' needs IBS, which this machine lacks\n"
 				    "Leave out the p, or use :P.", event->name);
 	if ((event->code != IBS_CYCLES && event->code != IBS_OPS) ||
 	    WORD(event, PRECISE) > IBS_MAX_PRECISE)
@@ -205,9 +208,11 @@ static int check_pebs(const struct perfmon_event *event, struct perfmon_error *e
 
 	if (!most)
 		return perfmon_fail(err, EOPNOTSUPP, "'%.200s' needs PEBS, which this PMU lacks\n"
-				    "A virtual machine seldom has it. :P does without.", event->name);
+				    "A virtual machine seldom has it. :P does without.",
+				    event->name);
 	if ((long)WORD(event, PRECISE) > most)
-		return perfmon_fail(err, EOPNOTSUPP, "'%.200s' is more precise than this PMU can be\n"
+		return perfmon_fail(err, EOPNOTSUPP,
+				    "'%.200s' is more precise than this PMU can be\n"
 				    "The most is :%.*s, which :P finds.", event->name, (int)most,
 				    "ppp");
 	if (WORD(event, FLAGS) & PERFMON_EVENT_GUEST)

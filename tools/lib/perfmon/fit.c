@@ -125,8 +125,9 @@ int perfmon_trial_fail(const struct trial *trial, const char *what, unsigned int
 	char beside[512];
 
 	if (nr && trial->nr_driven) {
-		snprintf(beside, sizeof(beside), "%s beside %u for precise events or branch records",
-			 what, trial->nr_driven);
+		snprintf(beside, sizeof(beside),
+			 "%s beside %u for precise events or branch records", what,
+			 trial->nr_driven);
 		what = beside;
 	}
 	nr += trial->nr_driven;

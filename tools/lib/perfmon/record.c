@@ -14,7 +14,7 @@
 
 #define BUILD_ID_MAX	20
 /* PERF_SAMPLE_BRANCH_COUNTERS, which headers from before Linux 6.8 lack. */
-#define BRANCH_COUNTERS	(1U << 19)
+#define BRANCH_COUNTERS	0x80000
 
 /* The fields of a sample_id, which ends every record other than a sample. */
 #define SAMPLE_ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \

@@ -123,7 +123,8 @@ static void add_stack(const struct record *sample, void *arg)
 		return;
 	if (!stacks->event)
 		choose_events(collector);
-	if (sample->event != stacks->event && is_same_on_other_cores(stacks->event, sample->event) &&
+	if (sample->event != stacks->event &&
+	    is_same_on_other_cores(stacks->event, sample->event) &&
 	    event_wanted(collector->options, sample->event)) {
 		stacks->across_cores = true;
 	} else if (sample->event != stacks->event && sample->event != stacks->waits &&

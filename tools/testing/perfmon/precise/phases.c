@@ -65,7 +65,7 @@ static long long quickest_step(unsigned long in_user_mode, int reads)
 	return least;
 }
 
-static void phase(long long length, unsigned long in_user_mode, int reads)
+static void run_for(long long length, unsigned long in_user_mode, int reads)
 {
 	long long start = now(CLOCK_MONOTONIC), before = instructions();
 	long long used = now(CLOCK_THREAD_CPUTIME_ID);
@@ -95,9 +95,9 @@ int main(int argc, char **argv)
 	/* A little less than its share leaves room for the calls around the loop. */
 	few = 0.8 * BURST * quickest_step(2, 2) / quickest_step(BURST, 0) / RATIO;
 
-	phase(length, BURST, 0);
-	phase(length, few < 2 ? 2 : few, 2);
-	phase(length, BURST, 0);
+	run_for(length, BURST, 0);
+	run_for(length, few < 2 ? 2 : few, 2);
+	run_for(length, BURST, 0);
 	printf("total %lld\n", instructions());
 	return 0;
 }
