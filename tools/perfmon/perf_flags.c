@@ -79,7 +79,7 @@ static const struct advice {
 	  "The kernel's names come from /proc/kallsyms, or from --kallsyms FILE." },
 	{ "stat",
 	  "--metric-no-group --metric-no-merge --metric-no-threshold",
-	  "Leave it out: a metric's events count together if they fit, and no threshold adds any." },
+	  "Leave it out: a metric's events count together if they fit, and no others." },
 	{ "stat",
 	  "-T --transaction --smi-cost --iostat",
 	  "Use perf: perfmon does not count transactions, or events outside the cores." },

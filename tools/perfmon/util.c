@@ -111,7 +111,7 @@ char *xasprintf(const char *format, ...)
 	return must(text);
 }
 
-static bool ends_with_comma(const char *text)
+bool ends_with_comma(const char *text)
 {
 	return *text && text[strlen(text) - 1] == ',';
 }
@@ -168,7 +168,7 @@ int next_option(int argc, char **argv, const char *shorts, const struct option *
 	free(in_order);
 	if (option == '?' || option == ':')
 		die_of_option(word, option == ':', longs);
-	if (option == 'e')
+	if (option == 'e' || option == 'M')
 		rejoin_event_list(argc, argv);
 	if (option == 'h') {
 		fputs(help, stdout);

@@ -45,7 +45,7 @@ char *xasprintf(const char *format, ...) __printf(1, 2);
 /*
  * getopt_long(), stopping at the first operand. It dies of a bad option, and
  * prints @help and exits on 'h', which the caller lists with its options.
- * 'e' is a list of events, which may go on in the next word after a comma.
+ * 'e' and 'M' are lists, which may go on in the next word after a comma.
  */
 int next_option(int argc, char **argv, const char *shorts, const struct option *longs,
 		const char *help);
@@ -59,6 +59,7 @@ __u64 now_ns(void);
 /* The earlier of two times, of which 0 is never. */
 __u64 earlier_time(__u64 a, __u64 b);
 bool starts_with(const char *text, const char *start);
+bool ends_with_comma(const char *text);
 /* Opens a path that others chose, unless it is a device or a FIFO. Else -1 and errno. */
 int open_regular(const char *path);
 /* Blocks all signals, and gives the mask that sigprocmask() can put back. */

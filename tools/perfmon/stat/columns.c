@@ -121,7 +121,8 @@ static struct reading read_metric(const struct metric *metric, const struct tabl
 		values[i] = count_value(&count, true) / table->runs;
 		values[i] /= input->event ? 1 : NSEC_PER_SEC;
 		flags |= count.flags;
-		if (input->event && (!has_event || count_share(&count) < count_share(&reading.count)))
+		if (input->event &&
+		    (!has_event || count_share(&count) < count_share(&reading.count)))
 			reading.count = count;
 		has_event |= !!input->event;
 	}

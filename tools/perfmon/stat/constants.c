@@ -85,7 +85,7 @@ static double has_pmem(int pmu)
 }
 
 /* The operations that an Arm core can issue in a cycle. One that does not say has 0. */
-static double slots(int pmu)
+static double issue_width(int pmu)
 {
 	char text[32] = "";
 
@@ -126,7 +126,7 @@ static const struct {
 	{ "num_cpus_online", num_cpus_online },
 	{ "num_dies", num_dies },
 	{ "num_packages", num_packages },
-	{ "slots", slots },
+	{ "slots", issue_width },
 	{ "smt_on", smt_on },
 	{ "system_tsc_freq", system_tsc_freq },
 };

@@ -70,6 +70,12 @@ static bool is_wanted(const struct request *request, const struct catalog *catal
 	       is_in_group(definition, request->name);
 }
 
+static struct match *new_match(struct matches *matches)
+{
+	matches->match = must(array_grow(matches->match, matches->nr, sizeof(struct match)));
+	return &matches->match[matches->nr++];
+}
+
 static void find_matches(struct matches *matches, struct metrics *metrics,
 			 const struct request *request, const struct stat_options *options)
 {
@@ -80,11 +86,10 @@ static void find_matches(struct matches *matches, struct metrics *metrics,
 		for (size_t i = 0; i < catalog->nr; i++) {
 			if (!is_wanted(request, catalog, i))
 				continue;
-			matches->match = must(array_grow(matches->match, matches->nr, sizeof(*match)));
-			match = &matches->match[matches->nr++];
-			matches->nr_usable += !metric_resolve(&match->metric, &catalog->definition[i],
-							      request->mode, catalog, options,
-							      &match->err);
+			match = new_match(matches);
+			if (!metric_resolve(&match->metric, &catalog->definition[i], request->mode,
+					    catalog, options, &match->err))
+				matches->nr_usable++;
 		}
 	}
 }
@@ -101,7 +106,8 @@ static bool has_metric(const struct metrics *metrics, const char *name)
 static void add_matches(struct metrics *metrics, struct matches *matches, const char *what)
 {
 	if (matches->nr == 1 && !matches->nr_usable)
-		die("cannot compute %s: %s", matches->match->metric.name, matches->match->err.cause);
+		die("cannot compute %s: %s", matches->match->metric.name,
+		    matches->match->err.cause);
 	for (struct match *match = matches->match; match < matches->match + matches->nr; match++) {
 		if (has_metric(metrics, match->metric.name)) {
 			metric_free(&match->metric);
@@ -200,6 +206,20 @@ void metrics_add_list(struct metrics *metrics, const char *list,
 		}
 		free(text);
 	}
+}
+
+bool metrics_know(struct metrics *metrics, const char *list)
+{
+	char *name = must(strndup(list, strcspn(list, ",:")));
+	const struct request request = { name, "", PERFMON_ANY_PMU };
+	bool known = false;
+
+	read_catalogs(metrics);
+	for (unsigned int c = 0; c < metrics->nr_catalogs; c++)
+		for (size_t i = 0; i < metrics->catalog[c].nr && *name; i++)
+			known |= is_wanted(&request, &metrics->catalog[c], i);
+	free(name);
+	return known;
 }
 
 void metrics_add_topdown(struct metrics *metrics, unsigned int level,

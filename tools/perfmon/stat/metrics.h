@@ -18,6 +18,8 @@ struct metrics {
 /* @list has names of metrics and of groups, each like name, name:u or pmu/name/u. */
 void metrics_add_list(struct metrics *metrics, const char *list,
 		      const struct stat_options *options);
+/* Whether the first item of @list names a metric or a group. */
+bool metrics_know(struct metrics *metrics, const char *list);
 /* Adds the levels of the top-down analysis from the first to @level. */
 void metrics_add_topdown(struct metrics *metrics, unsigned int level,
 			 const struct stat_options *options);

@@ -107,9 +107,21 @@ struct wishes {
 	/* The arguments of -e and of -M. */
 	char **lists, **metric_lists;
 	size_t nr_lists, nr_metric_lists;
-	unsigned int details, topdown_level;
+	unsigned int details, td_level;
 	bool topdown, metric_only;
 };
+
+/* next_option() knows the events that end a list which the shell has split, but not these. */
+static void rejoin_list(struct stat_options *options, int option, char **argv)
+{
+	const char *word = argv[optind];
+
+	if ((option != 'e' && option != 'M') || !word || !ends_with_comma(optarg))
+		return;
+	if (option == 'M' ? metrics_know(&options->metrics, word) :
+			    time_named(word, strcspn(word, ",")) != NR_TIMES)
+		optarg = xasprintf("%s%s", optarg, argv[optind++]);
+}
 
 static bool take_wish(struct wishes *wishes, int option)
 {
@@ -128,7 +140,7 @@ static bool take_wish(struct wishes *wishes, int option)
 		return true;
 	case OPT_TD_LEVEL:
 		/* For perf, 0 is the default. */
-		wishes->topdown_level = parse_number("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL) ?: 1;
+		wishes->td_level = parse_number("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL) ?: 1;
 		return true;
 	case OPT_METRIC_ONLY:
 		wishes->metric_only = true;
@@ -140,7 +152,7 @@ static bool take_wish(struct wishes *wishes, int option)
 
 static void check_wishes(const struct wishes *wishes)
 {
-	if (wishes->topdown_level && !wishes->topdown)
+	if (wishes->td_level && !wishes->topdown)
 		die_usage("--td-level needs --topdown");
 	if (wishes->metric_only && !wishes->topdown && !wishes->nr_metric_lists)
 		die_usage("--metric-only needs -M or --topdown");
@@ -153,7 +165,7 @@ static void choose_events(struct stat_options *options, const struct wishes *wis
 	struct perfmon_error err;
 
 	if (wishes->topdown)
-		metrics_add_topdown(&options->metrics, wishes->topdown_level ?: 1, options);
+		metrics_add_topdown(&options->metrics, wishes->td_level ?: 1, options);
 	for (size_t i = 0; i < wishes->nr_metric_lists; i++)
 		metrics_add_list(&options->metrics, wishes->metric_lists[i], options);
 	if (!wishes->nr_lists && !options->metrics.nr)
@@ -296,9 +308,11 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 		.big_numbers = true,
 		.output_fd = STDERR_FILENO,
 	};
-	while ((option = next_option(argc, argv, short_options, long_options, help)) != -1)
+	while ((option = next_option(argc, argv, short_options, long_options, help)) != -1) {
+		rejoin_list(options, option, argv);
 		if (!take_wish(&wishes, option))
 			take_option(options, option);
+	}
 	target_check(&options->target, argv + optind);
 	check_combination(options);
 	check_wishes(&wishes);

@@ -18,7 +18,8 @@ static const struct rule {
 	{ "L1-icache-load-misses", "L1-icache-loads", 100, "% of all L1-icache accesses" },
 	{ "dTLB-load-misses", "dTLB-loads", 100, "% of all dTLB cache accesses" },
 	{ "iTLB-load-misses", "iTLB-loads", 100, "% of all iTLB cache accesses" },
-	{ "L1-dcache-prefetch-misses", "L1-dcache-prefetches", 100, "% of all L1-dcache prefetches" },
+	{ "L1-dcache-prefetch-misses", "L1-dcache-prefetches", 100,
+	  "% of all L1-dcache prefetches" },
 	{ "stalled-cycles-frontend", "cycles", 100, "% frontend cycles idle" },
 	{ "stalled-cycles-backend", "cycles", 100, "% backend cycles idle" },
 };

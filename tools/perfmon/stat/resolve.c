@@ -140,13 +140,17 @@ static const struct probe *probe_event(struct resolver *resolver, const struct s
 {
 	const char *modes = *event->modes ? event->modes : resolver->mode;
 	struct catalog *catalog = resolver->catalog;
+	const char *pmu = event->pmu;
 	const struct probe *probe;
 
 	/* The tables have this short name for it. */
-	if (!event->pmu && !strcmp(event->name, "TSC"))
+	if (!pmu && !strcmp(event->name, "TSC"))
 		return probe_text(catalog, xstrdup("msr/tsc/"));
-	probe = probe_text(catalog, spell(event->pmu, event->name, modes));
-	if (event->pmu || !own_pmu(catalog) ||
+	/* A hybrid processor may show only its large cores, and under either name. */
+	if (pmu && !own_pmu(catalog) && (!strcmp(pmu, "cpu") || !strcmp(pmu, "cpu_core")))
+		pmu = strpbrk(event->name, ",=") ? pmu_get(0)->name : NULL;
+	probe = probe_text(catalog, spell(pmu, event->name, modes));
+	if (pmu || !own_pmu(catalog) ||
 	    (probe->parsed.nr && perfmon_event_pmu(probe->parsed.event) == PERFMON_ANY_PMU))
 		return probe;
 	return probe_text(catalog, spell(own_pmu(catalog), event->name, modes));

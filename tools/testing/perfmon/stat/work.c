@@ -35,15 +35,14 @@ static void run_touch(char **arg)
 		__atomic_store_n(&pages[i * PAGE_BYTES], 1, __ATOMIC_RELAXED);
 }
 
-/* Loads twice from each line of an array, over and over. */
+/* Loads from each line of a page, over and over. */
 static void run_sweep(char **arg)
 {
-	long size = atol(arg[0]) * 1024;
-	char *array = aligned_alloc(PAGE_BYTES, size);
+	char *page = aligned_alloc(PAGE_BYTES, PAGE_BYTES);
 
-	for (long pass = atol(arg[1]); pass; pass--)
-		for (long at = 0; at < size; at += LINE_BYTES / 2)
-			__atomic_load_n(&array[at], __ATOMIC_RELAXED);
+	for (long pass = atol(arg[0]); pass; pass--)
+		for (int at = 0; at < PAGE_BYTES; at += LINE_BYTES)
+			__atomic_load_n(&page[at], __ATOMIC_RELAXED);
 }
 
 static void run_name(char **arg)
@@ -240,7 +239,7 @@ static const struct {
 } modes[] = {
 	{ "loop", 1, run_loop },		/* INSTRUCTIONS */
 	{ "touch", 1, run_touch },		/* PAGES */
-	{ "sweep", 2, run_sweep },		/* KIB PASSES */
+	{ "sweep", 1, run_sweep },		/* PASSES */
 	{ "name", 1, run_name },		/* NAME */
 	{ "threads", 3, run_threads },		/* MAIN_INSTRUCTIONS THREADS INSTRUCTIONS */
 	{ "headless", 0, run_headless },

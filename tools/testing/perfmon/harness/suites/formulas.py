@@ -116,6 +116,12 @@ def metrics_share_events_and_count_only_the_branch_taken(ran: Ran) -> None:
     assert {row["status"] for row in rows(ran)} == {"exact"}
 
 
+@case(CASES, f"{JSON} -e cs, duration_time -M millions, share, seconds true; {JSON} -M share, echo ran")
+def lists_may_be_split_by_the_shell(ran: Ran) -> None:
+    assert list(values(ran)) == ["millions", "share", "seconds"] and "\nran\n" in ran.out
+    assert [row["event"] for row in counts(ran)[:2]] == ["cs", "duration_time"]
+
+
 @case(CASES, "for o in '' -x, '-x, -r 2'; do pfm stat $o -o - -M share:u,debt:u work loop 5000000; done")
 def metrics_for_people_and_as_csv(ran: Ran) -> None:
     assert re.search(r'\n\n +25\.00 % +share:u\n +-1\.00 +debt:u +# per cycle, "net"\n', ran.out)

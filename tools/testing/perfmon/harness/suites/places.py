@@ -2,9 +2,11 @@
 """pfm stat by core, die, socket and node, on a machine with all of those"""
 
 import dataclasses
+import functools
 import re
 
 from ..guest import guests
+from ..guest.machine import Guest
 from ..testlib import cases
 from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
@@ -16,6 +18,7 @@ from .stat import JSON, exact, rows
 GUEST = dataclasses.replace(guests.SKYLAKE, name="sockets", smp=5,
                             qemu_arguments=("-smp", "5,sockets=2,cores=2,threads=2,maxcpus=8"))
 CASES: list[Case] = []
+WITH_PERF: list[Case] = []
 
 # CPU n takes 1000 * 2^n faults, so the thousands of a sum tell which CPUs it has.
 FAULTS = "sh -c 'for m in 1 2 4 8 16; do taskset $(printf %x $m) work touch ${m}000 2>/dev/null; done; true'"
@@ -29,7 +32,7 @@ def faults(ran: Ran, key: str) -> list[tuple[str, int, int]]:
 
 
 @case(CASES, f"{JSON} -a --per-core -e faults {JSON} -a --per-socket -e faults {JSON} -a --per-die -e faults "
-      f"{JSON} -a --per-node -e faults {JSON} -C 1-2,4 --per-socket -e faults {FAULTS}")
+      f"{JSON} -C 1-2,4 --per-socket -e faults {FAULTS}")
 def each_place_has_the_sum_of_its_cpus(ran: Ran) -> None:
     # The inner monitors start while the outer ones count.
     def near(key: str, *expected: tuple[str, int, int]) -> None:
@@ -39,7 +42,13 @@ def each_place_has_the_sum_of_its_cpus(ran: Ran) -> None:
     near("core", ("S0-D0-C0", 2, 3), ("S0-D0-C1", 2, 12), ("S1-D1-C0", 1, 16))
     near("socket", ("S0", 2, 6), ("S1", 1, 16), ("S0", 4, 15), ("S1", 1, 16))
     near("die", ("S0-D0", 4, 15), ("S1-D1", 1, 16))
-    near("node", ("N0", 5, 31))
+
+
+# This kernel has no NUMA, so a folder stands in for the link from a CPU to its node.
+@case(CASES, f"c=/sys/devices/system/cpu/cpu3; mount -t tmpfs none $c; mkdir $c/node1; "
+      f"{JSON} -a --per-node -e faults {FAULTS}; umount $c")
+def each_node_has_the_sum_of_its_cpus(ran: Ran) -> None:
+    assert faults(ran, "node") == [("N0", 4, 23), ("N1", 1, 8)]
 
 
 @case(CASES, "pfm stat -o - -a --per-core -e cs -I 100 --interval-count 1; "
@@ -75,9 +84,21 @@ refused(CASES, "pfm stat --per-core echo ran", 2, "--per-core needs -a or -C")
 refused(CASES, "pfm stat -a -A --per-socket echo ran", 2, "choose one of")
 
 
-def _run() -> list[Result]:
-    return cases.run(GUEST, CASES, programs(GUEST.arch))
+@case(WITH_PERF, "for place in core die socket; do for format in -x, -j; do "
+      "pfm stat -a --per-$place $format -e faults perf stat -a --per-$place $format -e faults work touch 1; done; done")
+def perf_has_the_same_places(ran: Ran) -> None:
+    # perf's lines come first each time, and then as many of ours.
+    labels = [re.sub(r'[ "]', "", line).split(",")[:2] for line in ran.err.splitlines()]
+    for nr in 3, 3, 2, 2, 2, 2:
+        assert labels[:nr] == labels[nr:2 * nr] and len(labels) >= 2 * nr
+        del labels[:2 * nr]
+    assert not labels
+
+
+def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
+    return cases.run(guest, chosen, programs(guest.arch), timeout=200)
 
 
 def jobs() -> list[Job]:
-    return [Job(GUEST.name, _run)]
+    return [Job(GUEST.name, functools.partial(_run, GUEST, CASES)),
+            Job("perf", functools.partial(_run, dataclasses.replace(GUEST, packages=("linux-perf",)), WITH_PERF)).requested()]

@@ -132,7 +132,7 @@ for term in "period=100", "freq=100":
 COMPARED = f"{EVENTS},page-faults:u,sched:sched_process_fork,'syscalls:sys_enter_*'"
 
 
-@case(WITH_PERF, f"for tool in pfm perf; do $tool stat -x, -o $tool -e {COMPARED} known 3 500 >/dev/null; done; "
+@case(WITH_PERF, f"for tool in pfm perf; do $tool stat -x, -o $tool {COMPARED} known 3 500 >/dev/null; done; "
       "cat pfm; echo; grep , perf")
 def perf_counts_the_same(ran: Ran) -> None:
     ours, theirs = ({line.split(",")[2]: int(line.split(",")[0]) for line in part.splitlines()}

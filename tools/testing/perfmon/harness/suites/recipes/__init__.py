@@ -24,7 +24,7 @@ FORMS = {
 def _forgotten(blocks: Iterable[Block]) -> list[Block]:
     run = {recipe.block() for recipe in (
         *(recipe for steps in on_host.JOBS.values() for step in steps for recipe in step.recipes),
-        *(use.recipe for use in (*in_guest.COUNTING, *in_guest.TRACING)),
+        *(use.recipe for use in (*in_guest.COUNTING, *in_guest.METRICS, *in_guest.TRACING)),
         *in_c.IN_A_PROGRAM.values(), *in_c.IN_THE_KERNEL.values())}
     return [block for block in blocks if block.is_recipe and block not in run
             and not (block.commands() and set(block.commands()) <= set(on_host.TOO_LONG))]
@@ -46,6 +46,7 @@ def jobs() -> list[Job]:
         *(Job(name, functools.partial(on_host.run_job, name), on_request=name in on_host.ON_REQUEST)
           for name in on_host.JOBS),
         Job("pfm", functools.partial(in_guest.run, guests.A57, in_guest.COUNTING)),
+        Job("pfm-metrics", functools.partial(in_guest.run, guests.SKYLAKE, in_guest.METRICS)).requested(),
         Job("pfm-trace", functools.partial(in_guest.run, guests.TRACE, in_guest.TRACING)),
         Job("fragments", in_c.run),
         Job("text", _text),

@@ -50,6 +50,10 @@ COUNTING = [
     Use(Recipe("admin-guide/perfmon/markers.rst", "--marker"), prints=(
         r"page_fault.* address=[0-9a-fx]+ ip=", r"sched_switch.* prev=\d+")),
 ]
+METRICS = [
+    Use(Recipe("metrics.rst", "$ pfm stat -M")),
+    Use(Recipe("metrics.rst", "$ pfm stat --topdown")),
+]
 TRACING = [
     Use(Recipe("admin-guide/perfmon/trace.rst", "-e spe/"), prints=(r"%.* cross_out_multiples",)),
     Use(Recipe("trace-reports.rst", "--mem-mode"), prints=(r"%.* L1 hit .* cross_out_multiples",)),
