@@ -50,13 +50,17 @@ static const struct {
 #define AT(step)	path[(step) % ARRAY_SIZE(path)]
 #define TYPE(name)	(1 << PERF_BR_##name)
 
-static struct recording record_branches(struct __test_metadata *_metadata, __u64 filter,
-					int level, __u64 period)
+static void run_passes(int fd)
+{
+	run_maze(fd, MAZE_PASSES, NULL);
+}
+
+static struct perf_event_attr with_branches(__u64 filter)
 {
 	struct perf_event_attr attr = hw_event(INSNS, USER);
 
 	attr.branch_sample_type = filter | PERF_SAMPLE_BRANCH_USER;
-	return record(_metadata, precise(attr, level), period, PERF_SAMPLE_BRANCH_STACK);
+	return attr;
 }
 
 FIXTURE(filter) {};
@@ -90,13 +94,12 @@ static __u64 latest_branch(__u64 step, int types)
 TEST_F(filter, gives_the_exact_branches)
 {
 	const __u64 period = 1000 * ARRAY_SIZE(path) + 1;
-	struct recording recording =
-		record_branches(_metadata, variant->filter | PERF_SAMPLE_BRANCH_TYPE_SAVE,
-				variant->precise, period);
+	struct perf_event_attr attr = with_branches(variant->filter | PERF_SAMPLE_BRANCH_TYPE_SAVE);
+	struct recording recording = record_run(_metadata, -1, precise(attr, variant->precise),
+						period, PERF_SAMPLE_BRANCH_STACK, run_passes);
 	struct full_sample sample;
 	__u64 n = 0, whole = 0;
 
-	run_maze(recording.fd, MAZE_PASSES, NULL);
 	while (next_sample(_metadata, &recording, &sample)) {
 		__u64 step = latest_branch(++n * period - MAZE_ENTRY_INSNS - 1, variant->types);
 		int timed = 0;
@@ -130,8 +133,8 @@ FIXTURE_TEARDOWN(lbr) { set_file(_metadata, WATCHDOG, "1"); }
 
 static void expect_stacks(struct __test_metadata *_metadata, int depth)
 {
-	struct recording recording = record_branches(_metadata, PERF_SAMPLE_BRANCH_CALL_STACK, 0,
-						     3001);
+	struct recording recording = record(_metadata, with_branches(PERF_SAMPLE_BRANCH_CALL_STACK),
+					    3001, PERF_SAMPLE_BRANCH_STACK);
 	struct full_sample sample;
 	int n = 0;
 
@@ -157,6 +160,7 @@ TEST_F(lbr, call_stacks)
 	int status;
 
 	run_on(_metadata, sched_getcpu());
+	keep_the_cpu(_metadata);
 	child = fork();
 	expect_stacks(_metadata, child ? 5 : 9);
 	if (!child)
@@ -172,9 +176,9 @@ TEST_F(lbr, a_deep_stack_keeps_its_top)
 
 TEST_F(lbr, system_calls)
 {
-	struct recording recording =
-		record_branches(_metadata, PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_KERNEL,
-				0, 401);
+	const __u64 filter = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_KERNEL;
+	struct recording recording = record(_metadata, with_branches(filter), 401,
+					    PERF_SAMPLE_BRANCH_STACK);
 	struct full_sample sample;
 	int n = 0, found = 0;
 	__u64 entry;

@@ -83,9 +83,8 @@ static void expect_exact(struct __test_metadata *_metadata, const struct occurre
 	__u64 n = 0;
 
 	attr.wakeup_events = wakeup_events;
-	recording = record(_metadata, precise(attr, level), period,
-			   PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_INTR);
-	run_sweep(recording.fd);
+	recording = record_run(_metadata, -1, precise(attr, level), period,
+			       PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_INTR, run_sweep);
 	EXPECT_EQ(total, take(_metadata, recording.fd));
 
 	while (next_sample(_metadata, &recording, &sample)) {
@@ -120,12 +119,11 @@ FIXTURE_TEARDOWN(pebs) { set_file(_metadata, WATCHDOG, "1"); }
 TEST_F(pebs, plain_samples_skid)
 {
 	const __u64 period = 21001, skid = expected(_metadata, "SKID");
-	struct recording recording = record(_metadata, hw_event(INSNS, USER), period,
-					    PERF_SAMPLE_REGS_INTR);
+	struct recording recording = record_run(_metadata, -1, hw_event(INSNS, USER), period,
+						PERF_SAMPLE_REGS_INTR, run_sweep);
 	struct full_sample sample;
 	__u64 n = 0, late = 0;
 
-	run_sweep(recording.fd);
 	while (next_sample(_metadata, &recording, &sample)) {
 		__u64 step = step_of(&insns, ++n * period) + skid;
 
@@ -136,9 +134,9 @@ TEST_F(pebs, plain_samples_skid)
 	EXPECT_LT(n / 2, late);
 }
 
-/* Returns the group's leader. Golden Cove gives a data source only beside another event. */
-static int record_latency(struct __test_metadata *_metadata, __u64 config, __u64 threshold,
-			  __u64 period, struct recording *recording)
+/* Golden Cove gives a data source only beside another event. */
+static struct recording record_latency(struct __test_metadata *_metadata, __u64 config,
+				       __u64 threshold, __u64 period, void (*run)(int fd))
 {
 	struct perf_event_attr attr = precise(raw_event(config, USER), 2);
 	int leader = -1;
@@ -146,8 +144,7 @@ static int record_latency(struct __test_metadata *_metadata, __u64 config, __u64
 	if (this_core() == CORE_GOLDEN_COVE)
 		leader = open_raw(_metadata, MEM_LOADS_AUX, USER, -1);
 	attr.config1 = threshold;
-	*recording = record_in(_metadata, leader, attr, period, MEMORY_FIELDS);
-	return leader < 0 ? recording->fd : leader;
+	return record_run(_metadata, leader, attr, period, MEMORY_FIELDS, run);
 }
 
 static void expect_level(struct __test_metadata *_metadata, const struct full_sample *sample)
@@ -163,14 +160,12 @@ TEST_F(pebs, loads_above_a_latency)
 
 	for (int level = L1; level < LEVELS; slow_lines -= lines_at[level++]) {
 		const __u64 total = SWEEPS / PAGE_LINES * slow_lines, period = 4 * slow_lines + 1;
-		struct recording recording;
+		const __u64 threshold = level == L1 ? 3 : latency_at[level - 1];
+		struct recording recording = record_latency(_metadata, LOAD_LATENCY, threshold,
+							    period, run_sweep);
 		struct full_sample sample;
 		__u64 n = 0;
-		int leader = record_latency(_metadata, LOAD_LATENCY,
-					    level == L1 ? 3 : latency_at[level - 1], period,
-					    &recording);
 
-		run_sweep(leader);
 		EXPECT_EQ(total, take(_metadata, recording.fd));
 		while (next_sample(_metadata, &recording, &sample)) {
 			__u64 nth = ++n * period - 1;
@@ -183,20 +178,22 @@ TEST_F(pebs, loads_above_a_latency)
 			expect_level(_metadata, &sample);
 		}
 		EXPECT_EQ(total / period, n);
-
-		munmap(recording.page, (1 + RING_PAGES) * PAGE);
-		close(recording.fd);
+		discard(&recording);
 	}
 }
 
-WORKLOAD(run_locks, REPEAT("lock incl (%%r8)"))
+WORKLOAD(run_locks_at, REPEAT("lock incl (%%r8)"))
+
+static void run_locks(int fd)
+{
+	run_locks_at(fd, 1900, arena);
+}
 
 TEST_F(pebs, a_locked_load_says_so)
 {
-	struct recording recording;
+	struct recording recording = record_latency(_metadata, LOAD_LATENCY, 3, 1000, run_locks);
 	struct full_sample sample;
 
-	run_locks(record_latency(_metadata, LOAD_LATENCY, 3, 1000, &recording), 1900, arena);
 	ASSERT_TRUE(next_sample(_metadata, &recording, &sample));
 	EXPECT_EQ((__u64)arena, sample.addr);
 	EXPECT_EQ(PERF_MEM_LOCK_LOCKED, (int)sample.source.mem_lock);
@@ -207,12 +204,11 @@ TEST_F(pebs, where_stores_go)
 {
 	const bool timed = this_core() != CORE_SKYLAKE;
 	const __u64 period = 509;
-	struct recording recording;
+	struct recording recording = record_latency(_metadata, timed ? STORE_LATENCY : ALL_STORES,
+						    0, period, run_sweep);
 	struct full_sample sample;
 	__u64 n = 0;
 
-	run_sweep(record_latency(_metadata, timed ? STORE_LATENCY : ALL_STORES, 0, period,
-				 &recording));
 	while (next_sample(_metadata, &recording, &sample)) {
 		ASSERT_EQ(address_of(step_of(&stores, ++n * period)), sample.addr);
 		if (timed)

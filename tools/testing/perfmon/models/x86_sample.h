@@ -4,6 +4,7 @@
 #define PERFMON_MODELS_X86_SAMPLE_H
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "x86_proof.h"
 
@@ -32,15 +33,19 @@ static inline struct perf_event_attr precise(struct perf_event_attr attr, int le
 	return attr;
 }
 
+/* Leave the CPU to other processes only by yielding, or if they have waited very long. */
+static inline void keep_the_cpu(struct __test_metadata *_metadata)
+{
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 }));
+}
+
 static inline struct recording record_in(struct __test_metadata *_metadata, int leader,
 					 struct perf_event_attr attr, __u64 period,
 					 __u64 sample_type)
 {
 	struct recording recording = { .sample_type = sample_type };
 
-	/* At a context switch, perf lengthens a period that is nearly over. */
-	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 }));
-
+	keep_the_cpu(_metadata);
 	attr.sample_period = period;
 	attr.sample_type = sample_type | PERF_SAMPLE_IP;
 	attr.sample_regs_intr = sample_type & PERF_SAMPLE_REGS_INTR ? SAMPLED_REGS : 0;
@@ -53,6 +58,41 @@ static inline struct recording record(struct __test_metadata *_metadata,
 				      struct perf_event_attr attr, __u64 period, __u64 sample_type)
 {
 	return record_in(_metadata, -1, attr, period, sample_type);
+}
+
+static inline void discard(struct recording *recording)
+{
+	munmap(recording->page, (1 + RING_PAGES) * PAGE);
+	close(recording->fd);
+}
+
+static inline long context_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/*
+ * Record a whole @run that no context switch disturbs. At a switch, perf
+ * lengthens a period that is nearly over, which moves all later samples.
+ */
+static inline struct recording record_run(struct __test_metadata *_metadata, int leader,
+					  struct perf_event_attr attr, __u64 period,
+					  __u64 sample_type, void (*run)(int fd))
+{
+	for (int tries = 0; ; tries++) {
+		struct recording recording = record_in(_metadata, leader, attr, period,
+						       sample_type);
+		long before = context_switches();
+
+		run(leader < 0 ? recording.fd : leader);
+		if (context_switches() == before)
+			return recording;
+		ASSERT_GT(10, tries);
+		discard(&recording);
+	}
 }
 
 /* The ring is never emptied, so nothing in it wraps. Returns false at its end. */
