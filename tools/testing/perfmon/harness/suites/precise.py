@@ -314,6 +314,13 @@ def each_type_of_core_has_a_precise_event_of_its_own(ran: Ran) -> None:
     assert f"\nladder;_start {sum(samples.values())}\n" in ran.out
 
 
+@case(HYBRID, "pfm record -q -d -e mem-loads:u -c 10007 taskset 1 ladder; perf script -F addr,ip")
+def a_large_core_gives_load_latency_no_source_and_pfm_says_so(ran: Ran) -> None:
+    samples = [(addr, ip) for addr, ip in numbers(ran.out) if ip in ROUND]
+    assert len(samples) > 300 and all(addr == word_of(ip) for addr, ip in samples)
+    assert "samples will have no data source" in ran.err
+
+
 @case(IBS, "for event in cycles:P cycles:uP instructions:P; do pfm record -q -e $event -c 100003 hops; "
       "perf evlist -v; done")
 def the_most_precise_is_IBS_where_that_can_be(ran: Ran) -> None:
