@@ -24,13 +24,25 @@ static inline bool perf_hosted_is_counting(const struct perf_event *event)
 	return READ_ONCE(event->oncpu) == smp_processor_id() && !perf_hosted_is_throttled(event);
 }
 
-/* Return: whether @event has found no counter since the last call. For the CPU that runs it. */
+/* Return: whether @event has found no counter, or been throttled, since the last call. */
 static inline bool perf_hosted_was_refused(struct perf_event *event)
 {
 	bool refused = READ_ONCE(event->refused);
 
 	WRITE_ONCE(event->refused, false);
 	return refused;
+}
+
+/* Return: the samples that the driver has had to drop since the last call. */
+static inline u64 perf_hosted_take_lost(struct perf_event *event)
+{
+	return atomic64_read(&event->lost_samples) ? atomic64_xchg(&event->lost_samples, 0) : 0;
+}
+
+/* Return: whether perf still has @event, which it drops when its CPU goes offline. */
+static inline bool perf_hosted_is_installed(const struct perf_event *event)
+{
+	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT;
 }
 
 /* Return: PERF_RECORD_MISC_EXACT_IP if the address in a handler's @regs is exact, or 0. */

@@ -8,6 +8,7 @@
 
 #include <linux/perf_hosted.h>
 #include <linux/security.h>
+#include <linux/slab.h>
 
 /* An NMI takes a few hundred cycles to arrive, and each look takes about a hundred. */
 #define MAX_LOOKS	2000
@@ -62,9 +63,14 @@ struct perf_event *perf_event_create_hosted(const struct perf_event_attr *attr, 
 	if (IS_ERR(event))
 		return event;
 
-	if (is_sampling_event(event) && event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) {
+	if (is_sampling_event(event) && event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)
+		err = -EOPNOTSUPP;
+	/* It has no descriptor, which is what limits a user's other events. */
+	else if (!kmem_cache_charge(event, GFP_KERNEL))
+		err = -ENOMEM;
+	if (err) {
 		perf_event_release_kernel(event);
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(err);
 	}
 	event->event_caps = (event->event_caps & ~PERF_EV_CAP_RECALL) | PERF_EV_CAP_HOSTED |
 			    (privileged ? PERF_EV_CAP_RECALL : 0);

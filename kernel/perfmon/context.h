@@ -53,6 +53,7 @@ struct pfm_output {
  * @inherited_time: the enabled time of copies that have ended
  * @inherited_stamp: the latest stamp among those copies
  * @losses: why it has missed something
+ * @nr_driven_short: so many of its first driven events missed something in an earlier attach
  * @messages: what read() has not returned yet
  * @cgroup: the one to which it is limited, or NULL
  * @reader: the page through which its thread reads counters, or NULL
@@ -65,7 +66,7 @@ struct pfm_output {
  *
  * Once create.c has initialised them, each field has one file that writes it, and
  * "make lint" checks that. Those from @reader on belong to extensions, and the
- * rest of counting reads none of them.
+ * rest of counting reads none of them but @nr_driven.
  */
 struct pfm_context {
 	/* Written by create.c: */
@@ -92,6 +93,9 @@ struct pfm_context {
 
 	/* Written by loss.h: */
 	atomic_t losses;
+
+	/* Written by exactness.c: */
+	unsigned int nr_driven_short;
 
 	/* Written by message.c: */
 	struct pfm_messages messages;

@@ -169,4 +169,5 @@ void pfm_move_losses_to_pmds(struct pfm_context *ctx)
 		return;
 	pfm_for_each_set(set, &ctx->root)
 		set->gaps |= set->readable;
+	ctx->nr_driven_short = ctx->nr_driven;
 }

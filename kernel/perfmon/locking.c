@@ -26,6 +26,7 @@
  *
  *   cred_guard_mutex, exec_update_lock
  *     pfm_context.lock
+ *       perf's context mutexes and pmus_lock; event_mutex, mmap_lock
  *       cgroup_mutex, cpu_hotplug_lock
  *         pfm_cpus_lock
  *           siglock, runqueue lock
@@ -34,7 +35,8 @@
  *               pfm_target.links_lock
  *
  * The mutexes for the hooks' key and for reserving the backend are taken only by
- * the first context and the first attach, and so by no fork or exit.
+ * the first context and the first attach, and so by no fork or exit. Those of a
+ * thread with driven events do take perf's and tracing's, as they would with perf.
  *
  * No user memory is touched under pfm_context.lock or pfm_cpus_lock.
  */

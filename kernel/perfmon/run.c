@@ -199,7 +199,8 @@ static u64 hasten_overdue_pmds(struct pfm_set *set)
 		pmd->offset -= cut;
 		wait = min(wait, pfm_pace_overdue_at(&pmd->pace) - now.time);
 	}
-	return wait;
+	/* A set's time stands still while it has no counters, so the same wait may repeat. */
+	return max_t(u64, wait, PFM_MIN_PACE_WAIT);
 }
 
 /*

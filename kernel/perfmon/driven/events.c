@@ -129,6 +129,8 @@ static int try_event(struct pfm_driven_event *event)
 
 	if (IS_ERR(perf))
 		return PTR_ERR(perf);
+	/* AMD's driver passes a precise event on to IBS, which stops at each sample. */
+	event->approximate = event->pmu_bit && perf->pmu->type != event->attr.type;
 	if (event->pmu_bit)
 		perf_event_release_kernel(perf);
 	else

@@ -5,6 +5,7 @@
 #include <linux/init.h>
 
 #include "../extension.h"
+#include "../loss.h"
 #include "../target.h"
 #include "events.h"
 #include "parts.h"
@@ -43,6 +44,20 @@ static int driven_copied(struct pfm_instance *copy, bool inherited)
 	return err;
 }
 
+static void driven_attached(struct pfm_instance *inst, struct pfm_target *target)
+{
+	/* The CPU may have gone offline and come back since the claim. */
+	if (!target->task && !pfm_parts_are_installed(inst))
+		pfm_add_losses(inst->ctx, PFM_STATUS_CPU_OFFLINE | PFM_COUNTS_ARE_SHORT);
+}
+
+/* A cgroup's instance is unloaded as each thread leaves, but nothing loads it for the next. */
+static void driven_arrive(struct pfm_instance *inst)
+{
+	if (inst->ctx->cgroup)
+		pfm_parts_load(inst);
+}
+
 /* Closing a perf event takes the CPU hotplug lock, so a CPU's wait for the release. */
 static void driven_detaching(struct pfm_instance *inst, struct pfm_target *target)
 {
@@ -55,6 +70,7 @@ static const struct pfm_extension driven_extension __initconst = {
 	.destroy	= pfm_driven_destroy,
 	.claim		= driven_claim,
 	.release	= driven_release,
+	.attached	= driven_attached,
 	.detaching	= driven_detaching,
 	.copied		= driven_copied,
 	.enable		= pfm_parts_enable,
@@ -63,8 +79,7 @@ static const struct pfm_extension driven_extension __initconst = {
 	.on = {
 		.load		= pfm_parts_load,
 		.unload		= pfm_parts_unload,
-		.arrive		= pfm_parts_load,
-		.leave		= pfm_parts_unload,
+		.arrive		= driven_arrive,
 		.driven_missed	= pfm_driven_missed,
 		.driven_count	= pfm_driven_count,
 	},

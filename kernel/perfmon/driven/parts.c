@@ -17,6 +17,7 @@
 
 #include "../cpu.h"
 #include "../locking.h"
+#include "../sampling/ring.h"
 #include "parts.h"
 #include "samples.h"
 
@@ -100,6 +101,18 @@ int pfm_parts_open(struct pfm_instance *inst, struct task_struct *task, int cpu)
 	return err;
 }
 
+bool pfm_parts_are_installed(struct pfm_instance *inst)
+{
+	struct pfm_driven_part *part;
+
+	if (!inst->driven)
+		return true;
+	pfm_for_each_part(part, inst->driven)
+		if (part->perf && !perf_hosted_is_installed(part->perf))
+			return false;
+	return true;
+}
+
 /* Adds @elapsed to the times of a hardware part, whose instance has been on this CPU. */
 static void look_at_hardware(struct pfm_driven_part *part, u64 elapsed)
 {
@@ -108,13 +121,12 @@ static void look_at_hardware(struct pfm_driven_part *part, u64 elapsed)
 	if (!(part->event->pmu_bit & this_cpu_read(pfm_cpu.lease.pmu_bit)) || !part->perf)
 		return;
 
-	missed = READ_ONCE(part->waiting);
-	WRITE_ONCE(part->waiting, false);
-	missed |= perf_hosted_was_refused(part->perf);
-	if (!perf_hosted_is_counting(part->perf)) {
-		WRITE_ONCE(part->waiting, true);
-		missed = true;
-	}
+	for (u64 lost = perf_hosted_take_lost(part->perf); lost && part->event->period; lost--)
+		pfm_ring_lose(part->inst);
+
+	missed = perf_hosted_was_refused(part->perf) || part->waiting;
+	part->waiting = !perf_hosted_is_counting(part->perf);
+	missed |= part->waiting;
 	/* We do not know for how long it had no counter, so take that to be throughout. */
 	part->tally.enabled += elapsed;
 	part->tally.missed += missed ? elapsed : 0;

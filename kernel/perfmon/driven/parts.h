@@ -7,6 +7,7 @@
 
 /* These may sleep. */
 int pfm_parts_open(struct pfm_instance *inst, struct task_struct *task, int cpu);
+bool pfm_parts_are_installed(struct pfm_instance *inst);
 void pfm_parts_enable(struct pfm_instance *inst, bool on);
 void pfm_parts_seal(struct pfm_instance *inst);
 void pfm_parts_close(struct pfm_instance *inst);

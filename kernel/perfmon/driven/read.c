@@ -46,6 +46,7 @@ static void fill_record(struct pfm_context *ctx, struct pfarg_pmd_timed *timed, 
 		add_part(&sum, &reading, copy, n);
 		reading.growing |= pfm_copy_outlives_stop(copy);
 	}
+	reading.gap = n < ctx->nr_driven_short || ctx->driven->events[n].approximate;
 	reading.count = sum.count;
 	reading.times = (struct pfm_times) { sum.enabled, sum.enabled, sum.missed };
 

@@ -60,13 +60,10 @@ static void take_place(struct pfm_given_sample *sample, const struct perf_event 
 	}
 }
 
-/* perf stops a throttled event until the next tick, so a hardware one misses that time. */
 static void tell_of_throttle(struct pfm_driven_part *part, bool on)
 {
-	if (on) {
-		WRITE_ONCE(part->waiting, true);
+	if (on)
 		pfm_count_throttle(part->inst->ctx);
-	}
 	part->throttled = on;
 	pfm_write_throttle(part->inst, part->event->id, on);
 }
@@ -126,6 +123,7 @@ void pfm_driven_overflow(struct perf_event *perf, struct perf_sample_data *data,
 	if (part->throttled)
 		tell_of_throttle(part, false);
 	take_data(&sample, &perf->attr, data);
+	sample.under_locks = perf->attr.type == PERF_TYPE_TRACEPOINT && !user_mode(regs);
 	take_place(&sample, perf, data, regs);
 	pfm_write_given_sample(inst, &sample);
 

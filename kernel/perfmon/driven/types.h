@@ -29,6 +29,7 @@ struct pfm_tally {
  * @attr: for perf
  * @id: its name in ring records
  * @pmu_bit: the bit of its PMU's ID, or 0 if it is no hardware event
+ * @approximate: its count is never exact
  * @interval: the ns that are wanted between its samples, or 0
  * @period: the events for each sample, or 0 if it has none. With an @interval, that
  *	is a recent period of any part.
@@ -41,6 +42,7 @@ struct pfm_driven_event {
 	struct perf_event_attr attr;
 	u64 id;
 	u8 pmu_bit;
+	bool approximate;
 	u64 interval;
 	u64 period;
 	struct perf_event *keeper;
@@ -67,7 +69,7 @@ struct pfm_driven {
  * @pending: the events for which that will stand, so far
  * @hits: all that have been admitted
  * @pace: how its period adapts, if its event has an interval
- * @waiting: a hardware event was not counting at the last look, or has stopped since
+ * @waiting: a hardware event was not counting at the last look
  * @throttled: a record has said so
  *
  * The four from @left on serve only events that are not the hardware's. perf hands us

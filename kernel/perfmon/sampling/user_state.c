@@ -76,10 +76,11 @@ static bool read_present_page(void *to, unsigned long address, size_t size)
 }
 
 /* The bytes are all in one page. */
-static bool read_user(void *to, unsigned long address, size_t size)
+static bool read_user(const struct pfm_user_state *state, void *to, unsigned long address,
+		      size_t size)
 {
 	return !copy_from_user_nofault(to, (void __user *)address, size) ||
-	       read_present_page(to, address, size);
+	       (!state->under_locks && read_present_page(to, address, size));
 }
 
 static size_t rest_of_page(unsigned long address)
@@ -88,20 +89,21 @@ static size_t rest_of_page(unsigned long address)
 }
 
 /*
- * Return: the bytes from @sp to the top of the thread's stack, at most @limit. On
- * a stack of the program's own making, as for signals or a coroutine, the top is
+ * Return: the bytes from @state's sp to the top of the thread's stack, at most @limit.
+ * On a stack of the program's own making, as for signals or a coroutine, the top is
  * unknown, so it is the end of the memory that can be read. A top that is out of
  * reach cannot be told from that of another stack.
  */
-static size_t stack_in_use(unsigned long sp, size_t limit)
+static size_t stack_in_use(const struct pfm_user_state *state, size_t limit)
 {
 	unsigned long top = untagged_addr(current->pfm_stack_top ?: current->mm->start_stack);
+	unsigned long sp = state->sp;
 	size_t size;
 	u8 probe;
 
 	if (top + ABOVE_TOP - sp <= limit)
 		return round_down(top + ABOVE_TOP - sp, sizeof(u64));
-	for (size = 0; size < limit && read_user(&probe, sp + size, sizeof(probe));)
+	for (size = 0; size < limit && read_user(state, &probe, sp + size, sizeof(probe));)
 		size += rest_of_page(sp + size);
 	return round_down(min(size, limit), sizeof(u64));
 }
@@ -110,14 +112,15 @@ static size_t stack_in_use(unsigned long sp, size_t limit)
  * A wait's stack is copied under the runqueue lock, and no limit on overflows slows
  * it down. So a target gets one byte for each ns, several times less than a CPU can copy.
  */
-static size_t stack_of_wait(struct pfm_target *target, unsigned long sp, size_t limit)
+static size_t stack_of_wait(struct pfm_target *target, const struct pfm_user_state *state,
+			    size_t limit)
 {
 	u64 now = pfm_now();
 	size_t size;
 
 	if (target->copied_until > now + PFM_SAMPLE_BURST)
 		return 0;
-	size = stack_in_use(sp, limit);
+	size = stack_in_use(state, limit);
 	target->copied_until = max(target->copied_until, now) + size;
 	return size;
 }
@@ -126,13 +129,12 @@ static size_t stack_of_wait(struct pfm_target *target, unsigned long sp, size_t 
  * pfm_user_state_get - find the current thread's user-mode state
  * @inst: the instance that the sample is for
  * @regs: where the sample was taken, or NULL if it shows no address
- * @wait: the sample is of a wait
- * @state: filled in
+ * @state: says what kind of sample it is, and the rest is filled in
  *
  * Context: interrupts off, or NMI.
  * Return: the bytes that pfm_user_state_put() will write.
  */
-size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs, bool wait,
+size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs,
 			  struct pfm_user_state *state)
 {
 	const struct pfm_stream *stream = inst->ctx->output.stream;
@@ -148,14 +150,14 @@ size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs, bool 
 	    pfm_current_hides_from(inst))
 		user = (struct perf_regs) { PERF_SAMPLE_REGS_ABI_NONE };
 
-	*state = (struct pfm_user_state) { user.regs, user.abi };
+	*state = (struct pfm_user_state) { state->wait, state->under_locks, user.regs, user.abi };
 	if (stream->user_regs)
 		words += 1 + (user.regs ? hweight64(stream->user_regs) : 0);
 	if (stream->stack_size && user.regs) {
 		state->sp = untagged_addr(user_stack_pointer(user.regs));
-		state->stack_size = wait ?
-			stack_of_wait(inst->target, state->sp, stream->stack_size) :
-			stack_in_use(state->sp, stream->stack_size);
+		state->stack_size = state->wait ?
+			stack_of_wait(inst->target, state, stream->stack_size) :
+			stack_in_use(state, stream->stack_size);
 	}
 	if (stream->stack_size)
 		words += 1 + !!state->stack_size;
@@ -176,7 +178,7 @@ static void copy_stack(struct pfm_record *record, const struct pfm_user_state *s
 
 		size = min3(state->stack_size - done, ring_size - offset,
 			    rest_of_page(state->sp + done));
-		if (!read_user(to, state->sp + done, size))
+		if (!read_user(state, to, state->sp + done, size))
 			memset(to, 0xff, size);
 	}
 	record->at += state->stack_size / sizeof(u64);

@@ -9,12 +9,16 @@
 
 /**
  * struct pfm_user_state - what a sample will have of the current thread's user mode
+ * @wait: the sample is of a wait; set by the caller
+ * @under_locks: as in &struct pfm_given_sample; likewise
  * @regs: its registers, or NULL if it has none
  * @abi: PERF_SAMPLE_REGS_ABI_*
  * @sp: its stack pointer
  * @stack_size: the bytes to copy from there, a multiple of 8
  */
 struct pfm_user_state {
+	bool wait;
+	bool under_locks;
 	struct pt_regs *regs;
 	u64 abi;
 	unsigned long sp;
@@ -23,7 +27,7 @@ struct pfm_user_state {
 
 #ifdef CONFIG_PERF_EVENTS
 int pfm_user_state_check(const struct pfm_ring_arg *arg);
-size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs, bool wait,
+size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs,
 			  struct pfm_user_state *state);
 void pfm_user_state_put(struct pfm_record *record, const struct pfm_user_state *state);
 #else
@@ -34,7 +38,7 @@ static inline int pfm_user_state_check(const struct pfm_ring_arg *arg)
 	return arg->user_regs || arg->stack_size ? -EINVAL : 0;
 }
 
-static inline size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs, bool wait,
+static inline size_t pfm_user_state_get(struct pfm_instance *inst, struct pt_regs *regs,
 					struct pfm_user_state *state)
 {
 	return 0;

@@ -87,18 +87,21 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 t
 		size += data_fields_size(type, data);
 	if (type & PERF_SAMPLE_READ)
 		size += pfm_counts_size(given ? 0 : pmd->sampling.recorded);
+	/* This can fault, and a sample of that fault would write over a chain. So it goes first. */
+	if (type & PFM_USER_STATE_FIELDS) {
+		user.wait = misc & PFM_RECORD_MISC_WAIT;
+		user.under_locks = given && given->under_locks;
+		size += pfm_user_state_get(inst, regs, &user);
+	}
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		if (!chain)
 			depth = pfm_callchain(regs, pfm_has_user_chains(stream), &chain);
 		size += (1 + depth) * sizeof(u64);
 	}
-	if (type & PFM_USER_STATE_FIELDS) {
-		size += pfm_user_state_get(inst, regs, misc & PFM_RECORD_MISC_WAIT, &user);
-		/* Only a long stack and a tracepoint's long data together can be too much. */
-		if (unlikely(size > MAX_BODY)) {
-			user.stack_size -= size - MAX_BODY;
-			size = MAX_BODY;
-		}
+	/* Only a long stack and a tracepoint's long data together can be too much. */
+	if (type & PFM_USER_STATE_FIELDS && unlikely(size > MAX_BODY)) {
+		user.stack_size -= size - MAX_BODY;
+		size = MAX_BODY;
 	}
 	if (!pfm_record_begin_sample(&claimed, inst, misc, size, given ? 0 : inst->stamp))
 		return;

@@ -44,6 +44,7 @@ struct pfm_sample_data {
  * @period: the events that it stands for
  * @weight: for PERF_SAMPLE_WEIGHT
  * @misc: for its header
+ * @under_locks: any of the kernel's locks may be held, even the page allocator's
  * @regs: where its call chain and its user-mode state are taken from, or NULL
  * @chain: its call chain, or NULL if that is to be found from @regs
  * @depth: length of @chain
@@ -55,6 +56,7 @@ struct pfm_given_sample {
 	u64 period;
 	u64 weight;
 	u16 misc;
+	bool under_locks;
 	struct pt_regs *regs;
 	const u64 *chain;
 	unsigned int depth;

@@ -373,6 +373,8 @@ TEST_F(smp, a_cpu_that_goes_offline_keeps_its_count_and_can_be_watched_again)
 
 	for (int round = 1; round <= 2; round++) {
 		must(pfm_attach(fd, 0, 1) ?: start(fd));
+		/* What the first round missed is still missing. */
+		EXPECT_EQ(round == 2, !!(read_driven(fd, 0, 0).reg_flags & PFM_REGFL_INCOMPLETE));
 		pin(0, 1);
 		call_times(CALLS);
 		pin(0, 0);

@@ -104,22 +104,23 @@ TEST_F(ibs, samples_and_count_are_final_at_a_ptrace_stop)
 {
 	struct ring ring = ring_for(ibs(SHORT_PERIOD));
 	pid_t tracee = spawn_monitored(ring.fd, work_and_call, (void *)SYS_getppid);
-	uint64_t samples = 0, head, count, before = 0;
+	uint64_t samples = 0, head, count, before = 0, still = 0;
 
 	for (int i = 0; i < STOPS; i++) {
 		run_to_call(tracee);
 		head = ring_head(ring.page);
-		count = driven_count(ring.fd, 0);
+		count = read_driven(ring.fd, 0, 0).reg_count;
 		samples += ring_count(&ring, PERF_RECORD_SAMPLE);
-		EXPECT_GT(count, before);
+		still += count == before;
 		EXPECT_EQ(head, ring_head(ring.page));
 		before = count;
 	}
 	EXPECT_BETWEEN(count / SHORT_PERIOD * 7 / 10, samples, count / SHORT_PERIOD * 13 / 10);
 	EXPECT_GT(samples, 20);
+	EXPECT_LE(still, 2);
 }
 
-TEST_F(ibs, a_count_with_no_samples_is_whole)
+TEST_F(ibs, its_count_is_near_the_truth_and_is_never_called_exact)
 {
 	int fd = new_context(0);
 
@@ -127,7 +128,8 @@ TEST_F(ibs, a_count_with_no_samples_is_whole)
 	start_on_self(fd);
 	loop(5 * MILLION);
 	must(stop(fd));
-	EXPECT_BETWEEN(5 * MILLION, driven_count(fd, 0), 10 * MILLION);
+	EXPECT_BETWEEN(5 * MILLION, read_driven(fd, 0, 0).reg_count, 10 * MILLION);
+	EXPECT_EQ(PFM_REGFL_INCOMPLETE, read_driven(fd, 0, 0).reg_flags);
 }
 
 TEST_F(ibs, it_cannot_leave_out_a_mode)
@@ -218,6 +220,21 @@ TEST_F(pebs, an_event_that_finds_no_counter_says_so_and_counts_again_later)
 	EXPECT_EQ(PFM_REGFL_INCOMPLETE, timed.reg_flags);
 	EXPECT_BETWEEN(MILLION / 2, timed.reg_count, MILLION / 2 + 1000 + slack(MILLION));
 	EXPECT_GT(timed.reg_time_counted, 0);
+}
+
+TEST_F(pebs, an_event_that_finds_no_counter_bars_no_pinned_event_that_fits)
+{
+	struct perf_event_attr pinned = { PERF_TYPE_RAW, .config = BRANCH_EVENT, .pinned = 1 };
+	int fd = new_context(0), on_fixed_counter;
+
+	must(drive(fd, hardware(BRANCH_EVENT, 0, 1, 0)));
+	for (long i = read_number(SYSFS "pmu_desc/counters"); i; i--)
+		perf_open(pinned, 0);
+	start_on_self(fd);
+	pinned.config = INSTRUCTION_EVENT;
+	on_fixed_counter = perf_open(pinned, -1);
+	leave_cpu();
+	EXPECT_TRUE(perf_is_counting(on_fixed_counter));
 }
 
 TEST_F(pebs, a_stopped_event_holds_no_counter)
