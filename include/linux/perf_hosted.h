@@ -8,9 +8,27 @@
 struct perf_event *perf_event_create_hosted(const struct perf_event_attr *attr, int cpu,
 					    struct task_struct *task, bool privileged,
 					    perf_overflow_handler_t handler, void *context);
-void perf_hosted_begin_within(struct perf_event *event, u64 period, u64 left);
+void perf_hosted_shorten(struct perf_event *event, u64 left);
 void perf_hosted_wait_for_sample(struct perf_event *event);
 u64 perf_hosted_count(struct perf_event *event);
+
+/* Gives a hardware @event another period, from the next that its driver begins. */
+static inline void perf_hosted_set_period(struct perf_event *event, u64 period)
+{
+	WRITE_ONCE(event->hw.sample_period, period);
+}
+
+/* Sets the events up to the next sample of a hardware @event that is not counting. */
+static inline void perf_hosted_set_left(struct perf_event *event, u64 left)
+{
+	local64_set(&event->hw.period_left, left);
+}
+
+/* For the handler of a hardware @event: makes its count include the sample's period. */
+static inline void perf_hosted_update(struct perf_event *event)
+{
+	event->pmu->read(event);
+}
 
 /* Return: whether perf has stopped @event until the next tick, for sampling too fast. */
 static inline bool perf_hosted_is_throttled(const struct perf_event *event)

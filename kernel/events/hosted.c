@@ -17,15 +17,14 @@
 /* The checks of perf_event_open(), which kernel events skip. The drivers make their own. */
 static int check_attr(const struct perf_event_attr *attr, struct task_struct *task)
 {
-	bool kernel = !attr->exclude_kernel ||
-		      attr->branch_sample_type & (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV);
+	u64 privileged = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV;
+	bool kernel = !attr->exclude_kernel || attr->branch_sample_type & privileged;
 
 	if (attr->branch_sample_type & ~(PERF_SAMPLE_BRANCH_MAX - 1) ||
 	    (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 	     !(attr->branch_sample_type & ~PERF_SAMPLE_BRANCH_PLM_ALL)))
 		return -EINVAL;
-	if (attr->freq ? attr->sample_freq > sysctl_perf_event_sample_rate :
-			 (s64)attr->sample_period < 0)
+	if (attr->freq || (s64)attr->sample_period < 0)
 		return -EINVAL;
 	return security_perf_event_open(PERF_SECURITY_OPEN) ?:
 	       (kernel ? perf_allow_kernel() : 0) ?: (task ? 0 : perf_allow_cpu());
@@ -33,7 +32,7 @@ static int check_attr(const struct perf_event_attr *attr, struct task_struct *ta
 
 /**
  * perf_event_create_hosted - open an event for the user whose credentials the caller has
- * @attr: as for perf_event_open(). The event is pinned, and begins disabled.
+ * @attr: as for perf_event_open(), with no frequency. It is pinned, and begins disabled.
  * @cpu: the CPU that it counts, or -1
  * @task: or else the task, which that user has the right to monitor
  * @privileged: it ranks as a privileged user's event
@@ -78,19 +77,26 @@ struct perf_event *perf_event_create_hosted(const struct perf_event_attr *attr, 
 }
 
 /**
- * perf_hosted_begin_within - have an event begin part of the way through a period
- * @event: a hardware event that samples, and that has never been enabled
- * @period: its first period, if it has a frequency; otherwise its only one
- * @left: the events up to its first sample, from 1 to @period
+ * perf_hosted_shorten - have an event take its next sample sooner
+ * @event: a hardware event that is counting on this CPU, and has just been read
+ * @left: the events up to that sample
+ *
+ * This leaves a period alone that is near its end, as stopping could lose its sample.
+ *
+ * Context: interrupts off, and not NMI.
  */
-void perf_hosted_begin_within(struct perf_event *event, u64 period, u64 left)
+void perf_hosted_shorten(struct perf_event *event, u64 left)
 {
-	struct hw_perf_event *hwc = &event->hw;
+	struct pmu *pmu = event->pmu;
 
-	if (event->attr.freq)
-		hwc->sample_period = period;
-	hwc->last_period = hwc->sample_period;
-	local64_set(&hwc->period_left, left);
+	if (local64_read(&event->hw.period_left) / 2 <= (s64)left)
+		return;
+
+	perf_pmu_disable(pmu);
+	pmu->stop(event, PERF_EF_UPDATE);
+	perf_hosted_set_left(event, left);
+	pmu->start(event, PERF_EF_RELOAD);
+	perf_pmu_enable(pmu);
 }
 
 static bool is_active_here(const struct perf_event *event)

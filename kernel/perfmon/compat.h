@@ -11,7 +11,6 @@
 #include <linux/err.h>
 #include <linux/syscore_ops.h>
 
-#define abs_diff(a, b)			((a) > (b) ? (a) - (b) : (b) - (a))
 #define fd_file(fd)			((fd).file)
 #define file_f_owner(file)		(&(file)->f_owner)
 #define file_user_inode			file_inode

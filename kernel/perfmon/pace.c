@@ -37,6 +37,15 @@ static u64 events_in(const struct pfm_pace *pace, struct pfm_progress now, u64 t
 	return clamp(div64_u64(events * time, max(elapsed, 1LL)), 1ULL, MAX_EVENTS);
 }
 
+/* Every thread of a context writes to @latest, so small changes are not worth the cache line. */
+static void share_period(u64 *latest, u64 period)
+{
+	u64 shared = READ_ONCE(*latest);
+
+	if (shared < period - period / 8 || shared > period + period / 8)
+		WRITE_ONCE(*latest, period);
+}
+
 void pfm_pace_begin(struct pfm_pace *pace, u64 interval, u64 *latest, struct pfm_progress now)
 {
 	*pace = (struct pfm_pace) { interval, now.time + interval, now, latest };
@@ -49,7 +58,7 @@ u64 pfm_pace_next_period(struct pfm_pace *pace, struct pfm_progress now)
 	s64 behind = clamp_t(s64, now.time - pace->due_at, -most, most);
 	u64 period = events_in(pace, now, interval - div_s64(behind, CATCH_UP));
 
-	pfm_share_period(pace->latest, events_in(pace, now, interval));
+	share_period(pace->latest, events_in(pace, now, interval));
 	pace->due_at = now.time - behind + interval;
 	pace->seen = now;
 	return period;

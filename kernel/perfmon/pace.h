@@ -3,8 +3,6 @@
 #ifndef _PERFMON_PACE_H
 #define _PERFMON_PACE_H
 
-#include <linux/compiler.h>
-#include <linux/math.h>
 #include <linux/types.h>
 
 /**
@@ -35,15 +33,5 @@ void pfm_pace_begin(struct pfm_pace *pace, u64 interval, u64 *latest, struct pfm
 u64 pfm_pace_next_period(struct pfm_pace *pace, struct pfm_progress now);
 u64 pfm_pace_hasten(struct pfm_pace *pace, struct pfm_progress now, u64 left);
 u64 pfm_pace_overdue_at(const struct pfm_pace *pace);
-
-/*
- * Offers @period to threads that start later. Every thread of a context writes to
- * @latest, so small changes are not worth the cache line. Safe in NMI.
- */
-static inline void pfm_share_period(u64 *latest, u64 period)
-{
-	if (abs_diff(READ_ONCE(*latest), period) > period / 8)
-		WRITE_ONCE(*latest, period);
-}
 
 #endif /* _PERFMON_PACE_H */

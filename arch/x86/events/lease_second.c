@@ -98,10 +98,10 @@ void x86_second_set_leased(u32 mask, bool leased)
 	for (mask >>= X86_LEASE_FIRST_SECOND; mask && shared; mask &= mask - 1) {
 		struct er_account *account = &shared->regs[__ffs(mask)];
 
-		guard(raw_spinlock)(&account->lock);
-
+		raw_spin_lock(&account->lock);
 		account->config = NO_EVENTS_VALUE;
 		atomic_set(&account->ref, leased);
+		raw_spin_unlock(&account->lock);
 	}
 }
 

@@ -2,4 +2,4 @@
 
 GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_PERFMON)
 
-obj-y := events.o ops.o parts.o read.o samples.o
+obj-y := events.o ops.o parts.o periods.o read.o samples.o

@@ -21,6 +21,8 @@
 #define MEMORY_FIELDS	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 /* A precise event must have a period. One that is only to count gets this, which never ends. */
 #define ENDLESS_PERIOD	BIT_ULL(62)
+/* That of a hardware event with a frequency. It is soon over, and IBS can have it. */
+#define FIRST_PERIOD	10000
 
 static int check_arg(const struct pfarg_driven *arg, const struct pfm_stream *stream)
 {
@@ -63,8 +65,9 @@ static int describe_hardware(struct pfm_driven_event *event, const struct pfarg_
 	attr->config1 = arg->second;
 	attr->precise_ip = arg->precise;
 	attr->exclude_guest = !(arg->flags & PFM_DRIVEN_GUEST);
-	attr->sample_period = arg->period ?: ENDLESS_PERIOD;
-	attr->freq = !!event->interval;
+	if (event->interval)
+		event->period = FIRST_PERIOD;
+	attr->sample_period = event->period ?: ENDLESS_PERIOD;
 	attr->sample_type = arg->period ? stream->sample_type & MEMORY_FIELDS : 0;
 	/* The kernel cannot be unwound from a precise address, so the driver does it first. */
 	if (arg->period && arg->precise && !attr->exclude_kernel &&

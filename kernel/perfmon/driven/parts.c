@@ -11,29 +11,14 @@
  * after we have unloaded the thread, and that of a migration before we load it.
  */
 
-#include <linux/math64.h>
-#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "../cpu.h"
 #include "../locking.h"
 #include "../sampling/ring.h"
 #include "parts.h"
+#include "periods.h"
 #include "samples.h"
-
-/* A copy begins at a random point of its first period, for the reason in instance_copy.c. */
-static void begin_first_period(struct pfm_driven_part *part)
-{
-	struct pfm_driven_event *event = part->event;
-	u64 period = READ_ONCE(event->period);
-
-	if (period > 1 && !pfm_is_root(part->inst))
-		div64_u64_rem(get_random_u64(), period, &part->pending);
-	part->left = period - part->pending;
-	pfm_pace_begin(&part->pace, event->interval, &event->period, (struct pfm_progress) {});
-	if (event->pmu_bit && part->pending)
-		perf_hosted_begin_within(part->perf, period, part->left);
-}
 
 static void free_parts(struct pfm_driven_parts *parts)
 {
@@ -62,7 +47,7 @@ static int open_part(struct pfm_driven_part *part, struct task_struct *task, int
 	if (IS_ERR(perf))
 		return PTR_ERR(perf);
 	part->perf = perf;
-	begin_first_period(part);
+	pfm_period_begin_first(part);
 	return 0;
 }
 
@@ -94,11 +79,13 @@ int pfm_parts_open(struct pfm_instance *inst, struct task_struct *task, int cpu)
 		err = open_part(part, task, cpu);
 		cond_resched();
 	}
-	if (err)
+	if (err) {
 		free_parts(parts);
-	else
-		WRITE_ONCE(inst->driven, parts);
-	return err;
+		return err;
+	}
+	pfm_periods_init(parts);
+	WRITE_ONCE(inst->driven, parts);
+	return 0;
 }
 
 bool pfm_parts_are_installed(struct pfm_instance *inst)
@@ -158,7 +145,10 @@ static void set_admitting(struct pfm_driven_parts *parts, bool on)
 	pfm_for_each_part(part, parts) {
 		u64 count = part->perf ? perf_hosted_count(part->perf) : 0;
 
-		part->tally.count += on ? -count : count;
+		if (on)
+			part->excluded = count - part->tally.count;
+		else
+			part->tally.count = count - part->excluded;
 	}
 	WRITE_ONCE(parts->admitting, on);
 }
@@ -182,6 +172,7 @@ void pfm_parts_load(struct pfm_instance *inst)
 	set_admitting(parts, should_admit(inst));
 	parts->loaded = parts->admitting;
 	raw_write_seqcount_end(&parts->seq);
+	pfm_periods_watch(parts);
 }
 
 /* A sample whose NMI came after the thread had left would be lost, or be another's. */
@@ -205,6 +196,7 @@ void pfm_parts_unload(struct pfm_instance *inst)
 	if (!should_admit(inst))
 		set_admitting(parts, false);
 	raw_write_seqcount_end(&parts->seq);
+	pfm_periods_watch(parts);
 }
 
 /* Brings the times and the hardware's counts up to date, if @inst is on this CPU. */
@@ -237,7 +229,7 @@ struct pfm_tally pfm_part_tally(struct pfm_driven_parts *parts, unsigned int n)
 		if (!part->event->pmu_bit)
 			tally.enabled = parts->time;
 		if (parts->admitting && part->perf)
-			tally.count += local64_read(&part->perf->count);
+			tally.count = local64_read(&part->perf->count) - part->excluded;
 	} while (read_seqcount_retry(&parts->seq, seq));
 	return tally;
 }

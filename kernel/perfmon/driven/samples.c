@@ -3,6 +3,7 @@
 
 #include "../sampling/overflow.h"
 #include "../sampling/write_sample.h"
+#include "periods.h"
 #include "samples.h"
 
 /* A driver offers its raw data and its branches whether or not they were asked for and allowed. */
@@ -68,33 +69,6 @@ static void tell_of_throttle(struct pfm_driven_part *part, bool on)
 	pfm_write_throttle(part->inst, part->event->id, on);
 }
 
-/* Return: the period of the sample that @count more events end, or 0 if they end none. */
-static u64 count_hit(struct pfm_driven_parts *parts, struct pfm_driven_part *part, u64 count)
-{
-	u64 period;
-
-	part->pending += count;
-	part->left -= min(count, part->left);
-	if (part->event->interval) {
-		struct pfm_progress now = { parts->time, part->hits += count };
-
-		if (parts->loaded)
-			now.time += pfm_now() - parts->stamp;
-		if (part->left) {
-			part->left = pfm_pace_hasten(&part->pace, now, part->left);
-			return 0;
-		}
-		part->left = pfm_pace_next_period(&part->pace, now);
-	} else if (part->left) {
-		return 0;
-	} else {
-		part->left = part->event->period;
-	}
-	period = part->pending;
-	part->pending = 0;
-	return period;
-}
-
 /**
  * pfm_driven_overflow - write the sample that a part's perf event has taken, if one is due
  * @perf: the perf event
@@ -114,9 +88,9 @@ void pfm_driven_overflow(struct perf_event *perf, struct perf_sample_data *data,
 	guard(irqsave)();
 
 	parts = READ_ONCE(inst->driven);
-	if (!parts || !READ_ONCE(parts->admitting) || !READ_ONCE(part->event->period))
+	if (!parts || !READ_ONCE(parts->admitting))
 		return;
-	sample.period = part->event->pmu_bit ? data->period : count_hit(parts, part, data->period);
+	sample.period = pfm_period_end(parts, part, data->period);
 	if (!sample.period)
 		return;
 
@@ -127,8 +101,6 @@ void pfm_driven_overflow(struct perf_event *perf, struct perf_sample_data *data,
 	take_place(&sample, perf, data, regs);
 	pfm_write_given_sample(inst, &sample);
 
-	if (perf->attr.freq)
-		pfm_share_period(&part->event->period, perf->hw.sample_period);
 	if (perf_hosted_is_throttled(perf))
 		tell_of_throttle(part, true);
 }

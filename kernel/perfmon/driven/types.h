@@ -7,6 +7,7 @@
 #ifndef _PERFMON_DRIVEN_TYPES_H
 #define _PERFMON_DRIVEN_TYPES_H
 
+#include <linux/hrtimer.h>
 #include <linux/perf_hosted.h>
 
 #include "../context.h"
@@ -64,25 +65,24 @@ struct pfm_driven {
  * @perf: the perf event
  * @event: what it is a part of
  * @inst: the instance that it is for
- * @tally: while the parts are admitting, the perf event's count is to be added
- * @left: the events up to the next sample
- * @pending: the events for which that will stand, so far
- * @hits: all that have been admitted
+ * @tally: its count is as of when the parts last ceased to admit
+ * @excluded: the part of the perf event's count that was not admitted
+ * @left: the events up to the next sample, unless the hardware counts those down
+ * @pending: the events for which that will stand, besides the hardware's since @sampled
+ * @sampled: its count at the last sample of a hardware event that has an interval
  * @pace: how its period adapts, if its event has an interval
  * @waiting: a hardware event was not counting at the last look
  * @throttled: a record has said so
- *
- * The four from @left on serve only events that are not the hardware's. perf hands us
- * each hit of those, because its own periods for them swing wildly at a frequency.
  */
 struct pfm_driven_part {
 	struct perf_event *perf;
 	struct pfm_driven_event *event;
 	struct pfm_instance *inst;
 	struct pfm_tally tally;
+	u64 excluded;
 	u64 left;
 	u64 pending;
-	u64 hits;
+	u64 sampled;
 	struct pfm_pace pace;
 	bool waiting;
 	bool throttled;
@@ -96,6 +96,9 @@ struct pfm_driven_part {
  * @enabled: the perf events are
  * @sealed: the instance has left its target, so they admit nothing any more
  * @has_hardware: some part is of a hardware event
+ * @timed: some such event has an interval
+ * @timer: looks for those whose samples are overdue
+ * @timer_left: its time, while they are not @loaded
  * @stamp: the time up to which the tallies' times are complete
  * @time: ns for which they have been @loaded, which serves all but hardware events
  * @nr: length of @part
@@ -110,6 +113,9 @@ struct pfm_driven_parts {
 	bool enabled;
 	bool sealed;
 	bool has_hardware;
+	bool timed;
+	struct hrtimer timer;
+	ktime_t timer_left;
 	u64 stamp;
 	u64 time;
 	unsigned int nr;

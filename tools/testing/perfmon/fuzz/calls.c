@@ -230,16 +230,14 @@ static void write_pmcs(void)
 	     (1 + below(ARRAY_SIZE(pmcs))) * sizeof(*pmcs));
 }
 
-/* The two offcore events, one for the front end, and one for load latency. */
-#define SECOND_EVENTS	0x1b7, 0x12a, 0x1c6, 0x1cd
-
+/* The events are two for offcore response, one for the front end, and load latency. */
 static void write_second(void)
 {
 	int num = below(3), set = set_id();
 	const struct pfarg_pmr pmcs[] = {
 		{ num, set },
 		{ PFM_PMC_SECOND(num), set, 0, mostly(ONE_OF(0x10001, 0x10002, 0x11)) },
-		{ num, set, 0, 0x510000 | ONE_OF(SECOND_EVENTS) },
+		{ num, set, 0, 0x510000 | ONE_OF(0x1b7, 0x12a, 0x1c6, 0x1cd) },
 	};
 
 	call(PFM_SYS_WRITE, *slot(), 0, PFM_RW_PMC, (long)pmcs, sizeof(pmcs));

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PMDs whose period the kernel adapts to a frequency. */
+/* PMDs and precise events whose period the kernel adapts to a frequency. */
 
 #include <pthread.h>
 
-#include "sampling.h"
+#include "driven.h"
 
 #define HERTZ		1000
 #define FIRST_PERIOD	10007
@@ -77,7 +77,8 @@ TEST_F(exact, the_frequency_holds_as_the_rate_changes_a_hundredfold)
 
 	must(pfm_attach(ring.fd, 0, gettid()));
 	for (int round = 0; round < 2; round++) {
-		struct phase fast = run_phase(&ring, compute), slow = run_phase(&ring, clear_memory);
+		struct phase fast = run_phase(&ring, compute);
+		struct phase slow = run_phase(&ring, clear_memory);
 
 		EXPECT_GE(fast.count / 100, slow.count);
 		EXPECT_FREQUENCY(fast.samples, fast.time);
@@ -87,6 +88,33 @@ TEST_F(exact, the_frequency_holds_as_the_rate_changes_a_hundredfold)
 	/* Every event is in the period of one sample, or of the one that is under way. */
 	EXPECT_EQ(read_timed(ring.fd, 0, 0, 0).reg_count, events + since_reset(ring.fd, 0));
 	EXPECT_EQ(0, read_status(ring.fd).throttles);
+}
+
+FIXTURE_NEEDING(precise, read_number("/sys/bus/event_source/devices/cpu/caps/max_precise") ||
+		!access("/sys/bus/event_source/devices/ibs_op", F_OK), "no PEBS or IBS")
+
+/* IBS cannot leave out the kernel, so there the rate stays much the same. */
+TEST_F(precise, the_frequency_holds_for_precise_samples_too)
+{
+	bool amd = !strcmp(read_text(SYSFS "pmu_desc/backend"), "amd");
+	int modes = amd ? BOTH_MODES | PFM_DRIVEN_GUEST : PFM_DRIVEN_USER;
+	struct ring ring = roomy_ring(0, 0);
+	uint64_t events = 0, count;
+
+	program(ring.fd, 0, 0, INSTRUCTIONS);
+	must(drive(ring.fd, (struct pfarg_driven) {
+		PFM_DRIVEN_HARDWARE, 0, modes | PFM_DRIVEN_FREQUENCY, amd ? 0xc1 : 0xc0,
+		.period = HERTZ, .precise = 2,
+	}));
+	must(pfm_attach(ring.fd, 0, gettid()));
+	for (int round = 0; round < 4; round++) {
+		struct phase phase = run_phase(&ring, round % 2 ? clear_memory : compute);
+
+		EXPECT_FREQUENCY(phase.samples, phase.time);
+		events += phase.events;
+	}
+	count = read_driven(ring.fd, 0, 0).reg_count;
+	EXPECT_BETWEEN(count * 99 / 100, events, count);
 }
 
 static void *compute_briefly(void *unused)

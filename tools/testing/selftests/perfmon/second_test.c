@@ -4,7 +4,6 @@
  * offset in its page says where a load is served from.
  */
 
-#include <inttypes.h>
 #include <stdalign.h>
 
 #include "beside_perf.h"
@@ -37,7 +36,7 @@ FIXTURE_SETUP(model)
 }
 
 struct encoding {
-	uint64_t code, second;
+	unsigned long long code, second;
 };
 
 /* Asks the kernel what its driver takes for one of perf's events of the last-level cache. */
@@ -45,14 +44,14 @@ static struct encoding encoding_of(enum offcore event)
 {
 	static const uint64_t configs[] = { 0x2, 0x10002, 0x102 };
 	struct encoding found = {};
-	uint64_t type, config;
+	unsigned long long type, config;
 	FILE *list = fopen(SYSFS "pmus/cpu/generic_events", "r") ?:
 		     fopen(SYSFS "pmus/cpu_core/generic_events", "r");
 
 	must(list ? 0 : -errno);
 	do {
-		must(fscanf(list, "%" SCNx64 "%" SCNx64 "%" SCNx64 "%" SCNx64, &type, &config,
-			    &found.code, &found.second) == 4 ? 0 : -ENOENT);
+		must(fscanf(list, "%llx %llx %llx %llx", &type, &config, &found.code,
+			    &found.second) == 4 ? 0 : -ENOENT);
 	} while (type != PERF_TYPE_HW_CACHE || config != configs[event]);
 	fclose(list);
 	return found;
@@ -98,7 +97,8 @@ static void work(void)
 	}
 }
 
-#define EXPECT_TRUE_COUNT(event, count) EXPECT_BETWEEN(truth[event], count, truth[event] + NOISE)
+/* A count below the truth wraps, and so fails too. */
+#define EXPECT_TRUE_COUNT(event, count) EXPECT_LE((count) - truth[event], NOISE)
 
 #define EXPECT_EXACT(fd, num, event) do {					\
 	struct pfarg_pmd_timed __timed = read_timed(fd, 0, 0, num);		\

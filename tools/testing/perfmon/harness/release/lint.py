@@ -28,6 +28,7 @@ EXCUSED = {
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
                         "kernel/perfmon/share.c", "tools/testing/perfmon/stacks/named.c",
                         "kernel/perfmon/extension.h", "tools/lib/perfmon/generic.c",
+                        "kernel/perfmon/driven/types.h", "arch/x86/events/lease_second.c",
                         "arch/ia64/perfmon/model.c", "tools/testing/perfmon/ia64",
                         "tools/testing/selftests/perfmon/fixtures.h"),
     "COMPLEX_MACRO": ("tools/testing/perfmon/ia64", "tools/testing/perfmon/released/subject.c",

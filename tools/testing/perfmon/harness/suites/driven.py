@@ -4,6 +4,7 @@
 from dataclasses import replace
 
 from ..guest import guests
+from ..guest.machine import Guest
 from ..testlib import kselftest
 from ..testlib.results import Job
 
@@ -11,15 +12,20 @@ from ..testlib.results import Job
 CHECKED = "driven_test -T a_context_takes_up_to_the_limit"
 
 
+def _paced(guest: Guest, options: str) -> Job:
+    """A frequency needs time to keep step with instructions, as it does only under icount."""
+    return kselftest.job(replace(guest, icount=True), [f"frequency_test {options}"], label="-icount")
+
+
 def jobs() -> list[Job]:
     return [
-        # A frequency needs time to keep step with instructions, as it does only under icount.
-        kselftest.job(guests.A57, ["driven_test", "frequency_test"]),
+        kselftest.job(guests.A57, ["driven_test", "frequency_test -F precise"]),
         kselftest.job(guests.DEBUG_SMP, [CHECKED]),
         kselftest.job(guests.SKYLAKE_SKID, ["precise_test -F ibs -F hybrid", "second_test"]),
         kselftest.job(guests.ALDER_LAKE_SKID, ["precise_test -F ibs", "second_test"]),
         kselftest.job(guests.ZEN4_SKID, ["precise_test -f ibs"]),
         kselftest.job(guests.INTEL_SMP, ["driven_test"]).requested(),
-        kselftest.job(replace(guests.INTEL, icount=True), ["frequency_test"],
-                      label="-icount").requested(),
+        _paced(guests.SKYLAKE_SKID, "-f precise"),
+        _paced(guests.SKYLAKE, "").requested(),
+        _paced(guests.ZEN4_SKID, "-f precise").requested(),
     ]
