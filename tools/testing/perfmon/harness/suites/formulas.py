@@ -29,9 +29,12 @@ def metrics(ran: Ran) -> list[dict[str, Any]]:
     return [row for row in rows(ran) if "metric" in row]
 
 
+def value_of(row: dict[str, Any]) -> float:
+    return float(row["metric-value"] or "nan")
+
+
 def values(ran: Ran) -> dict[str, float]:
-    """NaN stands for no value."""
-    return {row["metric"]: float(row["metric-value"] or "nan") for row in metrics(ran)}
+    return {row["metric"]: value_of(row) for row in metrics(ran)}
 
 
 def counts(ran: Ran) -> list[dict[str, Any]]:
@@ -137,7 +140,7 @@ def a_metric_stays_in_one_set_and_is_estimated_if_that_takes_turns(ran: Ran) -> 
     assert len(set(runtimes[:5])) == len(set(runtimes[5:])) == 1 and len(metrics(ran)) == 2
     for row in metrics(ran):
         assert row["status"] == "estimated" and 45 < row["pcnt-running"] < 55
-        assert abs(float(row["metric-value"]) / 2e8 - 1) < 0.02
+        assert abs(value_of(row) / 2e8 - 1) < 0.02
 
 
 @case(CASES, "for o in '' -x, '-j --no-scale'; do pfm stat $o -o - --metric-only -M eight:u work loop 200000000; done")
@@ -182,7 +185,7 @@ def repeats_give_a_metric_its_mean_and_deviation(ran: Ran) -> None:
 
 @case(CASES, f"{JSON} --per-thread --metric-only -M millions:u work threads 1000000 2 3000000")
 def each_thread_has_its_metric(ran: Ran) -> None:
-    assert sorted((row["thread"].split("-")[0], int(float(row["metric-value"]))) for row in rows(ran)) == [
+    assert sorted((row["thread"].split("-")[0], int(value_of(row))) for row in rows(ran)) == [
         ("work", 1), ("worker", 3), ("worker", 3)]
 
 

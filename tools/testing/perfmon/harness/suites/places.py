@@ -11,7 +11,7 @@ from ..testlib import cases
 from ..testlib.cases import Case, Ran, case, refused
 from ..testlib.results import Job, Result
 from .events import programs
-from .formulas import metrics
+from .formulas import metrics, value_of
 from .stat import JSON, exact, rows
 
 # Of two sockets with two cores of two threads, the first five CPUs are there. More would only be slower.
@@ -61,7 +61,7 @@ def places_have_the_layouts_of_perf(ran: Ran) -> None:
 @case(CASES, f"for o in -A --per-core; do {JSON} -C 2-4 $o -M tma_info_inst_mix_instructions:u --metric-only "
       "taskset 8 work loop 30000000; done")
 def each_place_has_its_metric(ran: Ran) -> None:
-    assert [(row.get("cpu") or row["core"], int(float(row["metric-value"]) / 1e7)) for row in metrics(ran)] == [
+    assert [(row.get("cpu") or row["core"], int(value_of(row) / 1e7)) for row in metrics(ran)] == [
         ("2", 0), ("3", 3), ("4", 0), ("S0-D0-C1", 3), ("S1-D1-C0", 0)]
 
 
