@@ -100,5 +100,5 @@ def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
 
 
 def jobs() -> list[Job]:
-    return [Job(GUEST.name, functools.partial(_run, GUEST, CASES)),
+    return [Job(GUEST.name, functools.partial(_run, GUEST, CASES)).requested(),
             Job("perf", functools.partial(_run, dataclasses.replace(GUEST, packages=("linux-perf",)), WITH_PERF)).requested()]

@@ -334,6 +334,13 @@ def each_cpu_has_its_own_count(ran: Ran) -> None:
     assert [count > 5000 for count in exact(ran)] == [False, True, True]
 
 
+# SUITE=places has a machine with more of each.
+@case(SMP, f"for o in --per-core --per-socket; do {JSON} -a $o -e faults taskset 2 work touch 5000; done")
+def cores_and_sockets_have_their_cpus_counts(ran: Ran) -> None:
+    assert [(row.get("core") or row["socket"], row["aggregate-number"], row["raw-value"] > 5000)
+            for row in rows(ran)] == [("S0-D0-C0", 1, False), ("S0-D0-C1", 1, True), ("S0", 2, True)]
+
+
 @case(SMP, f"taskset 2 work headless & sleep 0.3; "
       f"taskset 1 {JSON} -e task-clock -p $! -- sleep 0.5")
 def a_running_thread_is_read_without_a_stop(ran: Ran) -> None:
