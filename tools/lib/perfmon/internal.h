@@ -3,7 +3,9 @@
 #ifndef PERFMON_INTERNAL_H
 #define PERFMON_INTERNAL_H
 
+#include <linux/types.h>
 #include <perfmon/error.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
@@ -14,6 +16,10 @@ __hidden long perfmon_syscall_base(void);
 
 /* Cuts the white space off both ends of @text. */
 __hidden char *perfmon_trim(char *text);
+/* Copies as much of @text as fits, in lower case. Returns whether that was all. */
+__hidden bool perfmon_copy_lower(char *copy, size_t size, const char *text);
+/* Reads a decimal number, or a hexadecimal one after "0x". Returns what follows, or NULL. */
+__hidden const char *perfmon_parse_number(const char *text, __u64 *value);
 
 /* Failures that several calls can meet. Each returns the negative errno. */
 __hidden int perfmon_fail_as(struct perfmon_error *err, const struct perfmon_error *same);

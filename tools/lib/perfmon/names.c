@@ -7,8 +7,6 @@
 
 #include "names.h"
 
-#define HEX_DIGITS	"0123456789abcdefABCDEF"
-
 const char *perfmon_lookup_pmu(const struct lookup *lookup, struct pmu_list *pmus)
 {
 	if (lookup->pmu)

@@ -6,6 +6,8 @@
 #include "encoding.h"
 #include "pmus.h"
 
+#define HEX_DIGITS	"0123456789abcdefABCDEF"
+
 /*
  * Each of these sets the event's code, and the results in @lookup. A name that the
  * source lacks is -ENOENT, not described. Nothing has checked the code's bits yet.
@@ -40,8 +42,6 @@ __hidden bool perfmon_has_terms(const struct lookup *lookup);
 /* Sets the fields that @terms name, on top of the event that one of them may name. */
 __hidden int perfmon_terms_parse(struct lookup *lookup, const char *terms,
 				 struct perfmon_event *event, struct perfmon_error *err);
-/* Reads a decimal number, or a hexadecimal one after "0x". Returns what follows, or NULL. */
-__hidden const char *perfmon_parse_number(const char *text, __u64 *value);
 /* Spreads @value over the bits of @mask in *@word. Returns false if it has too many. */
 __hidden bool perfmon_deposit(__u64 *word, __u64 mask, __u64 value);
 

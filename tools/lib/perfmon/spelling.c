@@ -65,10 +65,9 @@ static char *value_of(char *term, const char *key)
 
 static int read_rate(__u64 *rate, const char *key, const char *value, struct perfmon_error *err)
 {
-	char *end;
+	const char *rest = perfmon_parse_number(value, rate);
 
-	*rate = strtoull(value, &end, strncasecmp(value, "0x", 2) ? 10 : 16);
-	if (isdigit((unsigned char)*value) && !*end && *rate && *rate <= LLONG_MAX)
+	if (rest && !*rest && *rate && *rate <= LLONG_MAX)
 		return 1;
 	return perfmon_fail(err, EINVAL, "the term '%s' takes a number from 1 up, not '%.100s'",
 			    key, value);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
-/* Finds the items of an event list, without judging them. parse.c has the grammar. */
+/* Takes an event list apart into items, words and numbers. parse.c has the grammar. */
 #include <ctype.h>
+#include <errno.h>
 #include <perfmon/event.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
@@ -15,6 +18,24 @@ char *perfmon_trim(char *text)
 	while (isspace((unsigned char)*text))
 		text++;
 	return text;
+}
+
+bool perfmon_copy_lower(char *copy, size_t size, const char *text)
+{
+	bool whole = (size_t)snprintf(copy, size, "%s", text) < size;
+
+	for (; *copy; copy++)
+		*copy = tolower((unsigned char)*copy);
+	return whole;
+}
+
+const char *perfmon_parse_number(const char *text, __u64 *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	return isdigit((unsigned char)*text) && !errno ? end : NULL;
 }
 
 const char *perfmon_events_split(const char **rest, size_t *length)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* The events that perf's driver names in sysfs. Each is a file that holds its terms. */
-#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
@@ -30,11 +29,8 @@ static bool glob_names(const struct encoding *encoding, const char *pmu, const c
 /* A file with a dot in its name is no event, but a property of one. */
 static bool file_name(char file[NAME_MAX], const char *name)
 {
-	if (snprintf(file, NAME_MAX, "%s", name) >= NAME_MAX)
-		return false;
-	for (char *c = file; *c; c++)
-		*c = tolower((unsigned char)*c);
-	return *file && !file[strspn(file, NAME_CHARACTERS)];
+	return perfmon_copy_lower(file, NAME_MAX, name) && *file &&
+	       !file[strspn(file, NAME_CHARACTERS)];
 }
 
 static int read_event(struct lookup *lookup, const char *path, struct perfmon_event *event,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* Encodes the events in a processor's table. */
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -207,9 +206,7 @@ void perfmon_table_each(const char *pmu, perfmon_name_fn fn, void *data)
 
 		if (!*entry->event || !perfmon_entry_is_for(entry, pmu))
 			continue;
-		snprintf(name, sizeof(name), "%s", entry->event);
-		for (char *c = name; *c; c++)
-			*c = tolower((unsigned char)*c);
+		perfmon_copy_lower(name, sizeof(name), entry->event);
 		offered.description = perfmon_entry_description(entry);
 		fn(&offered, data);
 	}

@@ -11,7 +11,6 @@
 #include "names.h"
 
 #define NAME_CHARACTERS	"abcdefghijklmnopqrstuvwxyz0123456789_"
-#define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define MAX_TERMS	32
 
 /* The words of perf's attributes that we have: the code, and the second register. */
@@ -30,15 +29,6 @@ struct term {
 	/* Its mask is 0 if the PMU has no field of that name. */
 	struct field field;
 };
-
-const char *perfmon_parse_number(const char *text, __u64 *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	return isdigit((unsigned char)*text) && !errno ? end : NULL;
-}
 
 bool perfmon_deposit(__u64 *word, __u64 mask, __u64 value)
 {
@@ -63,9 +53,7 @@ static struct field find_field(const char *pmu, const char *typed)
 	char name[64], format[64], *at = format;
 	struct field field = {};
 
-	snprintf(name, sizeof(name), "%s", typed);
-	for (char *c = name; *c; c++)
-		*c = tolower((unsigned char)*c);
+	perfmon_copy_lower(name, sizeof(name), typed);
 	if (find_word(name) < ARRAY_SIZE(words))
 		return (struct field){ find_word(name), ~0ULL };
 	if (name[strspn(name, NAME_CHARACTERS)] ||
