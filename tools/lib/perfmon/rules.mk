@@ -34,7 +34,7 @@ LIB_FILES := $(OUT)/libperfmon.a $(OUT)/$(SONAME)
 
 # The system's kernel headers may predate perfmon, so use this tree's.
 UAPI := $(OUT)/include/linux/perfmon.h $(OUT)/include/linux/perfmon_arm.h
-BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow \
+BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat-security \
 	-Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
 	-I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 

@@ -55,16 +55,15 @@ static bool cross_off(struct collection *all, __u64 id)
 static void try_folder(struct collection *all, const char *system_name, const char *name)
 {
 	char *folder = xasprintf("events/%s/%s", system_name, name), id[32];
-	char *path = xasprintf("%s/%s/id", all->tracefs, folder);
 	struct system *system;
 
-	if (!perfmon_read_line(id, sizeof(id), path) && cross_off(all, strtoull(id, NULL, 10))) {
+	if (!perfmon_read_line(id, sizeof(id), "%s/%s/id", all->tracefs, folder) &&
+	    cross_off(all, strtoull(id, NULL, 10))) {
 		system = system_named(all, system_name);
 		system->folders = must(array_grow(system->folders, system->nr, sizeof(folder)));
 		system->folders[system->nr++] = xstrdup(folder);
 	}
 	free(folder);
-	free(path);
 }
 
 /* Tries a name such as "sched:sched_switch:k", or with a @separator of "/" a folder's. */
