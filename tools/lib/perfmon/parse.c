@@ -199,13 +199,16 @@ static int add_software(struct parser *parser, struct spelling spelling,
 	int ret = refuse_hardware_modifiers(parser, &spelling, "software event");
 	unsigned int modes = spelling.modifiers.modes;
 	bool clock = software->pmd == PFM_PMD_TASK_CLOCK;
+	/* A label hides ":uk" from whoever samples it later, so the policy must apply now. */
+	bool both = !modes || (modes == PRIVILEGE_MODES &&
+			       (!*spelling.label || parser->kernel_allowed));
 
 	if (ret)
 		return ret;
 	event.alias = software->name;
 	event.code = software->config;
 	/* A PMD counts in both modes, and needs no permission for that. */
-	if (clock || (software->pmd && (!modes || modes == PRIVILEGE_MODES))) {
+	if (clock || (software->pmd && both)) {
 		event.kind = PERFMON_SOFTWARE;
 		event.pmd.reg_num = software->pmd;
 		if (clock)

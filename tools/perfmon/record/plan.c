@@ -126,6 +126,19 @@ static bool same_event(const struct perfmon_event *first, const struct perfmon_e
 	return !memcmp(&a, &b, sizeof(a));
 }
 
+/* A second task clock is dropped, which must not take a term with it. */
+static void check_clocks(const struct perfmon_event *first, const struct perfmon_event *later)
+{
+	__u64 period = description_of(later).period;
+
+	if (!is_clock(later))
+		return;
+	if ((period && period != description_of(first).period) ||
+	    (perfmon_event_flags(later) & PERFMON_EVENT_NAMED && strcmp(first->name, later->name)))
+		die("a recording has only one task clock, and '%s' comes before '%s'\n"
+		    "Give it once, with all of its terms.", first->name, later->name);
+}
+
 /* Those from @nr_sampled on are only counted. Returns how many of the others are left. */
 static size_t drop_duplicates(struct perfmon_events *list, size_t nr_sampled)
 {
@@ -137,10 +150,12 @@ static size_t drop_duplicates(struct perfmon_events *list, size_t nr_sampled)
 		while (earlier < kept &&
 		       !same_event(&list->event[earlier], &list->event[i], i >= nr_sampled))
 			earlier++;
-		if (earlier < kept)
+		if (earlier < kept) {
+			check_clocks(&list->event[earlier], &list->event[i]);
 			free(list->event[i].name);
-		else
+		} else {
 			list->event[kept++] = list->event[i];
+		}
 		if (i < nr_sampled)
 			sampled_kept = kept;
 	}

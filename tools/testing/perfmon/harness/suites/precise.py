@@ -74,6 +74,12 @@ def a_glob_gives_a_count_for_each_tracepoint(ran: Ran) -> None:
     assert (enters, exits, calls) == (100, 100, 200)
 
 
+@case(ARM, f"{TRACEFS}; pfm record -q -e 'syscalls:sys_enter_write/name=%s%s%n%n%n:%s/' echo ran; "
+      "pfm script -F event,trace")
+def a_tracepoint_may_have_any_name(ran: Ran) -> None:
+    assert re.search(r"%s%s%n%n%n:%s: .*count: 0x0+4$", ran.out, re.M)
+
+
 @case(ARM, "pfm record -q -F 100 -e \"instructions/period=100000,name='a,b'/u,"
       "$(ls /sys/kernel/perfmon/pmus)/ Period = 0x30d40, event=8/u,faults/period=100/u\" "
       f"sh -c 'work touch 5000; work loop 10000000' -; {record.JSON}")
@@ -94,6 +100,7 @@ for event, message in {
         "sched:sched_swich": "unknown tracepoint.*\n.*Did you mean sched:sched_switch\\?",
         "shed:sched_switch": "Did you mean sched:sched_switch\\?", "'sched:zz*'": "no tracepoint matches",
         "sched_switch": "Did you mean sched:sched_switch\\?", "'sched:*/name=x/'": "cannot all have the name",
+        "task-clock,task-clock/period=50000/": "only one task clock", "cpu-clock,task-clock/name=x/": "only one task",
         "'*:*,*:*'": "more than 1024 events"}.items():
     refused(ARM, f"{TRACEFS}; pfm record -e {event} echo ran", 1, message)
 refused(ARM, "umount /sys/kernel/tracing; pfm stat -e sched:sched_switch echo ran", 1,
@@ -104,6 +111,7 @@ refused(ARM, f"{TRACEFS}; chmod -R a+rX /sys/kernel/tracing/events/sched; chmod 
         "/sys/kernel/tracing/events; " + as_nobody("pfm stat -e sched:sched_switch echo ran"), 1,
         "happens in kernel mode: kernel.perf_event_paranoid is 2")
 refused(ARM, as_nobody("pfm record -e cs echo ran"), 1, "happens in kernel mode")
+refused(ARM, as_nobody("pfm record -e faults/name=x/uk echo ran"), 1, "kernel mode")
 
 
 # Frequencies.
