@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "formula.h"
 #include "util.h"
@@ -58,13 +59,20 @@ struct reader {
 	bool failed;
 };
 
+static void set_operand(struct formula *formula, size_t index, struct formula *operand)
+{
+	formula->operand[index] = operand;
+	if (operand)
+		formula->height = MAX(formula->height, operand->height + 1);
+}
+
 static struct formula *node(enum formula_kind kind, struct formula *first, struct formula *second)
 {
 	struct formula *formula = xcalloc(1, sizeof(*formula));
 
 	formula->kind = kind;
-	formula->operand[0] = first;
-	formula->operand[1] = second;
+	set_operand(formula, 0, first);
+	set_operand(formula, 1, second);
 	return formula;
 }
 
@@ -194,7 +202,7 @@ static struct formula *read_call(struct reader *reader, const struct function *f
 	} else {
 		call = node(function->kind, read_formula(reader, depth + 1), NULL);
 		expect(reader, ',');
-		call->operand[1] = read_formula(reader, depth + 1);
+		set_operand(call, 1, read_formula(reader, depth + 1));
 	}
 	expect(reader, ')');
 	return call;
@@ -237,8 +245,12 @@ static struct formula *read_binary(struct reader *reader, int least_rank, int de
 	struct formula *left = read_unary(reader, depth);
 	const struct binary *binary;
 
-	while ((binary = take_binary(reader, least_rank)))
-		left = node(binary->kind, left, read_binary(reader, binary->rank + 1, ++depth));
+	/* Each operator pushes all that precedes it one level down. */
+	while ((binary = take_binary(reader, least_rank))) {
+		left = node(binary->kind, left, read_binary(reader, binary->rank + 1, depth + 1));
+		if (depth + left->height > MAX_DEPTH)
+			fail(reader, "is nested too deeply");
+	}
 	return left;
 }
 
@@ -251,7 +263,7 @@ static struct formula *read_formula(struct reader *reader, int depth)
 	choice = node(FORMULA_IF, read_binary(reader, 0, depth + 1), first);
 	if (!take_word(reader, "else"))
 		fail(reader, "lacks 'else'");
-	choice->operand[2] = read_formula(reader, depth + 1);
+	set_operand(choice, 2, read_formula(reader, depth + 1));
 	return choice;
 }
 

@@ -42,6 +42,8 @@ struct formula {
 	char *name;
 	size_t input;
 	struct formula *operand[3];
+	/* The levels below it, as it was parsed. */
+	int height;
 };
 
 /* Returns NULL, and describes the fault, if @text is no formula. */

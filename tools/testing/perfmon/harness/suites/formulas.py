@@ -194,6 +194,7 @@ def each_thread_has_its_metric(ran: Ran) -> None:
 BROKEN = {"1 +": "lacks a value at its end", "(1": r"lacks '\)'", "1 2": "lacks an operator at '2'",
           "min(1)": "lacks ','", "1 if 2": "lacks 'else'", "1 $ 2": "lacks an operator", "#weather": "constant #weather",
           "#slots": "does not tell #slots", "(" * 100_000: "nested too deeply", "1+" * 100_000 + "1": "nested too deeply",
+          "(" * 100 + "1" + ("+1" * 100 + ")") * 100: "nested too deeply",
           "ping": "without end", "twice_0": "without end", "nothing": "unknown event 'nothing'"}
 for number, text in enumerate(BROKEN):
     define(f"broken_{number}", text, "Broken")
