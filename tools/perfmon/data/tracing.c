@@ -14,6 +14,8 @@
 /* A field's declaration is read with a limit that leaves room for the rest of its line. */
 #define LINE_SIZE	512
 #define FIELD_LINE	" field:%399[^;]; offset:%9u; size:%9u; signed:%1u;"
+/* Fields may overlap, so each can repeat a whole hit. The kernel's events have far fewer. */
+#define FIELDS_MAX	256
 
 static const char cut_short[] = "is truncated or damaged";
 
@@ -105,7 +107,7 @@ static int add_field(const struct tracing *tracing, struct tracepoint *point, co
 		return -EINVAL;
 	field.kind = is_signed ? KIND_SIGNED : KIND_UNSIGNED;
 	name = read_declaration(tracing, &field, declaration);
-	if (!name)
+	if (!name || point->nr_fields == FIELDS_MAX)
 		return -EINVAL;
 	if (!strncmp(name, "common_", strlen("common_")))
 		return 0;

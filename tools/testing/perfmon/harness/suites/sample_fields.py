@@ -112,6 +112,8 @@ def damaged_tracing_data_is_an_error_that_names_it(host: Host) -> None:
             (cut, 1, "tracing data.* is truncated or damaged"),
             (lacking, 0, "1 hits have no fields, as the file lacks their formats"),
             (visits([visit()], whole.replace("offset:24", "offset:x")), 1, "tracing data.* has a damaged format"),
+            (visits([visit()], whole.replace("\n\n", "\n" + 300 * "\tfield:u8 all[]; offset:0; size:0;\n", 1)), 1,
+             "tracing data.* has a damaged format"),
             (visits([visit()], whole.replace("offset:24", "offset:999999")), 1, "1 hits have no fields.* damaged"),
             (visits([visit(note_at=60000)]), 1, "1 hits have no fields.* damaged")):
         host.put(recording)
