@@ -19,15 +19,16 @@ static const char * const defaults[] = {
 static const struct detail {
 	unsigned int level;
 	const char *name[2];
-	/* What tells about the same if the PMU lacks these. */
-	const char *fallback[2];
+	/* They are not among perf's rows, so they get none if the PMU lacks them. */
+	bool optional;
 } details[] = {
-	{ 1, { "L1-dcache-loads", "L1-dcache-load-misses" }, {} },
-	{ 1, { "LLC-loads", "LLC-load-misses" }, { "cache-references", "cache-misses" } },
-	{ 2, { "L1-icache-loads", "L1-icache-load-misses" }, {} },
-	{ 2, { "dTLB-loads", "dTLB-load-misses" }, {} },
-	{ 2, { "iTLB-loads", "iTLB-load-misses" }, {} },
-	{ 3, { "L1-dcache-prefetches", "L1-dcache-prefetch-misses" }, {} },
+	{ 1, { "L1-dcache-loads", "L1-dcache-load-misses" }, false },
+	{ 1, { "LLC-loads", "LLC-load-misses" }, false },
+	{ 1, { "cache-references", "cache-misses" }, true },
+	{ 2, { "L1-icache-loads", "L1-icache-load-misses" }, false },
+	{ 2, { "dTLB-loads", "dTLB-load-misses" }, false },
+	{ 2, { "iTLB-loads", "iTLB-load-misses" }, false },
+	{ 3, { "L1-dcache-prefetches", "L1-dcache-prefetch-misses" }, false },
 };
 
 static void add_columns(struct stat_options *options, size_t first)
@@ -98,11 +99,11 @@ void choose_details(struct stat_options *options, unsigned int level)
 		const struct detail *detail = &details[i];
 		size_t first = options->events.nr;
 
-		add_detail(options, detail->name[0]);
-		add_detail(options, detail->name[1]);
-		if (options->events.nr == first && detail->fallback[0]) {
-			add_if_available(options, detail->fallback[0]);
-			add_if_available(options, detail->fallback[1]);
+		for (size_t n = 0; n < ARRAY_SIZE(detail->name); n++) {
+			if (detail->optional)
+				add_if_available(options, detail->name[n]);
+			else
+				add_detail(options, detail->name[n]);
 		}
 		group_from(&options->events, first);
 	}
