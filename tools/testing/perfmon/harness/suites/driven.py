@@ -10,6 +10,12 @@ from ..testlib.results import Job
 
 # A thousand perf events are slow to start under KASAN.
 CHECKED = "driven_test -T a_context_takes_up_to_the_limit"
+# The way from a system call to its ptrace stop is longer than the usual skid.
+SKID = 3000
+
+
+def _late(guest: Guest, programs: list[str]) -> Job:
+    return kselftest.job(replace(guest, cpu=f"{guest.cpu},pmu-skid={SKID}"), programs)
 
 
 def _paced(guest: Guest, options: str) -> Job:
@@ -21,9 +27,9 @@ def jobs() -> list[Job]:
     return [
         kselftest.job(guests.A57, ["driven_test", "frequency_test -F precise"]),
         kselftest.job(guests.DEBUG_SMP, [CHECKED]),
-        kselftest.job(guests.SKYLAKE_SKID, ["precise_test -F ibs -F hybrid", "second_test"]),
-        kselftest.job(guests.ALDER_LAKE_SKID, ["precise_test -F ibs", "second_test"]),
-        kselftest.job(guests.ZEN4_SKID, ["precise_test -f ibs"]),
+        _late(guests.SKYLAKE, ["precise_test -F ibs -F hybrid", "second_test"]),
+        _late(guests.ALDER_LAKE, ["precise_test -F ibs", "second_test"]),
+        _late(guests.ZEN4, ["precise_test -f ibs"]),
         kselftest.job(guests.INTEL_SMP, ["driven_test"]).requested(),
         _paced(guests.SKYLAKE_SKID, "-f precise"),
         _paced(guests.SKYLAKE, "").requested(),
