@@ -18,7 +18,10 @@ static size_t raw_field_size(const struct pfm_sample_data *data)
 	return ALIGN(sizeof(u32) + data->raw_size, sizeof(u64));
 }
 
-/* Hardware that records user mode alone still has each return to it, and where that was from. */
+/*
+ * Hardware that records user mode alone still has each return to it, and where that
+ * was from. The drivers of some kernels pass those on.
+ */
 static bool branch_is_shown(const struct pfm_sample_data *data, unsigned int n)
 {
 	return data->kernel_branches ||
