@@ -349,8 +349,14 @@ void target_open(struct target *target, target_create_fn create, void *data)
 	target->status = 0;
 	if (target->argv && perfmon_child_fork(&target->child, target->argv, prepare_command, &err))
 		die_error(&err);
-	if (attach(target, &err))
+	if (!attach(target, &err))
+		return;
+	/* A Ctrl-C ends the command even while it waits for us. */
+	if (target->repeated)
+		read_signals(target);
+	if (!target->interrupted)
 		die_error(&err);
+	target->status = EXIT_SIGNAL + target->interrupted;
 }
 
 static void sleep_until(struct target *target, __u64 deadline, int fd)

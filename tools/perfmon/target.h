@@ -63,6 +63,8 @@ struct target {
 	bool per_thread;
 	/* The command, or NULL. With -p, -t, -a or -C it only sets the duration. */
 	char **argv;
+	/* There are earlier results. So an open that is interrupted only sets @interrupted. */
+	bool repeated;
 	/* Called now and then while running threads are being attached to, or NULL. */
 	void (*while_attaching)(void *data);
 

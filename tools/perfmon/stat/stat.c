@@ -275,7 +275,12 @@ static void run_once(struct stat_run *run, bool first)
 	struct windows *windows = &run->options.windows;
 	struct target *target = &run->options.target;
 
+	target->repeated = !first;
 	target_open(target, create_context, run);
+	if (target->repeated && target->interrupted) {
+		target_close(target);
+		return;
+	}
 	run->missed_at_start = target->threads_missing;
 	run->missed_at_read = target->threads_missing;
 	run->cut = false;

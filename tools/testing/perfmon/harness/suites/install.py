@@ -60,7 +60,7 @@ def _refusals(tree: Path) -> list[Result]:
                         f"SYSCALL_BASE={base}") for base in ("462", "0x300")]
     results.append(_refused("refuses what is not Linux", tree / "kernel", "not a Linux", "install"))
     exit_c = tree / "kernel/exit.c"
-    exit_c.write_text(exit_c.read_text().replace("perf_event_exit_task(tsk)", "other(tsk)"))
+    exit_c.write_text(exit_c.read_text().replace("taskstats_exit(tsk,", "other(tsk,"))
     results.append(_refused("shows a hunk that does not apply", tree, "+\tperfmon_exit();",
                             "install"))
     return results

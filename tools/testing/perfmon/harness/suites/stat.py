@@ -383,6 +383,12 @@ def ctrl_c_ends_endless_repeats(ran: Ran) -> None:
     assert exact(ran)[0] > 0 and "variance" in rows(ran)[0]
 
 
+# So short a command spends much of its life waiting to be attached to.
+@case(ARM, "for ms in $(seq 60 75); do work ctrl-c $ms 'exec pfm stat --json -o f -r 0 -e cs true'; cat f; done")
+def ctrl_c_between_two_runs_keeps_the_earlier_ones(ran: Ran) -> None:
+    assert len(rows(ran)) == 16
+
+
 @case(ANY, f"for s in INT TERM; do {JSON} -e cs sh -c \"kill -$s \\$PPID; exec sleep 50\" & "
       "wait $!; done")
 def a_signal_to_pfm_alone_reaches_the_command(ran: Ran) -> None:
