@@ -263,4 +263,5 @@ def _run(guest: Guest, chosen: list[Case]) -> list[Result]:
 def jobs() -> list[Job]:
     plan = {guests.A57: ANY + STEADY, guests.A57_SMP: SMP, guests.INTEL_SMP: ANY + EXACT_SMP,
             guests.A57_STOCK: LATE}
-    return [Job(guest.name, functools.partial(_run, guest, chosen)) for guest, chosen in plan.items()]
+    return [Job(guest.name, functools.partial(_run, guest, chosen), on_request=guest is guests.INTEL_SMP)
+            for guest, chosen in plan.items()]

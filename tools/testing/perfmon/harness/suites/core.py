@@ -17,7 +17,7 @@ def jobs() -> list[Job]:
         kselftest.job(guests.A57_STOCK, [p.removesuffix(LONG) for p in NEUTRAL]),
         kselftest.job(guests.ARM_MAX, NEUTRAL),
         kselftest.job(guests.A57_SMP, NEUTRAL),
-        kselftest.job(guests.A57, NEUTRAL, compat=True),
+        kselftest.job(guests.A57, NEUTRAL, compat=True).requested(),
         kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU),
         kselftest.job(guests.X86_NO_PMU, WITHOUT_PMU, compat=True),
         kselftest.job(guests.DEBUG, NEUTRAL),

@@ -591,5 +591,5 @@ def jobs() -> list[Job]:
     plan = {guests.A57: ANY + EXACT + STEADY + ARM, guests.A57_SMP: SMP, guests.ARM_MAX: UNKNOWN_CPU,
             ARM_NO_PMU: NO_PMU, guests.X86_NO_PMU: ANY + NO_PMU,
             guests.INTEL: ANY + EXACT, guests.AMD: EXACT, guests.INTEL_SMP: SMP, guests.AMD_SMP: SMP}
-    return [Job(guest.name, functools.partial(_run, guest, chosen))
+    return [Job(guest.name, functools.partial(_run, guest, chosen), on_request=guest is guests.AMD_SMP)
             for guest, chosen in plan.items()] + [Job("man-pages", _documents)]
