@@ -225,8 +225,9 @@ def word_of(ip: int) -> int:
 
 
 def assert_off_the_mark(output: str) -> None:
-    assert len(numbers(output)) > 0.9 * len(OVERFLOWS)
-    assert not any(ip == wanted for (ip,), wanted in zip(numbers(output), OVERFLOWS))
+    """Skids add up and vary, so each later sample is on the mark by a chance of one in len(ROUND)."""
+    on_the_mark = [ip == wanted for (ip,), wanted in zip(numbers(output), OVERFLOWS)]
+    assert len(on_the_mark) > 0.9 * len(OVERFLOWS) and not on_the_mark[0] and sum(on_the_mark) <= 4
 
 
 def only_precise_samples_land_on_the_instruction_that_overflowed(ran: Ran) -> None:
