@@ -7,8 +7,6 @@
 
 #ifdef CONFIG_IA64
 
-#include <linux/ptrace.h>
-#include <linux/sched/task_stack.h>
 #include <asm/hw_irq.h>
 #include <asm/intrinsics.h>
 #include <asm/kregs.h>
@@ -33,16 +31,16 @@ static inline void itanium_write_pmd(unsigned int num, u64 value)
 	ia64_set_pmd((u64)num, value);
 }
 
-/* Makes the writes so far take effect. */
+/* Makes the writes so far take effect on the accesses to PMDs that follow. */
 static inline void itanium_serialize(void)
 {
 	ia64_srlz_d();
 }
 
-/* The psr.up with which the current thread returns to user mode. */
-static inline void itanium_set_user_psr_up(bool up)
+/* And on what is counted, which a write of the freeze bit needs. */
+static inline void itanium_serialize_instructions(void)
 {
-	ia64_psr(task_pt_regs(current))->up = up;
+	ia64_srlz_i();
 }
 
 /* An interruption loads psr.pp from dcr.pp, and a return to the kernel keeps it. */
@@ -65,7 +63,7 @@ void itanium_write_pmc(unsigned int num, u64 value);
 u64 itanium_read_pmd(unsigned int num);
 void itanium_write_pmd(unsigned int num, u64 value);
 void itanium_serialize(void);
-void itanium_set_user_psr_up(bool up);
+void itanium_serialize_instructions(void);
 void itanium_set_psr_pp(void);
 void itanium_unmask_vector(void);
 

@@ -42,6 +42,8 @@
 #define ITANIUM2_COUNTERS	4
 #define ITANIUM2_WIDTH		47
 #define MONTECITO_COUNTERS	12
+/* The others cannot overflow while the core runs two threads (erratum 121). */
+#define MONTECITO_THREADS_COUNTERS 6
 #define MONTECITO_WIDTH		47
 
 #endif /* _IA64_PERFMON_FIELDS_H */

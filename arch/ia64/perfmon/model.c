@@ -8,6 +8,7 @@
 #include <linux/bitfield.h>
 #include <linux/bitops.h>
 #include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "access.h"
 #include "model.h"
@@ -43,8 +44,15 @@ static bool require(bool holds, const char *fault)
 void itanium_model_power_on(const struct model_chip *chip)
 {
 	*model = (struct model) { .chip = chip, .fault = "" };
+	itanium_model_halt();
+}
+
+/* Nothing says what a halt leaves in the registers, so it is the same as at power-on. */
+void itanium_model_halt(void)
+{
+	memset(model->pmc, 0, sizeof(model->pmc));
 	for_each_counter(num) {
-		model->pmc[num] = chip->required | PRIVILEGED | INTERRUPTS | 0xf;
+		model->pmc[num] = model->chip->required | PRIVILEGED | INTERRUPTS | 0xf;
 		model->pmd[num] = largest_count();
 	}
 }
@@ -64,14 +72,20 @@ void itanium_write_pmc(unsigned int num, u64 value)
 		require(!(value & ~model->chip->implemented), "reserved bit set in a PMC");
 	if (num == 0 && !(value & FREEZE))
 		require(!model->unserialized, "thawed before the writes took effect");
+	if (num && num == model->chip->required_in)
+		require((value & model->chip->required) == model->chip->required,
+			"required bit clear in a PMC");
 	model->pmc[num] = value;
 	model->unserialized = true;
+	model->pmc_unserialized = true;
+	model->freeze_unserialized |= num == 0;
 }
 
 /* The bits above the count are copies of its highest. */
 u64 itanium_read_pmd(unsigned int num)
 {
 	require(!model->unserialized, "PMD read before a write took effect");
+	require(!model->freeze_unserialized, "PMD read before the freeze bit took effect");
 	if (!require(is_counter(num), "read of a PMD that is no counter"))
 		return 0;
 	return sign_extend64(model->pmd[num], model->chip->width - 1);
@@ -79,6 +93,7 @@ u64 itanium_read_pmd(unsigned int num)
 
 void itanium_write_pmd(unsigned int num, u64 value)
 {
+	require(!model->pmc_unserialized, "PMD written before a PMC took effect");
 	if (require(is_counter(num), "write to a PMD that is no counter") &&
 	    require(value <= largest_count(), "reserved bit set in a PMD"))
 		model->pmd[num] = value;
@@ -88,11 +103,13 @@ void itanium_write_pmd(unsigned int num, u64 value)
 void itanium_serialize(void)
 {
 	model->unserialized = false;
+	model->pmc_unserialized = false;
 }
 
-void itanium_set_user_psr_up(bool up)
+void itanium_serialize_instructions(void)
 {
-	model->psr_up = up;
+	itanium_serialize();
+	model->freeze_unserialized = false;
 }
 
 void itanium_set_psr_pp(void)
@@ -113,14 +130,14 @@ static bool is_working(void)
 	       (model->pmc[chip->range_pmc] & chip->range_off) == chip->range_off;
 }
 
-/* The kernel's own psr.up is whatever some interruption left: take the worst. */
+/* Nothing sets psr.up, so a user monitor stands still. */
 static bool counts(unsigned int num, unsigned int event, enum model_level level)
 {
 	u64 pmc = model->pmc[num];
 
 	return is_working() && FIELD_GET(EVENT, pmc) == event && pmc & BIT(level) &&
 	       (pmc & model->chip->required) == model->chip->required &&
-	       (pmc & PRIVILEGED ? model->psr_pp : model->psr_up && level == MODEL_USER);
+	       pmc & PRIVILEGED && model->psr_pp;
 }
 
 /**

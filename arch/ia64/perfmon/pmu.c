@@ -11,15 +11,18 @@
  * instance runs. An overflow sets it too. The core answers that by stopping the
  * instance, which clears the overflow bits, and starting it again.
  *
- * A counter also needs its bit in the PSR. A thread's counters of user mode are
- * user monitors, and start() sets psr.up in the thread's saved user state. It
- * runs in that thread whoever owns the context, and again after every switch
- * and ptrace stop. All others are privileged monitors: they must go on counting
- * through any nest of interruptions, or through a switch, so psr.pp is never
- * cleared.
+ * A counter also needs its bit in the PSR. All are privileged monitors, whose
+ * bit is psr.pp, and that is never cleared. A user monitor's psr.up would have
+ * to be set in the thread's saved PSR, which a tracer, a signal handler and the
+ * thread's own kernel code may be rewriting at that moment.
+ *
+ * Some processors' firmware overwrites the PMU's registers when it halts an idle
+ * CPU. So a CPU does not halt while it counts, and sets its PMU up again before
+ * it next does.
  */
 
 #include <linux/cache.h>
+#include <linux/export.h>
 #include <linux/kernel.h>
 #include <linux/percpu.h>
 
@@ -35,11 +38,11 @@
 /**
  * struct itanium_cpu - the counters of one CPU
  * @running: those that count now, or would but for an overflow
- * @psr_up: the current thread's psr.up is set for them
+ * @halted: the CPU has halted since its PMU was set up
  */
 struct itanium_cpu {
 	u32 running;
-	bool psr_up;
+	bool halted;
 };
 
 static DEFINE_PER_CPU(struct itanium_cpu, itanium_cpu);
@@ -53,7 +56,7 @@ static int itanium_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *
 			  bool system_wide, struct pfm_counter *counter)
 {
 	counter->kernel = value & PMC_PLM_KERNEL;
-	counter->config = value | (system_wide || counter->kernel ? PMC_PM : 0);
+	counter->config = value | PMC_PM;
 	counter->allowed = BIT(pmd->num - FIRST_COUNTER);
 	return !!(value & PMC_PLM);
 }
@@ -62,7 +65,37 @@ static int itanium_encode(const struct pfm_pmu *pmu, const struct pfm_reg_desc *
 static void set_frozen(bool frozen)
 {
 	itanium_write_pmc(PMC_STATUS, frozen ? STATUS_FREEZE : 0);
+	itanium_serialize_instructions();
+}
+
+/* Keeps a counter still when the PMU thaws for an instance that does not use it. */
+static void disable_counter(unsigned int index)
+{
+	itanium_write_pmc(FIRST_COUNTER + index, pmcs[index].dfl_val);
+}
+
+static void zero_counters(u32 counters)
+{
+	unsigned long mask = counters;
+	unsigned int index;
+
+	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS)
+		disable_counter(index);
 	itanium_serialize();
+	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS)
+		itanium_write_pmd(FIRST_COUNTER + index, 0);
+	itanium_serialize();
+}
+
+static void itanium_reset(const struct pfm_pmu *pmu)
+{
+	set_frozen(true);
+	for (const struct itanium_setting *other = processor->others; other->num; other++)
+		itanium_write_pmc(other->num, other->value);
+	itanium_set_psr_pp();
+	itanium_unmask_vector();
+	zero_counters(pmu->counters);
+	this_cpu_ptr(&itanium_cpu)->halted = false;
 }
 
 static void itanium_start(struct pfm_counter *list, u32 mask, u64 now)
@@ -70,14 +103,14 @@ static void itanium_start(struct pfm_counter *list, u32 mask, u64 now)
 	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
 	struct pfm_counter *counter;
 
-	pfm_for_each_counter(counter, list) {
+	if (cpu->halted)
+		itanium_reset(&itanium_pmu);
+	pfm_for_each_counter(counter, list)
 		itanium_write_pmc(FIRST_COUNTER + counter->index, counter->config);
+	itanium_serialize();
+	pfm_for_each_counter(counter, list)
 		itanium_write_pmd(FIRST_COUNTER + counter->index,
 				  counter->start & GENMASK_ULL(itanium.width - 1, 0));
-		cpu->psr_up |= !(counter->config & PMC_PM);
-	}
-	if (cpu->psr_up)
-		itanium_set_user_psr_up(true);
 	cpu->running = mask;
 	itanium_serialize();
 	set_frozen(false);
@@ -91,12 +124,6 @@ static void itanium_read(struct pfm_counter *list, u64 now)
 		counter->raw = itanium_read_pmd(FIRST_COUNTER + counter->index);
 }
 
-/* Keeps a counter still when the PMU thaws for an instance that does not use it. */
-static void disable_counter(unsigned int index)
-{
-	itanium_write_pmc(FIRST_COUNTER + index, pmcs[index].dfl_val);
-}
-
 static void itanium_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
@@ -106,9 +133,6 @@ static void itanium_stop(struct pfm_counter *list, u32 mask, u64 now)
 	itanium_read(list, now);
 	pfm_for_each_counter(counter, list)
 		disable_counter(counter->index);
-	if (cpu->psr_up)
-		itanium_set_user_psr_up(false);
-	cpu->psr_up = false;
 	cpu->running = 0;
 }
 
@@ -127,27 +151,22 @@ void itanium_interrupt(struct pt_regs *regs)
 		pfm_interrupt(running, regs);
 }
 
-static void zero_counters(u32 counters)
+/**
+ * itanium_may_halt - ask whether this CPU may call PAL_HALT_LIGHT
+ *
+ * Context: interrupts are off, and stay so until the halt is over.
+ * Return: false if the CPU must poll instead.
+ */
+bool itanium_may_halt(void)
 {
-	unsigned long mask = counters;
-	unsigned int index;
+	struct itanium_cpu *cpu = this_cpu_ptr(&itanium_cpu);
 
-	for_each_set_bit(index, &mask, PFM_MAX_COUNTERS) {
-		disable_counter(index);
-		itanium_write_pmd(FIRST_COUNTER + index, 0);
-	}
-	itanium_serialize();
+	if (cpu->running)
+		return false;
+	cpu->halted = true;
+	return true;
 }
-
-static void itanium_reset(const struct pfm_pmu *pmu)
-{
-	set_frozen(true);
-	for (const struct itanium_setting *other = processor->others; other->num; other++)
-		itanium_write_pmc(other->num, other->value);
-	itanium_set_psr_pp();
-	itanium_unmask_vector();
-	zero_counters(pmu->counters);
-}
+EXPORT_SYMBOL_GPL(itanium_may_halt);
 
 static struct pfm_backend itanium __ro_after_init = {
 	.name		= "itanium",
@@ -190,14 +209,17 @@ static void describe_counter(unsigned int index)
  * @family: from CPUID register 3
  * @counters: the number of generic counters, according to PAL
  * @width: their width, likewise
+ * @threads: each core runs more than one thread
  *
  * Return: the backend, or NULL if PAL's answer is of no use.
  */
 struct pfm_backend *itanium_backend(unsigned int family, unsigned int counters,
-				    unsigned int width)
+				    unsigned int width, bool threads)
 {
 	processor = itanium_find_processor(family);
 	counters = min(counters, processor->counters ?: PFM_MAX_COUNTERS);
+	if (threads && processor->threads_counters)
+		counters = min(counters, processor->threads_counters);
 	width = processor->width ?: width;
 	if (counters < MIN_COUNTERS || width < MIN_WIDTH || width > BITS_PER_TYPE(u64))
 		return NULL;

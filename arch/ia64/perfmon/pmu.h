@@ -6,7 +6,8 @@
 #include <linux/perfmon_backend.h>
 
 struct pfm_backend *itanium_backend(unsigned int family, unsigned int counters,
-				    unsigned int width);
+				    unsigned int width, bool threads);
+bool itanium_may_halt(void);
 void itanium_interrupt(struct pt_regs *regs);
 
 #endif /* _IA64_PERFMON_PMU_H */

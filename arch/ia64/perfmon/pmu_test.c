@@ -46,6 +46,7 @@ static const struct model_chip chips[] = {
 		.name = "Montecito", .family = 0x20, .counters = 12, .width = 47,
 		.implemented = 0x7f7fff7f, .required = 0x02000000,
 		.others = GENMASK_ULL(42, 32), .range_pmc = 38, .range_off = 0x492,
+		.required_in = 40, .threads_counters = 6,
 	}, {
 		.name = "Generic", .family = 0x21, .counters = 16, .width = 60,
 		.implemented = 0xff7f,
@@ -94,8 +95,9 @@ static int set_up(struct kunit *test)
 {
 	const struct model_chip *chip = test->param_value;
 	struct bench *bench = kunit_kzalloc(test, sizeof(*bench), GFP_KERNEL);
-	struct pfm_backend *backend = itanium_backend(chip->family, chip->counters, chip->width);
+	struct pfm_backend *backend;
 
+	backend = itanium_backend(chip->family, chip->counters, chip->width, false);
 	if (!bench || !backend || set_cpus_allowed_ptr(current, cpumask_of(0)))
 		return -EINVAL;
 	bench->registers = pfm_registers;
@@ -256,12 +258,21 @@ static void believes_pal_within_reason(struct kunit *test)
 	const struct model_chip *chip = test->param_value;
 	bool known = chip->others;
 
-	KUNIT_EXPECT_NULL(test, itanium_backend(chip->family, 0, chip->width));
-	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 0), known);
-	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 65), known);
-	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 4, chip->width)->nr_pmds, 4);
-	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 252, chip->width)->nr_pmds,
+	KUNIT_EXPECT_NULL(test, itanium_backend(chip->family, 0, chip->width, false));
+	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 0, false), known);
+	KUNIT_EXPECT_EQ(test, !!itanium_backend(chip->family, 4, 65, false), known);
+	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 4, chip->width, false)->nr_pmds, 4);
+	KUNIT_EXPECT_EQ(test, itanium_backend(chip->family, 252, chip->width, false)->nr_pmds,
 			known ? chip->counters : PFM_MAX_COUNTERS);
+}
+
+static void threads_get_only_counters_that_can_overflow(struct kunit *test)
+{
+	const struct model_chip *chip = test->param_value;
+
+	KUNIT_EXPECT_EQ(test,
+			itanium_backend(chip->family, chip->counters, chip->width, true)->nr_pmds,
+			chip->threads_counters ?: chip->counters);
 }
 
 static void counts_on_every_counter(struct kunit *test)
@@ -317,7 +328,6 @@ static void counts_only_while_started(struct kunit *test)
 	run(CYCLES, MODEL_USER, 100);
 	KUNIT_EXPECT_EQ(test, set_state(ctx, PFM_ST_STOP), 0);
 	KUNIT_EXPECT_TRUE(test, frozen());
-	KUNIT_EXPECT_FALSE(test, itanium_model.psr_up);
 	run(CYCLES, MODEL_USER, PERIOD);
 	KUNIT_EXPECT_EQ(test, set_state(ctx, PFM_ST_START), 0);
 	run(CYCLES, MODEL_USER, 20);
@@ -409,7 +419,6 @@ static void switches_with_a_wrap_pending(struct kunit *test)
 	scoped_guard(irq) {
 		perfmon_switch_out();
 		/* Another thread's events. */
-		itanium_model.psr_up = true;
 		itanium_model_run(CYCLES, MODEL_USER, PERIOD);
 		perfmon_switch_in();
 	}
@@ -440,28 +449,51 @@ static void a_stopped_counter_stays_still(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, read_pmd(test, ctx, 5), 2 * PERIOD);
 }
 
-static void a_tracer_cannot_clear_psr_up(struct kunit *test)
+static void a_ptrace_stop_freezes(struct kunit *test)
 {
 	struct pfm_context *ctx = count_cycles(test, 0, 4, 0);
 
 	run(CYCLES, MODEL_USER, 100);
 	perfmon_pause();
 	KUNIT_EXPECT_TRUE(test, frozen());
-	itanium_model.psr_up = false;
 	perfmon_unpause();
 	run(CYCLES, MODEL_USER, 20);
 	KUNIT_EXPECT_EQ(test, read_pmd(test, ctx, 4), 120);
 }
 
-static void a_cpu_counts_without_psr_up(struct kunit *test)
+static void a_cpu_counts_across_switches(struct kunit *test)
 {
 	struct pfm_context *ctx = count_cycles(test, PFM_FL_SYSTEM_WIDE, 4, 0);
 
-	KUNIT_EXPECT_FALSE(test, itanium_model.psr_up);
 	run(CYCLES, MODEL_USER, 100);
 	msleep(20);
 	run(CYCLES, MODEL_USER, 20);
 	KUNIT_EXPECT_EQ(test, read_pmd(test, ctx, 4), 120);
+}
+
+/* What the idle loop does. Return: whether the CPU halted. */
+static bool go_idle(void)
+{
+	guard(irq)();
+
+	if (!itanium_may_halt())
+		return false;
+	itanium_model_halt();
+	return true;
+}
+
+static void a_halt_loses_nothing(struct kunit *test)
+{
+	struct pfm_context *ctx = count_cycles(test, PFM_FL_SYSTEM_WIDE, 5, 0);
+
+	run(CYCLES, MODEL_USER, 100);
+	KUNIT_EXPECT_FALSE(test, go_idle());
+	KUNIT_EXPECT_EQ(test, set_state(ctx, PFM_ST_STOP), 0);
+	KUNIT_EXPECT_TRUE(test, go_idle());
+	KUNIT_EXPECT_EQ(test, set_state(ctx, PFM_ST_START), 0);
+	KUNIT_EXPECT_EQ(test, run(0, MODEL_USER, PERIOD), 0);
+	run(CYCLES, MODEL_USER, 20);
+	KUNIT_EXPECT_EQ(test, read_pmd(test, ctx, 5), 120);
 }
 
 static void a_context_has_the_whole_pmu(struct kunit *test)
@@ -504,7 +536,7 @@ static void reserved_bits_stay_the_kernels(struct kunit *test)
 	/* libpfm leaves out the overflow interrupt on Montecito, and PMC4's power. */
 	KUNIT_EXPECT_EQ(test, write_pmc(ctx, 4, IN_USER), 0);
 	KUNIT_EXPECT_EQ(test, itanium_model.pmc[4],
-			IN_USER | BIT(5) | chip->required | chip->power);
+			IN_USER | BIT(5) | BIT(6) | chip->required | chip->power);
 }
 
 #define ON_EVERY_CHIP(test)	KUNIT_CASE_PARAM(test, chip_gen_params)
@@ -512,6 +544,7 @@ static void reserved_bits_stay_the_kernels(struct kunit *test)
 static struct kunit_case itanium_cases[] = {
 	ON_EVERY_CHIP(has_the_hardwares_registers),
 	ON_EVERY_CHIP(believes_pal_within_reason),
+	ON_EVERY_CHIP(threads_get_only_counters_that_can_overflow),
 	ON_EVERY_CHIP(counts_on_every_counter),
 	ON_EVERY_CHIP(counts_on_the_counter_named),
 	ON_EVERY_CHIP(counts_the_levels_asked_for),
@@ -524,8 +557,9 @@ static struct kunit_case itanium_cases[] = {
 	ON_EVERY_CHIP(switches_with_a_wrap_pending),
 	ON_EVERY_CHIP(a_late_interrupt_spares_the_next_context),
 	ON_EVERY_CHIP(a_stopped_counter_stays_still),
-	ON_EVERY_CHIP(a_tracer_cannot_clear_psr_up),
-	ON_EVERY_CHIP(a_cpu_counts_without_psr_up),
+	ON_EVERY_CHIP(a_ptrace_stop_freezes),
+	ON_EVERY_CHIP(a_cpu_counts_across_switches),
+	ON_EVERY_CHIP(a_halt_loses_nothing),
 	ON_EVERY_CHIP(a_context_has_the_whole_pmu),
 	ON_EVERY_CHIP(reserved_bits_stay_the_kernels),
 	{}

@@ -23,8 +23,8 @@ static const struct itanium_setting itanium_others[] = {
 };
 
 static const struct itanium_setting itanium2_others[] = {
-	{  8, 0xffffffff3fffffff },	/* opcode matchers */
-	{  9, 0xffffffff3ffffffc },
+	{  8, U64_MAX },		/* opcode matchers, as PAL resets them */
+	{  9, U64_MAX },
 	{ 10, 0 },			/* instruction event addresses */
 	{ 11, 0 },			/* data event addresses */
 	{ 12, 0 },			/* branch trace */
@@ -43,7 +43,7 @@ static const struct itanium_setting montecito_others[] = {
 	{ 37, 0 },			/* instruction event addresses */
 	{ 38, 0xdb6 },			/* instruction ranges */
 	{ 39, 0 },			/* execution trace */
-	{ 40, 0 },			/* data event addresses */
+	{ 40, PMC_ISM_NO_IA32 },	/* data event addresses */
 	{ 41, 0x2078fefefefe },		/* data ranges */
 	{ 42, 0 },			/* instruction pointer capture */
 	{}
@@ -72,6 +72,7 @@ static const struct itanium_processor processors[] = {
 		.family		= 0x20,
 		.counters	= MONTECITO_COUNTERS,
 		.width		= MONTECITO_WIDTH,
+		.threads_counters = MONTECITO_THREADS_COUNTERS,
 		.user_bits	= MONTECITO_USER_BITS,
 		.fixed_bits	= PMC_ISM_NO_IA32,
 		.others		= montecito_others,

@@ -21,6 +21,7 @@ struct itanium_setting {
  * @family: from CPUID register 3
  * @counters: counting monitors; 0 if only PAL knows
  * @width: bits in each; likewise
+ * @threads_counters: those that work on a core with threads; 0 if all do
  * @user_bits: the bits of their PMCs that a user chooses
  * @fixed_bits: those that must be set in every one
  * @pmc4_bits: those that must be set in PMC4, used or not
@@ -31,6 +32,7 @@ struct itanium_processor {
 	unsigned int family;
 	unsigned int counters;
 	unsigned int width;
+	unsigned int threads_counters;
 	u64 user_bits;
 	u64 fixed_bits;
 	u64 pmc4_bits;
