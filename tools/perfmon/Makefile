@@ -3,6 +3,7 @@
 # Builds pfm and libperfmon. On Debian they need libpfm4-dev, libjson-c-dev,
 # libdw-dev (which brings libelf, zlib and liblzma), libiberty-dev, libzstd-dev,
 # libseccomp-dev, libtraceevent-dev and libopencsd-dev. Targets: all, install, clean.
+# WITHOUT may name any of seccomp, traceevent and opencsd, for a machine that lacks them.
 
 .PHONY: all install clean
 .DEFAULT_GOAL := all
@@ -16,9 +17,14 @@ gdbdir ?= $(datadir)/perfmon/gdb
 VERSION := 1.1
 # pfm's struct record has the library's as an unnamed member.
 EXTENSIONS := -fms-extensions -Wno-microsoft-anon-tag
-PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS)
-PFM_LIBS := $(LIB_LIBS) -ldw -lelf -liberty -lz -llzma -lzstd -lseccomp \
-	-ltraceevent -lopencsd_c_api -lm
+OPTIONAL := seccomp traceevent opencsd
+ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
+$(error WITHOUT may name only these: $(OPTIONAL))
+endif
+PFM_CFLAGS := $(EXTENSIONS) -DPFM_VERSION='"$(VERSION)"' -I. $(BASE_CFLAGS) \
+	$(addprefix -DWITHOUT_,$(shell echo $(WITHOUT) | tr a-z A-Z))
+PFM_LIBS := $(LIB_LIBS) -ldw -lelf -liberty -lz -llzma -lzstd -lm \
+	$(patsubst -lopencsd,-lopencsd_c_api,$(addprefix -l,$(filter-out $(WITHOUT),$(OPTIONAL))))
 PFM_OBJS := $(patsubst %.c,$(OUT)/cmd/%.o,$(wildcard *.c */*.c))
 
 all: $(OUT)/pfm $(LIB_FILES)

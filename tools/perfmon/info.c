@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pfm info: what the machine has, what is free, and what this user may do. */
+#include <errno.h>
 #include <perfmon/context.h>
 #include <perfmon/system.h>
 #include <stdlib.h>
@@ -132,6 +133,8 @@ static void try_kernel_mode(void)
 	int ret;
 
 	ret = perfmon_events_parse(&events, perfmon_has_pmu() ? "cycles:k" : "task-clock:uk", &err);
+	if (ret == -EOPNOTSUPP)
+		ret = perfmon_events_parse(&events, "task-clock:uk", &err);
 	verdict("Kernel mode:", ret, &err);
 	perfmon_events_free(&events);
 }

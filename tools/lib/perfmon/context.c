@@ -35,6 +35,10 @@ static int fail_create(int code, int flags, const struct pfm_ring_arg *ring,
 		return perfmon_fail(err, code, "the limit of %llu open files is reached\n"
 				    "Each context needs one. Raise the limit with 'ulimit -n'.",
 				    soft_limit(RLIMIT_NOFILE));
+	if (code == EOPNOTSUPP && ring && !ring->aux_size)
+		return perfmon_fail(err, code,
+				    "this kernel cannot sample call stacks or registers\n"
+				    "That needs perf_event, which it lacks.");
 	if (code == E2BIG && ring)
 		return perfmon_fail(err, code, "rings of %llu KiB pass the limit of 1 GiB in all\n"
 				    "Use smaller rings.", kib);

@@ -41,13 +41,20 @@ FILL_IN = sed -e 's|@libdir@|$(libdir)|' -e 's|@includedir@|$(includedir)|' \
 	-e 's|@lib_to_include@|$(call from_libdir,$(includedir))|' -e 's|@soname@|$(SONAME)|' \
 	-e 's|@version@|$(LIB_VERSION)|' -e 's|@libs@|$(LIB_LIBS)|'
 
+TARGET := $(shell $(CC) -dumpmachine)
+# On ia64 __u64 is a long. Make it the long long that it is elsewhere, and that printf() is told of.
+ifneq ($(filter ia64%,$(TARGET)),)
+SANE_TYPES := -D_ASM_GENERIC_INT_L64_H -include asm-generic/int-ll64.h
+endif
+
 # The system's kernel headers may predate perfmon, so use this tree's.
 UAPI := $(OUT)/include/linux/perfmon.h $(OUT)/include/linux/perfmon_arm.h
 BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat-security \
-	-Wmissing-prototypes -D_GNU_SOURCE -MMD -MP \
+	-Wmissing-prototypes -D_GNU_SOURCE $(SANE_TYPES) -MMD -MP \
 	-I$(LIB)/include -I$(OUT)/include $(KHDR_INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
-TABLES_ARCH = $(if $(filter aarch64% arm%,$(shell $(CC) -dumpmachine)),arm64,x86)
+# Linux has no tables for ia64.
+TABLES_ARCH = $(if $(filter aarch64% arm%,$(TARGET)),arm64,$(if $(filter ia64%,$(TARGET)),,x86))
 
 .PHONY: install-lib install-tables clean-lib FORCE
 .DELETE_ON_ERROR:
@@ -81,7 +88,8 @@ $(OUT)/$(SONAME): $(LIB_OBJS) $(OUT)/lib/exports.checked
 		-Wl,--no-undefined-version -o $@ $(LIB_OBJS) $(LIB_LIBS)
 
 install-tables:
-ifneq ($(PMU_EVENTS),)
+ifeq ($(TABLES_ARCH),)
+else ifneq ($(PMU_EVENTS),)
 	test -f $(PMU_EVENTS)/$(TABLES_ARCH)/mapfile.csv
 	$(RM) -r $(DESTDIR)$(TABLES_DIR)/$(TABLES_ARCH)
 	install -d $(DESTDIR)$(TABLES_DIR)

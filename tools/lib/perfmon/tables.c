@@ -294,6 +294,9 @@ int perfmon_table_get(const char *pmu, enum table_part part, const struct table 
 	char cpu[PERFMON_CPU_ID_SIZE] = "";
 	struct known_table *known;
 
+#ifdef __ia64__
+	return perfmon_fail(err, ENOENT, "Linux has no tables of events or metrics for ia64");
+#endif
 	if (perfmon_cpu_id(pmu_id(pmu), cpu, sizeof(cpu)))
 		return perfmon_fail(err, ENOENT, "cannot tell which processor this is\n"
 				    "Set PERFMON_CPUID to a name such as GenuineIntel-6-8F-4.");

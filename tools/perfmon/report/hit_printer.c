@@ -10,7 +10,6 @@
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <traceevent/event-parse.h>
 #include <unistd.h>
 
 #include "hit.h"
@@ -28,6 +27,14 @@ struct text_header {
 	/* If not, libtraceevent could not make sense of the hit. */
 	__u32 printed;
 };
+
+#ifdef WITHOUT_TRACEEVENT
+void hit_printer_start(struct hit_printer *printer, struct input *input)
+{
+	*printer = (struct hit_printer){ .input = input };
+}
+#else
+#include <traceevent/event-parse.h>
 
 struct child {
 	struct machine *machine;
@@ -145,6 +152,7 @@ void hit_printer_start(struct hit_printer *printer, struct input *input)
 	close(ends[1]);
 	printer->texts = must(fdopen(ends[0], "r"));
 }
+#endif
 
 void hit_printer_end(struct hit_printer *printer)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names come from libseccomp, which knows those of every architecture. */
-#include <seccomp.h>
 #include <stdlib.h>
 
 #include "marker.h"
@@ -15,6 +14,14 @@ struct open_call {
 	char *name;
 };
 
+#ifdef WITHOUT_SECCOMP
+static char *look_up(struct machine *machine, __u32 pid, int number)
+{
+	return NULL;
+}
+#else
+#include <seccomp.h>
+
 /* Only a 64-bit process has its vDSO above 4 GiB. */
 static __u32 arch_of(struct machine *machine, __u32 pid)
 {
@@ -27,14 +34,20 @@ static __u32 arch_of(struct machine *machine, __u32 pid)
 	return narrow && arch == SCMP_ARCH_AARCH64 ? SCMP_ARCH_ARM : arch;
 }
 
+static char *look_up(struct machine *machine, __u32 pid, int number)
+{
+	__u32 arch = arch_of(machine, pid);
+
+	return arch && number >= 0 ? seccomp_syscall_resolve_num_arch(arch, number) : NULL;
+}
+#endif
+
 static char *name_of(struct input *input, const struct record *entry)
 {
 	struct cursor arguments = { entry->payload.bytes, entry->payload.size, false };
-	__u32 arch = arch_of(&input->machine, entry->pid);
 	int number = take_u64(&arguments);
 
-	return (arch && number >= 0 ? seccomp_syscall_resolve_num_arch(arch, number) : NULL) ?:
-	       xasprintf("syscall %d", number);
+	return look_up(&input->machine, entry->pid, number) ?: xasprintf("syscall %d", number);
 }
 
 /* @exit is NULL for a call that is not to be paired. */

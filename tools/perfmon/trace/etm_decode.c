@@ -1,9 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs OpenCSD over chunks of ETMv4 or ETE trace. */
-#include <opencsd/c_api/opencsd_c_api.h>
 #include <sys/param.h>
 
 #include "etm_decode.h"
+#include "util.h"
+
+#ifdef WITHOUT_OPENCSD
+enum etm_result etm_decode(struct etm_decoder *decoder, bool raw, const void *bytes, size_t size,
+			   const struct etm_listener *listener)
+{
+	die("this pfm was built without OpenCSD, so it cannot decode a branch trace");
+}
+
+void etm_decoder_close(struct etm_decoder *decoder)
+{
+}
+#else
+#include <opencsd/c_api/opencsd_c_api.h>
 
 /* Raw trace has no IDs in it, so the one in the file, which may be invalid, plays no part. */
 #define ANY_TRACE_ID	0x10
@@ -210,3 +223,4 @@ enum etm_result etm_decode(struct etm_decoder *decoder, bool raw, const void *by
 		return decode_raw(decoder, bytes, bytes + size);
 	return run(decoder, bytes, size, &used) ? ETM_WHOLE : ETM_REJECTED;
 }
+#endif
