@@ -17,7 +17,7 @@ events=task-clock,page-faults
 if pfm stat -e instructions:u true 2>/dev/null; then
 	events=instructions:u,cycles:u,$events
 else
-	say "This guest has no PMU, so the tour uses the software counters."
+	say "pfm has no hardware events in this guest, so the tour uses the software counters."
 fi
 
 say "1. Count a program from its first instruction to its last."
@@ -28,8 +28,14 @@ say "2. Attach to a running program, count for 50 ms, and leave it running."
 show pfm stat -e $events -p $! -- sleep 0.05
 kill $!
 
-say "3. Sample a program, with its call stacks and its own named regions."
-show pfm record -e task-clock:u -F 10000 -g --user-events -o out/perf.data ./primes
+if [ "$(uname -m)" = ia64 ]; then
+	say "3. Sample a program, with its own named regions. ia64 has no call stacks."
+	set -- -F 500
+else
+	say "3. Sample a program, with its call stacks and its own named regions."
+	set -- -F 10000 -g
+fi
+show pfm record -e task-clock:u "$@" --user-events -o out/perf.data ./primes
 show pfm report -i out/perf.data --percent-limit 1
 
 say "4. The regions are counted, not sampled: see which took the page faults."

@@ -7,6 +7,10 @@ include decoder.mk
 LDFLAGS += -Wl,-z,now
 
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
+# ia64 has neither exact stops nor samples of registers, and these tests do not compile for it.
+ifneq ($(filter ia64%,$(shell $(CC) -dumpmachine)),)
+TEST_GEN_PROGS := $(filter-out stop_% user_state_test,$(TEST_GEN_PROGS))
+endif
 EXTRA_CLEAN = $(OUTPUT)/*.o $(OUTPUT)/*.d
 
 # Compile and link apart, so that only what a header touches is built again.

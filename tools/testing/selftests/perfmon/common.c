@@ -411,7 +411,9 @@ void unplug_and_plug_cpu1(void)
 
 bool have_pmu(void)
 {
-	return read_number(SYSFS "pmu_desc/counters");
+	/* The tests program PMC0, which an Itanium does not offer. */
+	return read_number(SYSFS "pmu_desc/counters") &&
+	       strcmp(read_text(SYSFS "pmu_desc/backend"), "itanium");
 }
 
 bool have_instructions(void)

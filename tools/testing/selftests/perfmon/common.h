@@ -173,6 +173,13 @@ long read_number(const char *path);
 /* Returns 0 or -errno. */
 int write_text(const char *path, const char *text);
 
+/* Where a function's instructions start. On ia64 its name stands for a descriptor. */
+#ifdef __ia64__
+#define code_of(function)	(*(const uintptr_t *)(function))
+#else
+#define code_of(function)	((uintptr_t)(function))
+#endif
+
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 void unplug_and_plug_cpu1(void);
 

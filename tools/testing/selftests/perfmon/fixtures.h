@@ -24,7 +24,7 @@
 	}						\
 	FIXTURE_MAY_BE_UNUSED(name);
 
-FIXTURE_NEEDING(no_pmu, !have_pmu(), "there is a PMU")
+FIXTURE_NEEDING(no_pmu, !read_number(SYSFS "pmu_desc/counters"), "there is a PMU")
 /* Hardware counters, which count cycles at least. */
 FIXTURE_NEEDING(pmu, have_pmu(), "no PMU")
 /* And they count a thread's own instructions. */

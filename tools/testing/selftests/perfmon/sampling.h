@@ -182,13 +182,18 @@ static inline void ask_for_signals(int fd)
 
 static inline bool is_kernel_address(uint64_t address)
 {
+#ifdef __ia64__
+	/* Below it, and yet in the kernel's region, is a page that user mode executes. */
+	return address >= 0xa000000100000000;
+#else
 	return address >> 63;
+#endif
 }
 
 /* The function is a few instructions long. Bit 0 of its address may mean Thumb. */
 static inline bool is_in_loop(uint64_t ip)
 {
-	return ip - ((uintptr_t)loop & ~1UL) < 64;
+	return ip - (code_of(loop) & ~1UL) < 64;
 }
 
 /* Events since the PMD was last written or reset. */

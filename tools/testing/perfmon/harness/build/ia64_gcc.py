@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A C compiler for ia64 kernels. Debian has the binutils, but only the source of gcc."""
+"""A C compiler for ia64. Debian has the binutils, but only the source of gcc."""
 
 import shutil
 from pathlib import Path
@@ -7,19 +7,26 @@ from pathlib import Path
 from .. import cache
 from ..shell import JOBS, run
 from . import debian
-from .arch import Toolchain
+from .arch import Arch, Toolchain
 
 TRIPLET = "ia64-linux-gnu"
 SOURCE = "gcc-12-source"
 OPTIONS = (
     f"--target={TRIPLET}", "--enable-languages=c", "--without-headers", "--without-isl",
+    # There is no C library yet, and whoever uses one names it with --sysroot.
+    "--with-newlib", "--with-sysroot=/nonexistent", "--with-glibc-version=2.36",
     "--without-zstd", f"--with-as=/usr/bin/{TRIPLET}-as", f"--with-ld=/usr/bin/{TRIPLET}-ld",
     *(f"--disable-{part}" for part in ("bootstrap", "shared", "threads", "multilib", "nls", "lto",
                                        "plugin", "gcov", "analyzer", "checking", "fixincludes")),
-    # The compiler builds one kernel, so optimizing it further would not pay.
+    # The compiler builds little, so optimizing it further would not pay.
     "CFLAGS=-Og", "CXXFLAGS=-Og",
 )
-BINUTILS = ("ar", "ld", "nm", "objcopy", "objdump", "readelf", "strip")
+# Debian's source lacks gcc's manuals, so skip s-tm-texi, the step that checks one of them. The
+# compiler's limits.h must go on to the C library's, though that is not there to be found.
+SETTINGS = ("-o", "s-tm-texi", "LIMITS_H_TEST=true", "STMP_FIXINC=")
+# The unwinder is normally in a shared library of its own.
+UNWINDER = "LIB2ADDEH=$(srcdir)/config/ia64/unwind-ia64.c $(srcdir)/unwind-c.c"
+BINUTILS = ("ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip")
 UNUSED = ("gcc/testsuite", "libgo", "libstdc++-v3", "libphobos", "libgfortran", "libsanitizer")
 
 
@@ -34,24 +41,37 @@ def _build(into: Path) -> None:
              "-xf", next(Path("/usr/src/gcc-12").glob("gcc-*.tar.xz"))], doing="Unpacking gcc")
         run(["../configure", "--prefix=/", *OPTIONS], cwd=objects)
     run(["make", JOBS, "configure-gcc"], cwd=objects, doing="Configuring gcc for ia64")
-    # Debian's source lacks gcc's manuals, so skip s-tm-texi, the step that checks one of them.
-    run(["make", JOBS, "all-gcc", "TARGET-gcc=-o s-tm-texi cc1 xgcc cpp collect2 specs"],
+    run(["make", JOBS, "configure-target-libgcc",
+         f"TARGET-gcc={' '.join(SETTINGS)} cc1 xgcc cpp collect2 specs libgcc-support"],
         cwd=objects, doing="Building gcc for ia64")
-    run(["make", "-o", "s-tm-texi", "-o", "native", f"DESTDIR={into}", "install-common",
-         "install-driver"], cwd=objects / "gcc")
-    # The kernel uses none of the compiler's headers, but the compiler wants their folder.
-    version = (work / "gcc/BASE-VER").read_text().strip()
-    (into / "lib/gcc" / TRIPLET / version / "include").mkdir(parents=True, exist_ok=True)
+    run(["make", *SETTINGS, "-o", "native", f"DESTDIR={into}", "install-common", "install-driver",
+         "install-headers"], cwd=objects / "gcc")
+    for target in "all", "install":
+        run(["make", JOBS, UNWINDER, f"DESTDIR={into}", target], cwd=objects / TRIPLET / "libgcc")
+    shutil.copy(work / "gcc/gsyslimits.h", next(into.rglob("include-fixed")) / "syslimits.h")
+    (into / "src").mkdir()
+    for name in "fde-glibc.c", "unwind-ia64.h":
+        shutil.copy(work / "libgcc/config/ia64" / name, into / "src")
     shutil.rmtree(work)
     for tool in BINUTILS:
         (into / f"bin/{TRIPLET}-{tool}").symlink_to(f"/usr/bin/{TRIPLET}-{tool}")
 
 
+def _built() -> Path:
+    debian.install(SOURCE, f"binutils-{TRIPLET}")
+    return cache.product("gcc-ia64", [debian.version(SOURCE), *OPTIONS], _build)
+
+
+def table_finder() -> Path:
+    """The source of that part of the unwinder which cannot be compiled without a C library."""
+    return _built() / "src/fde-glibc.c"
+
+
 class Gcc(Toolchain):
     def prefix(self) -> str:
-        debian.install(SOURCE, f"binutils-{TRIPLET}")
-        built = cache.product("gcc-ia64", [debian.version(SOURCE), *OPTIONS], _build)
-        return f"{built}/bin/{TRIPLET}-"
+        return f"{_built()}/bin/{TRIPLET}-"
 
 
 GCC = Gcc("ia64", TRIPLET)
+# QEMU does not emulate it.
+IA64 = Arch("ia64", GCC, GCC, "vmlinux", "", "", "", "hvc0")

@@ -10,8 +10,9 @@ from typing import Sequence
 from .. import cache
 from ..cache import REPO
 from ..shell import JOBS, run
-from . import debian, linux, overlay
+from . import debian, ia64_root, linux, overlay
 from .arch import Arch
+from .ia64_gcc import IA64
 
 LIBRARIES = ("libc6", "libgcc-s1", "libstdc++6", "libpfm4", "libelf1", "zlib1g", "libjson-c5", "libopencsd1",
              "libdw1", "libbz2-1.0", "liblzma5", "libzstd1", "libseccomp2", "libtraceevent1")
@@ -37,6 +38,11 @@ def runtime(arch: Arch) -> Path:
         for unused in [into / "usr/share", *into.glob("usr/lib/*/gconv")]:
             shutil.rmtree(unused)
 
+    def make_for_ia64(into: Path) -> None:
+        overlay.put(into / "bin/busybox", ia64_root.busybox().read_bytes(), 0o755)
+
+    if arch == IA64:
+        return cache.product("runtime-ia64", [str(ia64_root.busybox())], make_for_ia64)
     return cache.product(f"runtime-{arch.name}", RUNTIME, make)
 
 
@@ -63,19 +69,28 @@ def sysroot(arch: Arch) -> Path:
             link.unlink()
             link.symlink_to(os.path.relpath(target, link.parent))
 
+    if arch == IA64:
+        return ia64_root.sysroot()
     return cache.product(f"sysroot-{arch.name}", RUNTIME + DEVELOPMENT, make)
 
 
 def headers(arch: Arch) -> Path:
     """The include folder that headers_install exports."""
+    release = linux.FOR_IA64 if arch == IA64 else linux.DEFAULT
+
     def make(into: Path) -> None:
         debian.install("make", "gcc", "libc6-dev")
         run(["make", JOBS, f"O=build-headers-{arch.name}", f"ARCH={arch.name}",
-             f"INSTALL_HDR_PATH={into}", "headers_install"], cwd=overlay.tree(),
+             f"INSTALL_HDR_PATH={into}", "headers_install"], cwd=overlay.tree(release),
             doing=f"Exporting the {arch.name} kernel headers")
 
-    inputs: list[str | Path] = [linux.pristine().name, REPO / "include/uapi"]
+    inputs: list[str | Path] = [linux.pristine(release).name, REPO / "include/uapi"]
     return cache.product(f"headers-{arch.name}", inputs, make) / "include"
+
+
+def linking(arch: Arch) -> tuple[str, ...]:
+    """The flags that every program for the guest needs."""
+    return ia64_root.LINKING if arch == IA64 else ()
 
 
 def compiler(arch: Arch, compat: bool = False) -> list[str]:
@@ -83,7 +98,7 @@ def compiler(arch: Arch, compat: bool = False) -> list[str]:
     debian.install("ccache")
     if compat:
         return ["ccache", f"{arch.compat.prefix()}gcc", "-static"]
-    return ["ccache", f"{arch.native.prefix()}gcc", f"--sysroot={sysroot(arch)}"]
+    return ["ccache", f"{arch.native.prefix()}gcc", f"--sysroot={sysroot(arch)}", *linking(arch)]
 
 
 def make_in(folder: str, name: str, arch: Arch, compat: bool, *arguments: str) -> None:
@@ -110,14 +125,15 @@ def python_flags(arch: Arch) -> str:
 
 def tools(arch: Arch, packaged: bool = False) -> Path:
     """pfm, libperfmon and the adapters, installed under usr/. If `packaged`, as Debian's policy has it."""
-    name, python = f"pfm-{arch.name}{'-packaged' * packaged}", python_flags(arch)
+    name = f"pfm-{arch.name}{'-packaged' * packaged}"
+    needs = ia64_root.PFM_SETTINGS if arch == IA64 else [python_flags(arch)]
     policy = [f"libdir=/usr/lib/{arch.native.triplet}", "CFLAGS=-O2 -g -fstack-protector-strong",
               "CPPFLAGS=-D_FORTIFY_SOURCE=2", "LDFLAGS=-Wl,-z,relro,-z,now"] if packaged else []
-    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, python, *policy,
+    inputs: list[str | Path] = [headers(arch).parent.name, sysroot(arch).name, *needs, *policy,
                                 REPO / "tools/perfmon", REPO / "tools/lib"]
     return cache.product(name, inputs, lambda into: make_in(
         "tools/perfmon", name, arch, False, f"DESTDIR={into}", "prefix=/usr", f"pythondir=/{PYTHON_DIR}",
-        python, *policy, "install"))
+        *needs, *policy, "install"))
 
 
 def link_library(arch: Arch) -> tuple[str, ...]:

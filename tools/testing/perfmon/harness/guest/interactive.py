@@ -14,11 +14,12 @@ from ..build.arch import host
 from ..build.kernel import Kernel
 from ..shell import Failure, say
 from ..testlib import perf_data
-from . import guests
+from . import guests, ski
 from .machine import Guest, Outcome
 
 DEMO = cache.TESTING / "demo"
 MAX_CPUS = 8
+BY_ARCHITECTURE: dict[str, Guest] = {**guests.DEFAULT, "ia64": ski.ITANIUM}
 
 
 def _timeout(default: int) -> int:
@@ -26,7 +27,7 @@ def _timeout(default: int) -> int:
 
 
 def _guest(default: str = "arm64") -> Guest:
-    setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", guests.DEFAULT)
+    setting, table = ("GUEST", guests.NAMED) if os.environ.get("GUEST") else ("ARCH", BY_ARCHITECTURE)
     guest = settings.choice(setting, table, default)
     return dataclasses.replace(guest, smp=settings.number("SMP", guest.smp, 1, MAX_CPUS), all_tables=True,
                                packages=tuple(os.environ.get("PACKAGES", "").replace(",", " ").split()))
@@ -58,6 +59,8 @@ def _guest_for(files: dict[str, Path]) -> Guest:
     """With any files it sees this machine's too, and if they are this machine's programs it can run them."""
     machines = {_elf_machine(file) for file in files.values()} - {None}
     guest = _guest(host().name if machines == {_elf_machine(Path(sys.executable))} else "arm64")
+    if isinstance(guest, ski.Simulated):
+        ski.simulator()  # Fails now, and not after the build.
     can_mount = isinstance(guest.kernel, Kernel) and "vm" in guest.kernel.fragments
     return dataclasses.replace(guest, host_files=bool(files) and can_mount)
 
@@ -78,12 +81,12 @@ def run() -> int:
     timeout = _timeout(600)
     if not command:
         # The tour uses Debian's QEMU, so that a newcomer waits only for the kernel to build.
-        stock = guests.A57_STOCK if guest.arch.name == "arm64" else guests.X86_NO_PMU
+        stock = {"arm64": guests.A57_STOCK, "x86_64": guests.X86_NO_PMU}.get(guest.arch.name, guest)
         guest = dataclasses.replace(stock, smp=guest.smp, packages=guest.packages)
         guest.prepare()
         files["tour.sh"] = DEMO / "tour.sh"
-        files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"],
-                                           "-static", *userland.WHOLE_STACKS)
+        flags = ("-O0",) if isinstance(guest, ski.Simulated) else userland.WHOLE_STACKS
+        files["primes"] = userland.program(guest.arch, "primes", [DEMO / "primes.c"], "-static", *flags)
         command = "sh tour.sh"
     return _finish(guest.run(command, files, timeout=timeout, echo=True))
 
@@ -103,8 +106,9 @@ def sdk() -> int:
     for part in userland.sysroot(arch), userland.tools(arch):
         shutil.copytree(part, root, symlinks=True, dirs_exist_ok=True)
     compiler = folder / f"{arch.name}-cc"
+    gcc = shlex.join([f"{arch.native.prefix()}gcc", *userland.linking(arch)])
     compiler.write_text(f'#!/bin/sh\nroot=$(dirname "$(readlink -f "$0")")/{arch.name}\n'
-                        f'exec {arch.native.prefix()}gcc --sysroot="$root" -L"$root/usr/lib" '
+                        f'exec {gcc} --sysroot="$root" -L"$root/usr/lib" '
                         '-isystem "$root/usr/include/perfmon/uapi" "$@"\n')
     compiler.chmod(0o755)
     shutil.copy(perf_data.native_pfm(), folder)

@@ -101,7 +101,7 @@ class Guest:
         """Builds what the guest needs. The kernel compiles while the other parts download."""
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             kernel = pool.submit(self.kernel.build)
-            self._qemu()
+            self._emulator()
             userland.runtime(self.arch)
             userland.tools(self.arch)
             kernel.result()
@@ -143,6 +143,7 @@ class Guest:
                             dirs_exist_ok=True, ignore=None if self.all_tables else _other_tables)
         shutil.copytree(self.kernel.build() / "modules", root / "lib/modules")
         skeleton.add_to(root)
+        self._add_devices(root)
         (root / "job/token").write_bytes(token + b"\n")
         if command is not None:
             (root / "job/cmd").write_bytes(os.fsencode(command) + b"\n")
@@ -159,7 +160,10 @@ class Guest:
         run(["sh", "-c", "find . -print0 | cpio -0 -o -H newc -R 0:0 >>../initrd"], cwd=root)
         return tmp / "initrd"
 
-    def _qemu(self) -> Path:
+    def _add_devices(self, root: Path) -> None:
+        """Adds drivers that the kernel lacks to the initramfs."""
+
+    def _emulator(self) -> Path:
         return qemu.stock(self.arch) if self.stock_qemu else qemu.patched(self.arch)
 
     def _command_line(self, initrd: Path, interactive: bool) -> list[str | Path]:
@@ -168,7 +172,7 @@ class Guest:
                  f"virtio-9p-{'pci' if self.arch == X86_64 else 'device'},fsdev=host,mount_tag=host"]
         # No device uses an interrupt pin, and ACPI is slow to route them.
         pci = "pci=noacpi" if self.arch == X86_64 else ""
-        return [self._qemu(), "-M", self.arch.machine, "-cpu", self.cpu, "-smp", str(self.smp),
+        return [self._emulator(), "-M", self.arch.machine, "-cpu", self.cpu, "-smp", str(self.smp),
                 "-m", "1024", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
                 "-chardev", f"stdio,id=console,signal={'off' if interactive else 'on'}",
                 "-serial", "chardev:console", *(icount if self.icount else []),

@@ -60,6 +60,7 @@ EXCUSED = {
     "MACRO_ARG_UNUSED": ("kernel/perfmon/compat.h",),
     # User space has no short names for these attributes.
     "PREFER_DEFINED_ATTRIBUTE_MACRO": ("tools/testing/perfmon/clients/papi_test.c",
+                                       "tools/testing/perfmon/ia64/itanium_test.c",
                                        "tools/testing/perfmon/stacks/named.c",
                                        "tools/testing/perfmon/trace/calls.c", "tools/perfmon/vm",
                                        "tools/testing/selftests/perfmon/fixtures.h",

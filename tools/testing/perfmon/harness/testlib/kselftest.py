@@ -49,6 +49,8 @@ NEEDS = {
 
 
 def offers(guest: Guest) -> set[str]:
+    if guest.arch.name == "ia64":  # It has a PMU, but not one that the selftests can use.
+        return set()
     if guest.arch.name == "arm64":
         pmu = "CONFIG_ARM_PMUV3=y" in (guest.kernel.build() / "config").read_text()
         # QEMU's arm instruction counter needs icount. Without our patches it counts for all CPUs.

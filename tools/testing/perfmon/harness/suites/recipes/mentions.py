@@ -11,7 +11,7 @@ from typing import Iterator
 
 from ... import cache
 from ...cache import REPO
-from ...guest import guests
+from ...guest import guests, interactive
 from ...shell import run
 from ...testlib import perf_data
 from ...testlib.results import Result, check
@@ -32,7 +32,7 @@ def _harness_source() -> str:
 def _values(setting: str) -> list[str] | None:
     """What a setting may be, or None if that is no matter of a list."""
     return {"SUITE": [*find_suites(), "all", "list"], "GUEST": [*guests.NAMED, "list"],
-            "ARCH": list(guests.DEFAULT)}.get(setting)
+            "ARCH": list(interactive.BY_ARCHITECTURE)}.get(setting)
 
 
 def _unknown_settings(command: str) -> Iterator[str]:

@@ -1,46 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Linux 6.1: links an ia64 kernel, and boots an arm64 one that lacks what ia64 lacks"""
+"""What can be seen in a linked ia64 kernel, without running it."""
 
-import dataclasses
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from .. import cache
-from ..build import debian, overlay
-from ..build.arch import Arch
-from ..build.ia64_gcc import GCC
-from ..build.kernel import Kernel
-from ..cache import REPO
-from ..guest import guests
-from ..shell import run
-from ..testlib import kselftest, kunit
-from ..testlib.results import Job, Result, check
-from . import core, markers, sampling
+from ... import cache
+from ...build import debian, overlay
+from ...build.ia64_gcc import GCC, IA64
+from ...build.kernel import Kernel
+from ...cache import REPO
+from ...shell import run
+from ...testlib.results import Result, check
 
-# Nothing emulates it, so it has no machine and no console.
-KERNEL = Kernel("ia64", Arch("ia64", GCC, GCC, "vmlinux", "", "", "", ""), ("ia64",), "6.1")
+KERNEL = Kernel("ia64", IA64, ("ia64",), "6.1")
 OUR_FOLDERS = ("kernel/perfmon/", "arch/ia64/perfmon/")
 LIBPFM3_CHECK = cache.TESTING / "ia64/libpfm3.c"
 # What libpfm-3.y's headers include of a C library.
 LIBC_HEADERS = ("sys/types.h", "stdint.h", "stdio.h", "inttypes.h", "endian.h")
 
-# Call chains need perf_event, and the markers of system calls need tracepoints.
-LEFT_OUT = ("-T call_chains_list_the_callers_up_to_a_limit -T kernel_samples_have_both_chains "
-            "-F call_markers")
-# These have no test that needs two CPUs, and spin for long on CPUs that take turns.
-ON_ONE_CPU = ("follow_test", "marker_test")
-NEUTRAL = [f"{program} {LEFT_OUT}" for program in (
-    *core.NEUTRAL, *sampling.NEUTRAL, "marker_test",
-    f"user_event_test {markers.NO_MILLION} {markers.NOT_EVERY_STOP}",
-) if program not in ("perf_test", "lease_test", "software_test", "user_state_test", "switch_test")]
-
 FIRST_CALL = 600
 VECTOR = 0xee
 # Who must call whom, for an overflow to reach the core.
 INTERRUPT_PATH = {
-    "pfm_arch_probe": "register_percpu_irq",
+    "pfm_arch_probe": "request_threaded_irq",
     "itanium_overflow_handler": "itanium_interrupt",
     "itanium_interrupt": "pfm_interrupt",
 }
@@ -108,7 +92,7 @@ def _wiring(code: str) -> list[Result]:
     ]
 
 
-def _linked() -> list[Result]:
+def results() -> list[Result]:
     built = cache.product("kernel-ia64", [*KERNEL.inputs(), LIBPFM3_CHECK, Path(__file__)], _link)
     warnings = re.findall(r"^.*(?:perfmon|pfm_|itanium_|marker).*$", "\n".join(
         re.findall(r"^.*warning.*$", (built / "log").read_text(), re.M | re.I)), re.M)
@@ -119,14 +103,3 @@ def _linked() -> list[Result]:
         *_system_calls(built / "vmlinux"),
         *_wiring((built / "code").read_text()),
     ]
-
-
-def jobs() -> list[Job]:
-    return [job.requested() for job in (
-        Job("link", _linked),
-        kunit.job(guests.LIKE_IA64),
-        kselftest.job(guests.LIKE_IA64, [p for p in NEUTRAL if not p.startswith(ON_ONE_CPU)],
-                      label="-smp"),
-        kselftest.job(dataclasses.replace(guests.LIKE_IA64, smp=1),
-                      [p for p in NEUTRAL if p.startswith(ON_ONE_CPU)], label="-up"),
-    )]
