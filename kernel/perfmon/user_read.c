@@ -55,6 +55,7 @@ static void publish_user_page(struct pfm_instance *inst)
 	struct pfm_set *set = inst->active;
 	u32 (*number)(unsigned int index) = regs->hardware->user_access.number;
 	u64 live = set->counting & set->readable;
+	u64 absent = GENMASK_ULL(63, 32);
 
 	/* The context may since have been attached to a thread that has no access. */
 	if (inst->ctx->reader->target != inst->target || !inst->target->exposed || !live)
@@ -75,9 +76,11 @@ static void publish_user_page(struct pfm_instance *inst)
 		 * number, it passes from -1 to 0 when it wraps, with no jump.
 		 */
 		page->pmds[num].offset = pmd->value - pmd->counter.start;
-		page->pmds[num].index = 1 + (number ? number(pmd->counter.index) :
-						      pmd->counter.index);
+		page->pmds[num].counter = number ? number(pmd->counter.index) : pmd->counter.index;
+		page->pmds[num].index = 1 + page->pmds[num].counter;
+		absent &= ~PFM_USER_ABSENT(num);
 	}
+	page->summary = page->flags ? 0 : PFM_USER_EXACT(set->id, page->shift) | absent;
 	page->live_set = set->id + 1;
 	page->seq++;
 }
@@ -87,6 +90,7 @@ static void withdraw_user_page(struct pfm_instance *inst)
 	struct pfm_user_page *page = inst->ctx->reader->buffer->base;
 
 	page->live_set = 0;
+	page->summary = 0;
 	page->seq++;
 }
 

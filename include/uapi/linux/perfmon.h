@@ -403,16 +403,24 @@ struct pfarg_msg {
 #define PFM_USER_PAGE_OFFSET	0x40000000
 #define PFM_USER_PMDS		32
 
+/* The parts of &pfm_user_page.summary. */
+#define PFM_USER_EXACT(set, shift)	(((__u64)(set) + 1) << 8 | (shift))
+#define PFM_USER_ABSENT(pmd)		(1ULL << 32 << (pmd))
+
 /**
  * struct pfm_user_pmd - where a PMD is counting
  * @offset: added to the sign-extended counter, gives the PMD's value
  * @index: one more than the hardware counter; 0 if pfm_read() must be used
- * @reserved: zero
+ * @counter: @index less one, unless that is 0. It is always safe to read.
  */
 struct pfm_user_pmd {
 	__aligned_u64 offset;
 	__u32 index;
-	__u32 reserved;
+	union {
+		__u32 counter;
+		/* private: its earlier name */
+		__u32 reserved;
+	};
 };
 
 /**
@@ -421,7 +429,10 @@ struct pfm_user_pmd {
  * @live_set: one more than the set that @pmds describes; 0 if there is none
  * @shift: 64 less the width of a hardware counter
  * @flags: the ``PFM_REGFL_STATUS`` bits of every PMD that has an index
- * @reserved: zero
+ * @summary: lets one comparison stand for the others. While there is a live set and
+ *	@flags is 0, it is PFM_USER_EXACT() of that set and @shift, with
+ *	PFM_USER_ABSENT() of each PMD that has no index. Otherwise it is 0.
+ * @reserved: zero, but for @summary
  * @pmds: by register number
  *
  * It holds for the thread that mapped it, and for no other.
@@ -431,7 +442,10 @@ struct pfm_user_page {
 	__u32 live_set;
 	__u32 shift;
 	__u32 flags;
-	__aligned_u64 reserved[2];
+	union {
+		__aligned_u64 summary;
+		__aligned_u64 reserved[2];
+	};
 	struct pfm_user_pmd pmds[PFM_USER_PMDS];
 };
 

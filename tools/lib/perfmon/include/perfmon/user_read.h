@@ -51,6 +51,10 @@ static inline uint64_t perfmon_read_hardware(uint32_t index)
 	__asm__ __volatile__("	adr	%0, 1f - 16\n"
 			     "	add	%0, %0, %w1, uxtw #4\n"
 			     "	br	%0\n"
+			     "	hint	#36\n" /* An index of 0 reads nothing. */
+			     "	b	2f\n"
+			     "	nop\n"
+			     "	nop\n"
 			     "1:\n"
 			     "	.irp	n, " PERFMON_LOW_COUNTERS "," PERFMON_HIGH_COUNTERS "\n"
 			     "	hint	#36\n" /* bti j */
@@ -62,6 +66,26 @@ static inline uint64_t perfmon_read_hardware(uint32_t index)
 			     "	mrs	%0, pmccntr_el0\n"
 			     "2:" : "=&r"(raw) : "r"(index));
 	return raw;
+}
+
+/* Counters of 32 bits need one instruction to extend their sign, and not two. */
+#define PERFMON_USUAL_SHIFT	32
+
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_usual(const struct pfm_user_pmd *pmd)
+{
+	uint64_t offset, index;
+
+	/* One instruction loads both fields, which GCC does not find by itself. */
+#ifdef __clang__
+	offset = pmd->offset;
+	__builtin_memcpy(&index, (const char *)pmd + sizeof(offset), sizeof(index));
+#else
+	__asm__("ldp %0, %1, %2" : "=r"(offset), "=r"(index) : "Ump"(*pmd));
+#endif
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		index >>= 32;
+	return offset + (int32_t)perfmon_read_hardware((uint32_t)index);
 }
 
 #elif defined(__x86_64__) || defined(__i386__)
@@ -89,6 +113,18 @@ static inline uint64_t perfmon_read_hardware(uint32_t index)
 	return (uint64_t)high << 32 | low;
 }
 
+/* Counters of 48 bits have their sign in the upper half, as a 16-bit number. */
+#define PERFMON_USUAL_SHIFT	16
+
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_usual(const struct pfm_user_pmd *pmd)
+{
+	unsigned long low, high;
+
+	__asm__ __volatile__("rdpmc" : "=a"(low), "=d"(high) : "c"(pmd->counter));
+	return pmd->offset + low + ((uint64_t)(int16_t)high << 32);
+}
+
 #else
 #define PERFMON_HAS_USER_READ 0
 
@@ -103,6 +139,14 @@ static inline uint64_t perfmon_read_hardware(uint32_t index)
 {
 	(void)index;
 	__builtin_trap();
+}
+
+#define PERFMON_USUAL_SHIFT	0
+
+PERFMON_ATTRIBUTE(__always_inline__)
+static inline uint64_t perfmon_read_usual(const struct pfm_user_pmd *pmd)
+{
+	return perfmon_read_hardware(pmd->index);
 }
 
 #endif
@@ -187,6 +231,7 @@ static inline int perfmon_reader_read(const struct perfmon_reader *reader, uint1
 {
 	const struct pfm_user_page *page = reader->page;
 	uint32_t seq, shift, flags;
+	uint64_t checked;
 	unsigned int i;
 
 	if (!PERFMON_HAS_USER_READ || reader->thread != perfmon_this_thread() ||
@@ -194,6 +239,19 @@ static inline int perfmon_reader_read(const struct perfmon_reader *reader, uint1
 		goto call;
 
 	/* The kernel writes only while this thread is interrupted: no CPU barrier. */
+	checked = (PFM_USER_ABSENT(first) << count) - PFM_USER_ABSENT(first) + UINT32_MAX;
+	seq = page->seq;
+	__asm__ __volatile__("" : "+r"(seq) : : "memory");
+	if (__builtin_expect((page->summary & checked) == PFM_USER_EXACT(set, PERFMON_USUAL_SHIFT),
+			     1)) {
+#pragma GCC unroll 4
+		for (i = 0; i < count; i++)
+			values[i] = perfmon_read_usual(&page->pmds[first + i]);
+		__asm__ __volatile__("" : : : "memory");
+		if (__builtin_expect(page->seq == seq, 1))
+			return 0;
+	}
+
 	do {
 		seq = page->seq;
 		__asm__ __volatile__("" : "+r"(seq) : : "memory");

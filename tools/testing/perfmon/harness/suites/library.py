@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .. import cache
 from ..build import debian, linux, overlay, userland
+from ..build.arch import ARM64, X86_64
 from ..build.userland import LIBRARY, TAP
 from ..cache import REPO
 from ..guest import guests
@@ -128,6 +129,23 @@ def _in_a_guest() -> list[Result]:
                   all(1_000_000 <= ns < 1_100_000 for ns in periods), sampled.output)]
 
 
+def _inline_reader() -> list[Result]:
+    """Programs compile its assembly themselves, and the compilers differ in the constraints that they know."""
+    debian.install("clang")
+    results = []
+    with tempfile.TemporaryDirectory() as tmp:
+        source = Path(tmp, "reader.c")
+        source.write_text("#include <perfmon/user_read.h>\n"
+                          "int get(struct perfmon_reader *reader, uint64_t *values)\n"
+                          "{ return perfmon_reader_read(reader, 0, 0, 2, values); }\n")
+        for arch, instruction in ((ARM64, "pmevcntr0_el0"), (X86_64, "rdpmc")):
+            code = run(["clang", f"--target={arch.native.prefix()[:-1]}", "-O2", "-Wall", "-Werror", "-S", "-o", "-",
+                        "-isystem", userland.headers(arch), "-I", LIBRARY / "include", source])
+            results.append(check(f"clang compiles the reader for {arch.name}", instruction in code.lower(), code))
+    return results
+
+
 def jobs() -> list[Job]:
     return [Job("guest", _in_a_guest), Job("own-tests", _own_tests), Job("plain-clone", _plain_clone),
-            Job("kernel-tree", _kernel_tree), Job("spe-decoder", _spe_decoder), Job("rival", _beside_a_rival)]
+            Job("kernel-tree", _kernel_tree), Job("spe-decoder", _spe_decoder), Job("rival", _beside_a_rival),
+            Job("inline-reader", _inline_reader)]
