@@ -90,7 +90,7 @@ void __perfmon_update_event_word(void);
 /* Both switch hooks run under the runqueue lock, with interrupts off. */
 static inline void perfmon_switch_out(void)
 {
-	if (perfmon_active() && perfmon_watches_cpu())
+	if (perfmon_active() && (perfmon_watches_task() || perfmon_watches_cpu()))
 		__perfmon_switch_out();
 }
 

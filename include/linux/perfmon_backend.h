@@ -148,10 +148,16 @@ static inline unsigned int pfm_nr_counters(const struct pfm_pmu *pmu, u32 mask)
  *	free-running source stores its present value in @start instead.
  * @stop: make hardware counters stop, then fill in @raw
  * @read: fill in @raw, and leave them running
+ * @park: optional: make hardware counters stop, and leave their counts unread.
+ *	Returns whether it has. They are next given to @resume or to @stop.
+ * @resume: optional, unless there is @park: make the counters of the last @park or
+ *	@stop count on from where they are. Returns false instead if they may have
+ *	been changed since, or if one has wrapped and may not interrupt. @stop then
+ *	follows for parked counters, and @start in any case.
  *
- * The last three may be called from NMI. The core finds overflows from the
- * values that it reads, so a backend keeps no overflow state, and an interrupt
- * that comes late or twice does no harm.
+ * @start, @stop and @read may be called from NMI. The core finds overflows
+ * from the values that it reads, so a backend keeps no overflow state, and an
+ * interrupt that comes late or twice does no harm.
  */
 struct pfm_counting_ops {
 	int (*encode)(const struct pfm_pmu *pmu, const struct pfm_reg_desc *pmd, u64 pmc_value,
@@ -160,6 +166,8 @@ struct pfm_counting_ops {
 	void (*start)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*stop)(struct pfm_counter *list, u32 mask, u64 now);
 	void (*read)(struct pfm_counter *list, u64 now);
+	bool (*park)(struct pfm_counter *list, u32 mask);
+	bool (*resume)(struct pfm_counter *list, u32 mask);
 };
 
 /**

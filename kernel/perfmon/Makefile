@@ -7,10 +7,10 @@ GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_PERFMON)
 obj-y := attach.o buffer.o cpu.o create.o current_thread.o exactness.o \
 	 exec_signal.o extension.o file.o fit.o follow.o fork_exec_exit.o \
 	 hooks_key.o instance_copy.o interrupt.o lease.o lease_limit.o \
-	 locking.o match.o message.o multiplex.o notify.o pace.o power.o \
-	 ptrace_gate.o read.o registers.o run.o set.o setup.o share.o \
-	 software.o start_stop.o status.o switch.o syscalls.o sysfs.o \
-	 target_links.o turns.o user_read.o write.o
+	 locking.o match.o message.o multiplex.o notify.o pace.o park.o \
+	 power.o ptrace_gate.o read.o registers.o run.o set.o setup.o \
+	 share.o software.o start_stop.o status.o switch.o syscalls.o \
+	 sysfs.o target_links.o turns.o user_read.o write.o
 
 obj-$(CONFIG_CGROUPS)		 += cgroup.o
 obj-$(CONFIG_PERFMON_PERF_LEASE) += lessee.o recall.o

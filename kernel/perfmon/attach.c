@@ -97,19 +97,18 @@ int pfm_attach_to_child(struct pfm_instance *copy, struct pfm_instance *model,
 int pfm_attach_through_gate(struct pfm_context *ctx, pid_t tid,
 			    int (*attach)(struct pfm_context *ctx, struct task_struct *task))
 {
-	struct task_struct *task = find_get_task_by_vpid(tid);
+	struct task_struct *task;
 	struct pfm_pass pass;
 	int err;
 
+	/* A thread that blocks until it restarts itself would never wake. */
+	if (tid == task_pid_vnr(current))
+		return ctx->flags & PFM_FL_NOTIFY_BLOCK ? -EINVAL : attach(ctx, current);
+
+	task = find_get_task_by_vpid(tid);
 	if (!task)
 		return -ESRCH;
-
-	/* A thread that blocks until it restarts itself would never wake. */
-	if (task == current && ctx->flags & PFM_FL_NOTIFY_BLOCK)
-		err = -EINVAL;
-	else
-		err = pfm_gate_thread(&pass, task);
-
+	err = pfm_gate_thread(&pass, task);
 	if (!err) {
 		err = attach(ctx, task);
 		pfm_gate_leave(&pass);
@@ -198,19 +197,17 @@ int pfm_attach(struct pfm_context *ctx, int id)
 	return pfm_attach_through_gate(ctx, id, attach_root_to_thread);
 }
 
-/* The events of a root's @set are to make @demand on @pmus. Checks that, if it is attached. */
+/* The events of an attached root's @set are to make @demand on @pmus. Checks that they could. */
 int pfm_check_room_for_change(struct pfm_set *set, const struct pfm_demand *demand, u8 pmus)
 {
 	struct pfm_instance *root = set->inst;
 
-	if (!READ_ONCE(root->target))
-		return 0;
 	if (READ_ONCE(root->task))
 		return pfm_claim_for_set(set, demand, pmus);
 
 	guard(mutex)(&pfm_cpus_lock);
 
-	/* Its CPU may have gone offline while we waited for the lock. */
+	/* Its CPU may have gone offline meanwhile. */
 	return root->target ? pfm_claim_for_set(set, demand, pmus) : 0;
 }
 

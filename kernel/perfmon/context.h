@@ -28,12 +28,14 @@ struct pfm_trace;
  * @buffer: the memory that the format shares with user space
  * @stream: the state of the "ring" format, or NULL
  * @dfl: the state of the "default" format, or NULL
+ * @varies: a sample reads stacks, so one may take far longer than another
  */
 struct pfm_output {
 	const struct pfm_format *format;
 	struct pfm_buffer *buffer;
 	struct pfm_stream *stream;
 	struct pfm_dfl_state *dfl;
+	bool varies;
 };
 
 /**

@@ -7,9 +7,8 @@
 
 DEFINE_PER_CPU(struct pfm_cpu, pfm_cpu);
 /*
- * The CPU's own instances, plus one if a thread's target is loaded, and one if
- * perf is waiting for counters. While this is 0, a context switch does not call
- * perfmon.
+ * The CPU's own instances, plus one if perf is waiting for counters. While this
+ * is 0, a context switch calls perfmon only for a thread that has a target.
  */
 DEFINE_PER_CPU(unsigned int, perfmon_watchers);
 

@@ -46,6 +46,9 @@ struct pfm_lease {
  * @online: instances can be attached to it; under pfm_cpus_lock
  * @in_guest: its instances are unloaded only because a guest has the whole PMU
  * @lease: its counters
+ * @last: the instance that last loaded counters here, if it only counts. It may be freed.
+ * @parked: the instance whose stop is unfinished (park.c), or NULL
+ * @parked_at: the time of that stop
  * @switches: context switches, counted while any instance is loaded here
  * @migrations: loads of a thread that last ran on another CPU
  * @arrivals: tasks that the scheduler moved here, while the CPU is monitored
@@ -69,6 +72,9 @@ struct pfm_cpu {
 	bool online;
 	bool in_guest;
 	struct pfm_lease lease;
+	const struct pfm_instance *last;
+	struct pfm_instance *parked;
+	u64 parked_at;
 	u64 switches;
 	u64 migrations;
 	atomic64_t arrivals;

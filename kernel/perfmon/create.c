@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating a context, and freeing it after its last reference. */
 
+#include <linux/log2.h>
 #include <linux/slab.h>
 
 #include "create.h"
@@ -28,9 +29,10 @@ void pfm_instance_init(struct pfm_instance *inst, struct pfm_context *ctx,
 
 static int add_first_set(struct pfm_instance *root)
 {
-	if (!pfm_set_add(root, 0))
+	if (!pfm_set_add(root, 0, PFM_USUAL_PMDS))
 		return -ENOMEM;
 	pfm_turns_init(root);
+	pfm_set_list_counters(root->regs, root->active);
 	return 0;
 }
 
@@ -52,7 +54,7 @@ struct pfm_context *pfm_context_create(const struct pfm_registers *regs, u32 fla
 
 	if (err)
 		return ERR_PTR(err);
-	if (hweight32(flags & EXCLUSIVE_FLAGS) > 1)
+	if (flags & EXCLUSIVE_FLAGS && !is_power_of_2(flags & EXCLUSIVE_FLAGS))
 		return ERR_PTR(-EINVAL);
 
 	ctx = kzalloc_obj(*ctx, GFP_KERNEL_ACCOUNT);

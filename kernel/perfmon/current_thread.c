@@ -64,7 +64,7 @@ struct pfm_instance *pfm_own_instance(struct pfm_context *ctx)
 void pfm_for_own_instances(pfm_filter_fn *wanted,
 			   void (*fn)(struct pfm_instance *inst, void *arg), void *arg)
 {
-	struct pfm_context *contexts[PFM_MAX_CONTEXTS];
+	struct pfm_context *contexts[PFM_MAX_CONTEXTS] __uninitialized;
 	unsigned int count;
 
 	if (!READ_ONCE(current->pfm_target))

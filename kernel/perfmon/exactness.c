@@ -6,12 +6,14 @@
  * it is not running, or if it has just been asked to publish. We ask only where
  * that disturbs no other thread against its will: the instance is the caller's
  * or a CPU's, or its context was created to be asked. Otherwise it is stale.
+ * A thread that has put off publishing at a stop is asked too, but only once (park.c).
  */
 
 #include "current_thread.h"
 #include "exactness.h"
 #include "locking.h"
 #include "loss.h"
+#include "park.h"
 
 bool pfm_may_ask_to_publish(struct pfm_instance *inst)
 {
@@ -26,6 +28,8 @@ void pfm_refresh_context(struct pfm_context *ctx)
 
 	if (pfm_may_ask_to_publish(&ctx->root))
 		pfm_instance_refresh(&ctx->root);
+	else
+		pfm_publish_parked(ctx);
 	if (ctx->flags & PFM_FL_PUBLISH_ON_READ) {
 		pfm_for_each_copy(copy, ctx)
 			if (pfm_is_running(copy))

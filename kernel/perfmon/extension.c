@@ -9,6 +9,7 @@
 static_assert(sizeof_field(struct pfm_instance, watched_by) * BITS_PER_BYTE >= PFM_NR_EXTENSIONS);
 
 struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS] __ro_after_init;
+u8 pfm_extensions_with_allow __ro_after_init;
 DEFINE_STATIC_KEY_FALSE(pfm_transitions_wanted);
 DEFINE_STATIC_KEY_DEFERRED_FALSE(pfm_switches_wanted, HZ);
 
@@ -22,6 +23,8 @@ DEFINE_STATIC_KEY_DEFERRED_FALSE(pfm_switches_wanted, HZ);
 void __init pfm_extension_register(enum pfm_extension_id id, const struct pfm_extension *ext)
 {
 	pfm_extensions[id] = *ext;
+	if (ext->allow)
+		pfm_extensions_with_allow |= BIT(id);
 }
 
 /**
@@ -65,6 +68,7 @@ void pfm_want_switches(bool wanted)
 
 void pfm_extensions_destroy(struct pfm_context *ctx)
 {
+	pfm_unrolled
 	for (int id = PFM_NR_EXTENSIONS - 1; id >= 0; id--)
 		if (pfm_extensions[id].destroy)
 			pfm_extensions[id].destroy(ctx);

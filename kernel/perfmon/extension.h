@@ -138,7 +138,7 @@ struct pfm_instance_ops {
  * @create: set up its part of a new context
  * @destroy: free that part, even if @create failed or was never reached
  * @allow: return -errno to refuse the caller a use of the context. A read asks
- *	only if some extension watches the root.
+ *	only if an extension that has this operation watches the root.
  * @claim: get what the context will need, before its root is attached to a thread,
  *	or with NULL for that to a CPU
  * @release: give that back, once no instance is attached. It also comes when nothing
@@ -198,18 +198,22 @@ struct pfm_extension {
 
 /* Constant after boot. An extension that is not built in has no operations. */
 extern struct pfm_extension pfm_extensions[PFM_NR_EXTENSIONS];
+extern u8 pfm_extensions_with_allow;
 DECLARE_STATIC_KEY_FALSE(pfm_transitions_wanted);
 extern struct static_key_false_deferred pfm_switches_wanted;
 
 #define pfm_for_each_extension(ext) \
 	for ((ext) = pfm_extensions; (ext) < pfm_extensions + PFM_NR_EXTENSIONS; (ext)++)
 
+/* With this, an extension that lacks an operation costs one load and one branch. */
+#define pfm_unrolled	_Pragma("GCC unroll 8")
+
 /* Calls the operation @op of every extension that has it. */
 #define pfm_tell_extensions(op, ...)			\
 do {							\
 	const struct pfm_extension *__ext;		\
 							\
-	pfm_for_each_extension(__ext)			\
+	pfm_unrolled pfm_for_each_extension(__ext)	\
 		if (__ext->op)				\
 			__ext->op(__VA_ARGS__);		\
 } while (0)
@@ -220,7 +224,7 @@ do {							\
 	const struct pfm_extension *__ext;			\
 	int __answer = 0;					\
 								\
-	pfm_for_each_extension(__ext)				\
+	pfm_unrolled pfm_for_each_extension(__ext)		\
 		if (__ext->op && !__answer)			\
 			__answer = __ext->op(__VA_ARGS__);	\
 	__answer;						\

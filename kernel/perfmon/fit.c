@@ -29,8 +29,8 @@ static u32 match_counters(const struct pfm_pmu *pmu, const struct pfm_demand *de
 			  u32 claimed, u32 preferred)
 {
 	u32 general = pfm_general_counters(pmu), others = perf | claimed, taken;
-	u32 offers[] = { pmu->counters & ~others & preferred, pmu->counters & ~others };
-	struct pfm_match match;
+	u32 vacant = pmu->counters & ~others, offers[] = { vacant & preferred ?: vacant, vacant };
+	struct pfm_match match __uninitialized;
 
 	pfm_match_init(&match);
 	if (!demand->whole)
@@ -68,7 +68,7 @@ static u32 match_beside_kernel(const struct pfm_pmu *pmu, const struct cpumask *
 			       const struct pfm_demand *demand, u32 preferred, u32 claimed)
 {
 	u32 alone = match_counters(pmu, demand, 0, claimed, preferred), taken;
-	struct perf_lease_use use;
+	struct perf_lease_use use __uninitialized;
 	unsigned int cpu;
 
 	if (!alone || !cpumask_intersects(cpus, cpu_online_mask))
@@ -127,7 +127,7 @@ static int claim_counters(struct pfm_set *set, const struct pfm_demand *demand, 
 
 static void store_claims(struct pfm_instance *inst, const u32 *claims)
 {
-	for (unsigned int id = 0; id < PFM_MAX_PMUS; id++)
+	for (unsigned int id = 0; id < inst->regs->nr_pmus; id++)
 		WRITE_ONCE(inst->claims[id], claims[id]);
 }
 
@@ -142,7 +142,7 @@ static void store_claims(struct pfm_instance *inst, const u32 *claims)
 int pfm_claim_for_instance(struct pfm_instance *inst, struct pfm_target *target)
 {
 	u32 claims[PFM_MAX_PMUS] = {};
-	struct pfm_demand demand;
+	struct pfm_demand demand __uninitialized;
 	struct pfm_set *set;
 
 	pfm_for_each_set(set, inst) {
@@ -152,7 +152,8 @@ int pfm_claim_for_instance(struct pfm_instance *inst, struct pfm_target *target)
 		err = claim_counters(set, &demand, set->pmus, target, claims);
 		if (err)
 			return err;
-		cond_resched();
+		if (inst->nr_sets > 1)
+			cond_resched();
 	}
 	store_claims(inst, claims);
 	return 0;

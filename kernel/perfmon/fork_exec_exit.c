@@ -71,7 +71,7 @@ static void instance_sees_exec(struct pfm_instance *inst, void *secure)
 		pfm_note_lost_target(inst, PFM_STATUS_SECURE_EXEC);
 		end_own_instance(inst, true);
 	} else if (inst->state == PFM_STARTS_AT_EXEC) {
-		pfm_set_own_state(inst, PFM_ST_START);
+		pfm_start_own(inst);
 	}
 }
 

@@ -14,6 +14,7 @@
 #include "registers.h"
 
 struct pfm_context;
+struct pfm_cpu;
 struct pfm_driven_parts;
 struct pfm_set;
 struct pfm_target;
@@ -60,6 +61,18 @@ enum pfm_activity {
 } __packed;
 
 /**
+ * enum pfm_parking - whether an instance's thread may park it, instead of stopping it
+ * @PFM_PARKING_UNTRIED: it has not come to that yet
+ * @PFM_PARKING_ALLOWED: it may, and has
+ * @PFM_PARKING_FORBIDDEN: it may not, as others look at what the instance publishes
+ */
+enum pfm_parking {
+	PFM_PARKING_UNTRIED,
+	PFM_PARKING_ALLOWED,
+	PFM_PARKING_FORBIDDEN,
+};
+
+/**
  * struct pfm_instance - a context's PMU state on one thread or CPU
  * @node: in its target's list
  * @target: where it is attached, or NULL
@@ -75,10 +88,13 @@ enum pfm_activity {
  * @activity: whether it is running
  * @seq: odd while it is held, so that anybody can read what it last published
  * @counters: the hardware counters that it occupies while it runs
- * @stamp: the time up to which its values and times are complete
+ * @stamp: the time up to which its values and times are complete, plus any for which
+ *	it has been parked since
  * @time_enabled: ns for which it has been %PFM_RUNNING
  * @time_masked: ns for which it has been %PFM_MISSING
  * @deadline: when it next needs the timer, while it runs
+ * @left_on: while it is idle, the CPU in whose counters it left its values; or NULL
+ * @parking: an &enum pfm_parking
  * @throttled_until: its overflows wait for this time; 0 if they do not wait
  * @active: the event set whose turn it is
  * @sets: its event sets, by ascending number
@@ -125,6 +141,10 @@ struct pfm_instance {
 	u64 time_enabled;
 	u64 time_masked;
 	u64 deadline;
+	struct pfm_cpu *left_on;
+
+	/* Written by park.c: */
+	unsigned int parking;
 
 	/* Written by sampling/overflow.c: */
 	u64 throttled_until;

@@ -35,15 +35,18 @@ static void begin_period_at_random(struct pfm_pmd *pmd)
 }
 
 /*
- * @from may be running. That is safe because only its configuration is read,
- * which the context's lock keeps from changing. The new set counts from zero.
+ * The new set counts from zero. @from may be running, but the context's lock keeps
+ * its configuration from changing. Its choice of counters is likely to suit the new
+ * set too, which gets it unless @from has made another meanwhile.
  */
 static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 {
-	struct pfm_set *set = pfm_set_add(copy, from->id);
-	unsigned int slot;
+	u64 slots = from->counting | from->readable;
+	struct pfm_set *set = pfm_set_add(copy, from->id, hweight64(slots));
+	unsigned int slot, seq;
+	u32 offered, taken;
 
-	if (!set || pfm_set_populate(set, from->counting | from->readable))
+	if (!set || pfm_set_populate(set, slots))
 		return -ENOMEM;
 
 	list_add(&set->twins, &from->twins);
@@ -54,17 +57,16 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 	set->paced = from->paced;
 	memcpy(set->pmcs, from->pmcs, copy->regs->pmcs.count * sizeof(u64));
 
-	pfm_for_each_slot(slot, from->counting | from->readable) {
+	seq = raw_read_seqcount_begin(&from->inst->seq);
+	offered = from->offered;
+	taken = from->taken;
+	pfm_for_each_slot(slot, slots) {
 		const struct pfm_pmd *original = from->pmds[slot];
 		struct pfm_pmd *pmd = set->pmds[slot];
 
-		pmd->counter.config = original->counter.config;
-		pmd->counter.allowed = original->counter.allowed;
-		pmd->counter.traits = original->counter.traits;
-		pmd->counter.kernel = original->counter.kernel;
-		pmd->counter.user_only = original->counter.user_only;
-		pmd->counter.second.value = original->counter.second.value;
-		pmd->counter.second.allowed = original->counter.second.allowed;
+		pmd->counter = original->counter;
+		pmd->counter.start = 0;
+		pmd->counter.raw = 0;
 		pmd->pmus = original->pmus;
 		pmd->sampling = original->sampling;
 		if (set->paced & pmd->bit)
@@ -74,6 +76,10 @@ static int copy_event_set(struct pfm_instance *copy, struct pfm_set *from)
 			pfm_pmd_begin_pace(set, pmd, original->pace.latest);
 	}
 	pfm_set_list_counters(copy->regs, set);
+	if (!read_seqcount_retry(&from->inst->seq, seq)) {
+		set->offered = offered;
+		set->taken = taken;
+	}
 	return 0;
 }
 

@@ -7,11 +7,22 @@
 #include "run.h"
 #include "share.h"
 
+/* Unloads the instance that is parked on @cpu, as of the time of its stop. Safe in NMI. */
+void pfm_finish_stop(struct pfm_cpu *cpu)
+{
+	struct pfm_instance *inst = cpu->parked;
+
+	cpu->parked = NULL;
+	pfm_instance_unload(inst, cpu->parked_at);
+}
+
 static inline void serve_wrapped_counters(struct pfm_cpu *cpu, u32 mask, struct pt_regs *regs)
 {
 	struct pfm_instance *inst;
 	u64 now = pfm_now();
 
+	/* A stopped counter that has wrapped must be armed again, and not just resumed. */
+	cpu->last = NULL;
 	pfm_for_each_local_instance(inst, cpu)
 		if (inst->counters & mask)
 			pfm_instance_interrupt(inst, now, regs);

@@ -18,8 +18,20 @@ enum pfm_settling {
 	PFM_SETTLE_LATER,
 };
 
+void pfm_finish_stop(struct pfm_cpu *cpu);
 void pfm_cpu_finish(struct pfm_cpu *cpu, enum pfm_settling settling);
 void pfm_cpu_init(unsigned int number);
+
+/* As pfm_cpu_enter(), for a caller that deals with a parked instance, or can have none. */
+static inline struct pfm_cpu *__pfm_cpu_enter(void)
+{
+	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
+
+	lockdep_assert_irqs_disabled();
+	WRITE_ONCE(cpu->busy, true);
+	barrier();
+	return cpu;
+}
 
 /**
  * pfm_cpu_enter - take the right to the instances that are loaded on this CPU
@@ -28,15 +40,14 @@ void pfm_cpu_init(unsigned int number);
  * that finds the CPU busy does nothing, and pfm_cpu_leave() does its work.
  *
  * Context: interrupts off, until pfm_cpu_leave().
- * Return: this CPU.
+ * Return: this CPU, on which no instance is parked now.
  */
 static inline struct pfm_cpu *pfm_cpu_enter(void)
 {
-	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpu);
+	struct pfm_cpu *cpu = __pfm_cpu_enter();
 
-	lockdep_assert_irqs_disabled();
-	WRITE_ONCE(cpu->busy, true);
-	barrier();
+	if (unlikely(cpu->parked))
+		pfm_finish_stop(cpu);
 	return cpu;
 }
 

@@ -72,7 +72,7 @@ static void call_unless_instance_moved(struct pending_call *call)
 	}
 }
 
-static void pfm_call_if_target_is_here(void *info)
+static inline void pfm_call_if_target_is_here(void *info)
 {
 	struct pending_call *call = info;
 
@@ -90,8 +90,14 @@ static void try_call_with_target(struct pending_call *call)
 	struct pfm_target *target = call->target;
 	int cpu;
 
+	local_irq_disable();
+	pfm_call_if_target_is_here(call);
+	local_irq_enable();
+	if (call->done)
+		return;
+
 	raw_spin_lock_irq(&target->lock);
-	/* Pairs with the release in unload_thread_instances(). */
+	/* Pairs with the release in let_thread_go(). */
 	cpu = smp_load_acquire(&target->cpu);
 	if (cpu < 0)
 		call_unless_instance_moved(call);
@@ -173,24 +179,18 @@ static noinline int change_on_any_cpu(struct pfm_instance *inst, pfm_change_fn *
 	return change.result;
 }
 
-/**
- * pfm_instance_change - hold an instance wherever it is, and change it
- * @inst: the instance, whose context's lock the caller has
- * @fn: makes the change
- * @arg: for @fn
- *
- * Context: may sleep.
- * Return: what @fn returns.
- */
-int pfm_instance_change(struct pfm_instance *inst, pfm_change_fn *fn, void *arg)
+/* The part of pfm_instance_change() for an instance that had a @target just now. */
+int pfm_change_attached(struct pfm_instance *inst, struct pfm_target *target, pfm_change_fn *fn,
+			void *arg)
 {
+	struct task_struct *task = READ_ONCE(inst->task);
+
 	/* The usual case is a tracee in a ptrace stop, which is off its CPU. */
-	if (READ_ONCE(inst->task)) {
-		struct pfm_target *target = inst->target;
+	if (task && task != current) {
 		int result;
 
 		raw_spin_lock_irq(&target->lock);
-		/* Pairs with the release in unload_thread_instances(). */
+		/* Pairs with the release in let_thread_go(). */
 		if (smp_load_acquire(&target->cpu) < 0) {
 			pfm_unloaded_hold(inst);
 			result = fn(inst, arg);

@@ -38,7 +38,8 @@ static inline void pfm_note_lost_target(struct pfm_instance *inst, u32 reason)
 
 static inline bool pfm_test_and_clear_short(struct pfm_context *ctx)
 {
-	return atomic_fetch_andnot(PFM_COUNTS_ARE_SHORT, &ctx->losses) & PFM_COUNTS_ARE_SHORT;
+	return pfm_counts_are_short(ctx) &&
+	       atomic_fetch_andnot(PFM_COUNTS_ARE_SHORT, &ctx->losses) & PFM_COUNTS_ARE_SHORT;
 }
 
 static inline void pfm_clear_losses(struct pfm_context *ctx)

@@ -122,6 +122,33 @@ static bool place_pair(struct pfm_match *match, unsigned int event, const u32 *o
 	return true;
 }
 
+/*
+ * Mostly the cheapest @offer has an unused counter for each event. This places the
+ * first events of @demand for as long as that is so, just where the search would.
+ *
+ * Return: how many it has placed.
+ */
+static unsigned int place_easy_events(struct pfm_match *match, const struct pfm_demand *demand,
+				      u32 offer)
+{
+	unsigned int i, first = match->nr, count = demand->paired ? 0 : demand->nr;
+	u32 used = match->used, suitable = match->suitable;
+
+	for (i = 0; i < count && demand->allowed[i] & offer & ~used; i++) {
+		u32 allowed = demand->allowed[i];
+		unsigned int counter = __fls(allowed & offer & ~used);
+
+		used |= BIT(counter);
+		suitable |= allowed;
+		match->allowed[first + i] = allowed;
+		put_on_counter(match, first + i, counter);
+	}
+	match->nr = first + i;
+	match->used = used;
+	match->suitable = suitable;
+	return i;
+}
+
 /**
  * pfm_match_demand - add events to a match
  * @match: the match, whose events may move to other counters
@@ -137,7 +164,7 @@ bool pfm_match_demand(struct pfm_match *match, const struct pfm_demand *demand, 
 	if (match->nr + demand->nr > PFM_MAX_COUNTERS)
 		return false;
 
-	for (unsigned int i = 0; i < demand->nr; i++) {
+	for (unsigned int i = place_easy_events(match, demand, offers[0]); i < demand->nr; i++) {
 		unsigned int event = add_event(match, demand->allowed[i]);
 
 		if (demand->paired & BIT(i) ? !place_pair(match, event, offers, nr_offers) :

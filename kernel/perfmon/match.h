@@ -52,10 +52,15 @@ static inline void pfm_demand_init(struct pfm_demand *demand, const struct pfm_b
 /* A second register is asked for as one more event, which follows its own. */
 static inline void pfm_demand_add(struct pfm_demand *demand, const struct pfm_counter *counter)
 {
+	unsigned int event = demand->nr;
+
+	demand->allowed[event] = counter->allowed;
+	demand->nr = event + 1;
+	if (likely(!counter->traits))
+		return;
 	if (counter->traits & PFM_COUNTER_PAIRED)
-		demand->paired |= BIT(demand->nr);
-	demand->allowed[demand->nr++] = counter->allowed;
-	if (unlikely(counter->traits & PFM_COUNTER_SECOND) && demand->nr < PFM_MAX_COUNTERS)
+		demand->paired |= BIT(event);
+	if (counter->traits & PFM_COUNTER_SECOND && demand->nr < PFM_MAX_COUNTERS)
 		demand->allowed[demand->nr++] = counter->second.allowed;
 }
 

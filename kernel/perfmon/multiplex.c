@@ -6,6 +6,7 @@
 #include "exactness.h"
 #include "locking.h"
 #include "multiplex.h"
+#include "park.h"
 
 /* A set that is created again keeps its PMDs' values, and nothing else. */
 static void renew_event_set(struct pfm_instance *root, struct pfm_set *set)
@@ -47,7 +48,7 @@ static int create_event_set(struct pfm_instance *root, const struct pfarg_set_de
 	} else {
 		if (root->nr_sets == PFM_MAX_SETS)
 			return -ENOSPC;
-		set = pfm_set_add(root, desc->set_id);
+		set = pfm_set_add(root, desc->set_id, PFM_USUAL_PMDS);
 		if (!set)
 			return -ENOMEM;
 	}
@@ -93,7 +94,8 @@ static u64 add_set_statistics(struct pfm_set *set, u64 now, struct pfarg_set_inf
 		runs = set->runs;
 		turn_end = set->turn_end;
 		duration = set->duration;
-		if (pfm_is_running(inst) && inst->active == set)
+		/* Pairs with the release in pfm_instance_resume(). */
+		if (smp_load_acquire(&inst->activity) == PFM_RUNNING && inst->active == set)
 			duration += max(now, inst->stamp) - inst->stamp;
 		if ((inst->active != set && !set->interrupted) || !runs)
 			turn_end = duration + set->timeout;
@@ -117,6 +119,7 @@ int pfm_read_sets(struct pfm_context *ctx, void *vector, unsigned int count)
 	/* A CPU in deep idle adds that time to its instances only when it wakes, so wake it. */
 	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
 		pfm_instance_refresh(root);
+	pfm_publish_parked(ctx);
 	now = pfm_now();
 
 	for (; count && !fatal_signal_pending(current); count--, info++) {

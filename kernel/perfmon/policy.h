@@ -75,7 +75,9 @@ static inline int pfm_allow_write(struct pfm_context *ctx) { return 0; }
 
 static inline int pfm_allow_read(struct pfm_context *ctx)
 {
-	return (unlikely(READ_ONCE(ctx->root.watched_by)) ?
+	u8 watchers = READ_ONCE(ctx->root.watched_by);
+
+	return (unlikely(watchers) && watchers & pfm_extensions_with_allow ?
 		pfm_extensions_allow(ctx, PFM_USE_READ) : 0) ?: pfm_security_read(ctx);
 }
 

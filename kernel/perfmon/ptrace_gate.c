@@ -70,7 +70,7 @@ int pfm_gate_context(struct pfm_pass *pass, struct pfm_context *ctx, bool readin
 }
 
 /**
- * pfm_gate_thread - ask to attach a context to a thread
+ * pfm_gate_thread - ask to attach a context to another thread
  * @pass: filled in on success
  * @task: the thread, which the caller holds a reference to
  *
@@ -82,8 +82,6 @@ int pfm_gate_thread(struct pfm_pass *pass, struct task_struct *task)
 	int err;
 
 	pass->frozen = NULL;
-	if (task == current)
-		return 0;
 	if (READ_ONCE(task->exit_state))
 		return -EBUSY;
 

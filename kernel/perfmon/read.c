@@ -11,7 +11,6 @@
 
 #include "exactness.h"
 #include "interrupt.h"
-#include "loss.h"
 #include "read.h"
 #include "run.h"
 
@@ -35,27 +34,23 @@ static void fill_value_and_flags(struct pfarg_pmr *pmr, const struct pfm_set *se
 			 pfm_reading_flags(set->inst->ctx, reading, set->counting & BIT_ULL(slot));
 }
 
-/* Return: whether the root's @set has had the hardware for all the time that it should. */
-static inline bool set_missed_nothing(struct pfm_context *ctx, struct pfm_set *set)
+/* Return: whether @pmd has had no time in its @set to count anything. */
+static inline bool is_uncounted(const struct pfm_set *set, const struct pfm_pmd *pmd)
 {
-	return set->duration == ctx->root.time_enabled && !(set->missed | ctx->root.time_masked) &&
-	       !pfm_counts_are_short(ctx);
+	return unlikely(set->duration == pmd->since.active) && !pfm_pmd_count(pmd);
 }
 
 /*
- * The short cut: reads PMDs that count in a set which has missed nothing, in a
- * context that has no copies. Their flags then need no sums of times. If @live,
- * their counters have just been read, and those counts are not in their values.
+ * The short cut: reads the published values of the PMDs of pfm_exact_slots(), in a
+ * context that has no copies. Their flags then need no sums of times.
  *
  * Return: false if some record names another PMD, so that all must be read again.
  */
-static inline bool read_exact_pmds(struct pfm_instance *root, struct pfm_set *set, bool live,
+static inline bool read_exact_pmds(struct pfm_context *ctx, struct pfm_set *set,
 				   struct pfarg_pmr *pmr, unsigned int count)
 {
-	const struct pfm_reg_table *table = &root->regs->pmds;
-	u64 slots = set->counting & set->readable & ~set->gaps;
-	u64 raw_mask = root->regs->raw_mask;
-	u64 duration = set->duration;
+	const struct pfm_reg_table *table = &ctx->root.regs->pmds;
+	u64 slots = pfm_exact_slots(ctx, set);
 	struct pfarg_pmr *end = pmr + count;
 	u16 id = set->id;
 
@@ -64,47 +59,43 @@ static inline bool read_exact_pmds(struct pfm_instance *root, struct pfm_set *se
 		int slot = pfm_slot(table, pmr->reg_num);
 		u32 flags = pmr->reg_flags & ~PFM_REGFL_STATUS;
 		const struct pfm_pmd *pmd;
-		u64 value;
 
 		if (unlikely(slot < 0 || !(slots >> slot & 1) || pmr->reg_set != id))
 			return false;
 
 		pmd = set->pmds[slot];
-		value = live ? pfm_pmd_live_value(pmd, raw_mask) : pmd->value;
-		if (!live && unlikely(duration == pmd->since.active) && !pfm_pmd_count(pmd))
-			flags |= PFM_REGFL_NOT_COUNTED;
-		pmr->reg_value = value;
-		pmr->reg_flags = flags;
+		pmr->reg_value = pmd->value;
+		pmr->reg_flags = is_uncounted(set, pmd) ? flags | PFM_REGFL_NOT_COUNTED : flags;
 	} while (++pmr < end);
 	return true;
 }
 
-static noinline int sync_and_read_pmds(struct pfm_instance *root, struct pfarg_pmr *pmr,
-				       unsigned int count)
+/* Return: those of @slots in the active set of @root that need no status, if it is stopped. */
+u64 pfm_final_slots(struct pfm_instance *root, u64 slots)
+{
+	struct pfm_set *set = root->active;
+	unsigned int slot;
+
+	if (root->activity != PFM_IDLE)
+		return 0;
+	pfm_for_each_slot(slot, slots)
+		if (is_uncounted(set, set->pmds[slot]))
+			slots ^= BIT_ULL(slot);
+	return slots;
+}
+
+static noinline int read_published_pmds(struct pfm_instance *root, struct pfarg_pmr *pmr,
+					unsigned int count)
 {
 	struct pfm_reading reading;
 	struct pfm_set *set;
 	int slot = 0;
 
-	pfm_instance_sync(root, pfm_now());
 	for (; count && (slot = find_readable_pmd(root, pmr, &set)) >= 0; count--, pmr++) {
 		pfm_take_reading(set, slot, &reading);
 		fill_value_and_flags(pmr, set, slot, &reading);
 	}
 	return min(slot, 0);
-}
-
-/* Reads the hardware and publishes nothing, which saves reading the clock. */
-static inline bool read_live_counters(struct pfm_context *ctx, struct pfarg_pmr *pmr,
-				      unsigned int count)
-{
-	struct pfm_instance *root = &ctx->root;
-	struct pfm_set *set = root->active;
-
-	if (!root->counters || set->software || !set_missed_nothing(ctx, set))
-		return false;
-	root->regs->hardware->counting.read(set->hardware, root->stamp);
-	return read_exact_pmds(root, set, true, pmr, count);
 }
 
 /**
@@ -117,13 +108,17 @@ static inline bool read_live_counters(struct pfm_context *ctx, struct pfarg_pmr 
  */
 int pfm_read_own_pmds(struct pfm_context *ctx, struct pfarg_pmr *pmr, unsigned int count)
 {
+	struct pfm_instance *root = &ctx->root;
 	struct pfm_cpu *cpu;
-	int err;
+	int err = 0;
 
 	guard(irq)();
 
 	cpu = pfm_cpu_enter();
-	err = read_live_counters(ctx, pmr, count) ? 0 : sync_and_read_pmds(&ctx->root, pmr, count);
+	if (pfm_is_running(root))
+		pfm_instance_sync(root, pfm_now());
+	if (root->activity == PFM_MISSING || !read_exact_pmds(ctx, root->active, pmr, count))
+		err = read_published_pmds(root, pmr, count);
 	pfm_cpu_leave(cpu);
 	return err;
 }
@@ -187,9 +182,9 @@ int pfm_read_pmds(struct pfm_context *ctx, void *vector, unsigned int count)
 	 * run meanwhile. A CPU's root is left out, as its clock goes on while the
 	 * CPU sleeps.
 	 */
-	if (READ_ONCE(root->activity) == PFM_IDLE && set_missed_nothing(ctx, set) &&
+	if (READ_ONCE(root->activity) == PFM_IDLE &&
 	    !(ctx->flags & (PFM_FL_FOLLOW | PFM_FL_SYSTEM_WIDE)) &&
-	    read_exact_pmds(root, set, false, vector, count) &&
+	    read_exact_pmds(ctx, set, vector, count) &&
 	    !read_seqcount_retry(&root->seq, seq))
 		return 0;
 	return read_pmd_records(ctx, vector, count, sizeof(struct pfarg_pmr), NULL);
@@ -240,9 +235,9 @@ static inline bool read_exact_times(struct pfm_context *ctx, struct pfarg_pmd_ti
 {
 	struct pfm_instance *root = &ctx->root;
 	struct pfm_set *set = root->active;
-	u64 slots = set->counting & set->readable & ~set->gaps;
+	u64 slots = pfm_exact_slots(ctx, set);
 
-	if (root->activity == PFM_MISSING || !set_missed_nothing(ctx, set))
+	if (root->activity == PFM_MISSING)
 		return false;
 	for (; count; count--, timed++) {
 		int slot = pfm_slot(&root->regs->pmds, timed->reg_num);

@@ -17,6 +17,7 @@ int pfm_table_add(struct pfm_reg_table *table, const struct pfm_reg_desc *desc, 
 			return -E2BIG;
 		if (table->count && desc->num <= table->desc[table->count - 1]->num)
 			return -EINVAL;
+		table->defaults[table->count] = desc->dfl_val;
 		table->desc[table->count++] = desc;
 		table->slot[desc->num] = table->count;
 	}
@@ -27,6 +28,14 @@ static int add_backend_registers(struct pfm_registers *regs, const struct pfm_ba
 {
 	return pfm_table_add(&regs->pmcs, backend->pmcs, backend->nr_pmcs) ?:
 	       pfm_table_add(&regs->pmds, backend->pmds, backend->nr_pmds);
+}
+
+static void note_user_of_pmc(struct pfm_registers *regs, unsigned int pmc_num, unsigned int slot)
+{
+	int pmc = pfm_slot(&regs->pmcs, pmc_num);
+
+	if (pmc >= 0)
+		regs->users[pmc] |= BIT_ULL(slot);
 }
 
 /**
@@ -59,6 +68,13 @@ int pfm_registers_init(struct pfm_registers *regs, const struct pfm_backend *har
 	err = add_backend_registers(regs, software);
 	regs->software = software;
 	regs->nr_backend_pmcs = regs->pmcs.count;
+	for (unsigned int slot = 0; slot < regs->pmds.count; slot++) {
+		const struct pfm_reg_desc *desc = regs->pmds.desc[slot];
+
+		note_user_of_pmc(regs, desc->pmc, slot);
+		if (desc->second)
+			note_user_of_pmc(regs, desc->second, slot);
+	}
 	return err;
 }
 

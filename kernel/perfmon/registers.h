@@ -5,6 +5,7 @@
 
 #include <linux/bitops.h>
 #include <linux/errno.h>
+#include <linux/log2.h>
 #include <linux/nospec.h>
 #include <linux/perfmon_backend.h>
 
@@ -15,14 +16,16 @@
  * @count: slots in use
  * @slot: one more than the slot of each register number; 0 if it is absent
  * @desc: the register in each slot
+ * @defaults: the value of each before any write
  *
  * The ABI's numbers are sparse. Inside the core a register is known by its
  * slot, so that a set of registers is one u64. Slots ascend with numbers.
  */
 struct pfm_reg_table {
 	unsigned int count;
-	u8 slot[PFM_MAX_REGS];
+	u8 slot[2 << const_ilog2(PFM_MAX_REGS)];
 	const struct pfm_reg_desc *desc[PFM_MAX_SLOTS];
+	u64 defaults[PFM_MAX_SLOTS];
 };
 
 /**
@@ -37,6 +40,7 @@ struct pfm_reg_table {
  * @nr_backend_pmcs: PMC slots from this one on were added by extensions
  * @pmcs: configuration registers
  * @pmds: data registers
+ * @users: for each PMC, the PMDs that have it as their first or their second
  */
 struct pfm_registers {
 	const struct pfm_backend *hardware;
@@ -49,6 +53,7 @@ struct pfm_registers {
 	unsigned int nr_backend_pmcs;
 	struct pfm_reg_table pmcs;
 	struct pfm_reg_table pmds;
+	u64 users[PFM_MAX_SLOTS];
 };
 
 /* This machine's. Constant after boot. */
@@ -63,7 +68,9 @@ static inline int pfm_slot(const struct pfm_reg_table *table, unsigned int num)
 {
 	if (num >= PFM_MAX_REGS)
 		return -1;
-	return table->slot[array_index_nospec(num, PFM_MAX_REGS)] - 1;
+	/* A mask bounds speculation as array_index_nospec() does, and needs no barrier. */
+	OPTIMIZER_HIDE_VAR(num);
+	return table->slot[num % sizeof(table->slot)] - 1;
 }
 
 static inline const struct pfm_backend *

@@ -10,10 +10,14 @@
  * Whoever has the right to it (locking.c) *holds* it, which stops its counters
  * and brings its values up to date, makes the change, and *releases* it, which
  * starts them again if it should now run. A context switch and an interrupt go
- * the same way, through stop_running() and start_running().
+ * the same way, through stop_running() and start_running(). A thread's own stop
+ * may be finished later (park.c), but before any code here could tell.
  *
  * Only reading happens while it runs: pfm_instance_sync() advances its values
  * and times, and a thread that reads its own PMDs refreshes their raw values.
+ *
+ * An instance often comes back to the counters that it left, with nothing changed
+ * on either side. They then only resume (run.h), and are not loaded again.
  *
  * A PMD is 64 bits wide whatever the hardware. Its counter is armed with the
  * PMD's low bits, and with ones in all bits above them. So the counter wraps,
@@ -102,8 +106,10 @@ static noinline void end_timed_turn(struct pfm_instance *inst, struct pt_regs *r
 /*
  * After an @interrupt the instance runs on, so its overflows may wait if they
  * come too fast. Otherwise it may be leaving the CPU, and they cannot wait.
+ *
+ * Return: whether nothing more happened, so that its PMDs are as its counters left them.
  */
-static __always_inline void stop_running(struct pfm_instance *inst, u64 now, bool interrupt,
+static __always_inline bool stop_running(struct pfm_instance *inst, u64 now, bool interrupt,
 					 struct pt_regs *regs)
 {
 	struct pfm_set *set = inst->active;
@@ -118,6 +124,9 @@ static __always_inline void stop_running(struct pfm_instance *inst, u64 now, boo
 		end_timed_turn(inst, regs);
 	else if (set->overflowed)
 		pfm_overflow_ops()->overflow(inst, regs, interrupt);
+	else
+		return true;
+	return false;
 }
 
 /*
@@ -148,21 +157,22 @@ static noinline bool choose_counters(struct pfm_instance *inst, struct pfm_set *
 /* A set that finds too few counters runs without any, and its time counts as missed. */
 static inline void start_hardware_counters(struct pfm_instance *inst, struct pfm_set *set, u64 now)
 {
-	struct pfm_lease *lease = &inst->target->host->lease;
 	const struct pfm_registers *regs = inst->regs;
+	struct pfm_cpu *cpu = inst->target->host;
 	struct pfm_counter *counter, *list;
 	u64 arm_bits;
 	u32 taken;
 
-	if (unlikely(set->offered != lease->free || !set->taken) &&
+	if (unlikely(set->offered != cpu->lease.free || !set->taken) &&
 	    !choose_counters(inst, set, now))
 		return;
 
-	arm_bits = regs->arm_bits;
 	list = set->hardware;
 	taken = set->taken;
 	inst->counters = taken;
-	lease->free ^= taken;
+	cpu->lease.free ^= taken;
+	cpu->last = NULL;
+	arm_bits = regs->arm_bits;
 	pfm_for_each_in_nonempty(counter, list) {
 		struct pfm_pmd *pmd = pfm_pmd_of(counter);
 
@@ -307,7 +317,7 @@ static __always_inline void run_unless_halted(struct pfm_instance *inst, u64 now
  */
 void pfm_instance_hold(struct pfm_instance *inst, u64 now)
 {
-	raw_write_seqcount_begin(&inst->seq);
+	pfm_unloaded_hold(inst);
 	if (inst->activity == PFM_RUNNING)
 		stop_running(inst, now, false, NULL);
 	else if (inst->activity == PFM_MISSING)
@@ -333,8 +343,9 @@ void pfm_instance_load(struct pfm_instance *inst, u64 now)
 		return;
 
 	pfm_tell_watchers(inst, load);
-	raw_write_seqcount_begin(&inst->seq);
+	pfm_unloaded_hold(inst);
 	run_unless_halted(inst, now);
+	inst->target->host->last = pfm_only_counts(inst) ? inst : NULL;
 	raw_write_seqcount_end(&inst->seq);
 }
 
@@ -343,7 +354,8 @@ void pfm_instance_unload(struct pfm_instance *inst, u64 now)
 {
 	if (likely(inst->activity == PFM_RUNNING)) {
 		raw_write_seqcount_begin(&inst->seq);
-		stop_running(inst, now, false, NULL);
+		if (stop_running(inst, now, false, NULL))
+			inst->left_on = inst->target->host;
 		raw_write_seqcount_end(&inst->seq);
 	} else if (inst->activity == PFM_MISSING) {
 		pfm_instance_hold(inst, now);
@@ -375,6 +387,12 @@ void pfm_instance_sync(struct pfm_instance *inst, u64 now)
 		pfm_instance_hold(inst, now);
 		pfm_instance_release(inst, now);
 	}
+}
+
+/* The running @inst has counted nothing between two times, which its own are to leave out. */
+void pfm_instance_skip_time(struct pfm_instance *inst, u64 from, u64 to)
+{
+	inst->stamp += max(from, to) - from;
 }
 
 /* A counter of the running @inst has wrapped, or its deadline has come. */

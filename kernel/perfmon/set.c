@@ -7,16 +7,19 @@
 
 void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set)
 {
-	for (unsigned int slot = 0; slot < regs->pmcs.count; slot++)
-		set->pmcs[slot] = regs->pmcs.desc[slot]->dfl_val;
+	memcpy(set->pmcs, regs->pmcs.defaults, regs->pmcs.count * sizeof(u64));
 }
 
-/* Return: a new, empty set of @inst, or NULL. */
-struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
+/*
+ * Return: a new, empty set of @inst, whose first @nr_pmds need no allocation; or NULL.
+ * It is complete once pfm_set_list_counters() has been called.
+ */
+struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id, unsigned int nr_pmds)
 {
 	const struct pfm_registers *regs = inst->regs;
 	struct pfm_set *set, *later;
-	size_t pmcs_at = ALIGN(struct_size(set, pmds, regs->pmds.count), sizeof(u64));
+	size_t spare_at = ALIGN(struct_size(set, pmds, regs->pmds.count), sizeof(u64));
+	size_t pmcs_at = spare_at + nr_pmds * sizeof(struct pfm_pmd);
 
 	set = kzalloc(pmcs_at + regs->pmcs.count * sizeof(u64), GFP_KERNEL_ACCOUNT);
 	if (!set)
@@ -26,9 +29,9 @@ struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
 	set->inst = inst;
 	INIT_LIST_HEAD(&set->twins);
 	set->turn_end = U64_MAX;
+	set->spare = (void *)set + spare_at;
 	set->pmcs = (void *)set + pmcs_at;
 	pfm_set_reset_pmcs(regs, set);
-	pfm_set_list_counters(regs, set);
 
 	pfm_for_each_set(later, inst)
 		if (later->id > id)
@@ -36,6 +39,15 @@ struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id)
 	list_add_tail(&set->node, &later->node);
 	inst->nr_sets++;
 	return set;
+}
+
+static noinline struct pfm_pmd *allocate_apart(struct pfm_set *set, unsigned int slot)
+{
+	struct pfm_pmd *pmd = kzalloc_obj(*pmd, GFP_KERNEL_ACCOUNT);
+
+	if (pmd)
+		set->apart |= BIT_ULL(slot);
+	return pmd;
 }
 
 /*
@@ -47,13 +59,18 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 	unsigned int slot;
 
 	pfm_for_each_slot(slot, slots) {
+		struct pfm_pmd *pmd;
+
 		if (set->pmds[slot])
 			continue;
-		set->pmds[slot] = kzalloc_obj(*set->pmds[slot], GFP_KERNEL_ACCOUNT);
-		if (!set->pmds[slot])
+		pmd = (void *)set->spare < (void *)set->pmcs ? set->spare++ :
+							       allocate_apart(set, slot);
+		if (!pmd)
 			return -ENOMEM;
-		set->pmds[slot]->bit = BIT_ULL(slot);
-		set->pmds[slot]->min_period = pfm_pmd_backend(set->inst->regs, slot)->min_period;
+		pmd->slot = slot;
+		pmd->bit = BIT_ULL(slot);
+		pmd->min_period = pfm_pmd_backend(set->inst->regs, slot)->min_period;
+		set->pmds[slot] = pmd;
 	}
 	return 0;
 }
@@ -61,31 +78,37 @@ int pfm_set_populate(struct pfm_set *set, u64 slots)
 /* Works out what follows from the PMDs that count, and the flags. The set must not be running. */
 void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set)
 {
-	unsigned int slot;
+	struct pfm_counter *hardware = NULL, *software = NULL, *unusual = NULL, **end = &unusual;
+	u8 pmus = pfm_set_own_pmus(set);
 
-	set->hardware = NULL;
-	set->software = NULL;
-	set->clock = NULL;
+	/* From the last slot down, so that each list ascends. */
+	for (u64 left = set->counting; left; left ^= BIT_ULL(fls64(left) - 1)) {
+		struct pfm_pmd *pmd = set->pmds[fls64(left) - 1];
+		struct pfm_counter *counter = &pmd->counter;
+
+		if (pmd->slot >= regs->nr_hardware) {
+			counter->next = software;
+			software = counter;
+			continue;
+		}
+		pmus &= pmd->pmus;
+		if (unlikely(counter->traits)) {
+			*end = counter;
+			end = &counter->next;
+		} else {
+			counter->next = hardware;
+			hardware = counter;
+		}
+	}
+	*end = hardware;
+
+	set->hardware = unusual;
+	set->software = software;
+	set->clock = set->counting & BIT_ULL(regs->nr_hardware) ? set->pmds[regs->nr_hardware] :
+								  NULL;
 	set->offered = 0;
 	set->taken = 0;
-	set->pmus = pfm_set_own_pmus(set);
-
-	pfm_for_each_slot(slot, set->counting) {
-		struct pfm_pmd *pmd = set->pmds[slot];
-		struct pfm_counter **link = &set->software;
-
-		if (slot < regs->nr_hardware) {
-			link = &set->hardware;
-			set->pmus &= pmd->pmus;
-		} else if (slot == regs->nr_hardware) {
-			set->clock = pmd;
-		}
-
-		while (*link && !pmd->counter.traits)
-			link = &(*link)->next;
-		pmd->counter.next = *link;
-		*link = &pmd->counter;
-	}
+	set->pmus = pmus;
 	set->plain = !set->clock && !set->timeout && !set->paced && !set->inst->publishes &&
 		     regs->nr_pmus <= 1;
 }
@@ -142,9 +165,10 @@ void pfm_set_choose_counters(struct pfm_set *set, u32 free)
 void pfm_sets_free(struct pfm_instance *inst)
 {
 	struct pfm_set *set, *next;
+	unsigned int slot;
 
 	list_for_each_entry_safe(set, next, &inst->sets, node) {
-		for (unsigned int slot = 0; slot < inst->regs->pmds.count; slot++)
+		pfm_for_each_slot(slot, set->apart)
 			kfree(set->pmds[slot]);
 		list_del(&set->twins);
 		kfree(set);

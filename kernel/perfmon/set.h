@@ -10,6 +10,9 @@
 #include "match.h"
 #include "pace.h"
 
+/* A root's set is allocated with so many PMDs, as most have no more. */
+#define PFM_USUAL_PMDS	4
+
 /**
  * struct pfm_times - nanoseconds that a count covers
  * @enabled: the instance was running, and the set was not away
@@ -96,7 +99,8 @@ struct pfm_stop {
  * @stop: its exact stop, if it is among its set's stops
  * @since: its set's times when it was written
  * @inherited: the counts of copies that have ended
- * @overflows: it was written with a period, and not just as a count
+ * @cost: what its last timed overflow was charged, if all of them do the same work; or 0
+ * @slot: its slot
  * @pmus: the PMUs on which its event may be counted
  */
 struct pfm_pmd {
@@ -114,7 +118,8 @@ struct pfm_pmd {
 	struct pfm_stop stop;
 	struct pfm_times since;
 	u64 inherited;
-	bool overflows;
+	u32 cost;
+	u8 slot;
 	u8 pmus;
 };
 
@@ -141,6 +146,7 @@ struct pfm_pmd {
  * @runs: turns that it has had
  * @counting: PMDs that their backend counts
  * @readable: PMDs that were written, or named in another's attributes
+ * @overflowing: PMDs that were written with a period, and not just as a count
  * @notify: PMDs with PFM_REGFL_OVFL_NOTIFY
  * @paced: PMDs with PFM_REGFL_FREQUENCY
  * @stops: PMDs with PFM_REGFL_STOP
@@ -150,6 +156,8 @@ struct pfm_pmd {
  * @twins: links the sets with this @id in a root and in all its copies
  * @inst: its instance
  * @node: in its instance's list
+ * @apart: PMDs that have allocations of their own
+ * @spare: the next unused PMD in the set's own allocation; they end at @pmcs
  * @pmcs: values, by slot
  * @pmds: by slot; NULL until a write concerns that PMD
  *
@@ -177,6 +185,7 @@ struct pfm_set {
 	u64 runs;
 	u64 counting;
 	u64 readable;
+	u64 overflowing;
 	u64 notify;
 	u64 paced;
 	u64 stops;
@@ -191,6 +200,8 @@ struct pfm_set {
 	struct list_head twins;
 	struct pfm_instance *inst;
 	struct list_head node;
+	u64 apart;
+	struct pfm_pmd *spare;
 	u64 *pmcs;
 	struct pfm_pmd *pmds[];
 };
@@ -280,7 +291,7 @@ static inline void pfm_pmd_begin_pace(const struct pfm_set *set, struct pfm_pmd 
 	pfm_pace_begin(&pmd->pace, pmd->sampling.interval, latest, pfm_pmd_progress(set, pmd));
 }
 
-struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id);
+struct pfm_set *pfm_set_add(struct pfm_instance *inst, u16 id, unsigned int nr_pmds);
 void pfm_set_reset_pmcs(const struct pfm_registers *regs, struct pfm_set *set);
 int pfm_set_populate(struct pfm_set *set, u64 slots);
 void pfm_set_list_counters(const struct pfm_registers *regs, struct pfm_set *set);

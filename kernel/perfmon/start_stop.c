@@ -5,52 +5,66 @@
 #include "interrupt.h"
 #include "locking.h"
 #include "notify.h"
+#include "park.h"
 #include "run.h"
 #include "start_stop.h"
 #include "state.h"
 
-static inline void set_own_state(struct pfm_instance *inst, int state)
+static inline void start_own(struct pfm_instance *inst)
 {
 	struct pfm_cpu *cpu;
 
 	guard(irq)();
 
-	cpu = pfm_cpu_enter();
-	if (state == PFM_ST_STOP) {
-		pfm_instance_unload(inst, pfm_now());
-		pfm_state_set(inst, PFM_STOPPED);
-	} else if (inst->state != PFM_STARTED) {
+	cpu = __pfm_cpu_enter();
+	if (inst->state != PFM_STARTED) {
+		u64 now;
+
 		pfm_state_set(inst, PFM_STARTED);
-		pfm_instance_load(inst, pfm_now());
+		now = pfm_now();
+		if (!pfm_unpark(cpu, inst, now) && !pfm_instance_resume(inst, cpu, now))
+			pfm_instance_load(inst, now);
 	}
 	pfm_cpu_leave(cpu);
 }
 
-static noinline void set_own_watched_state(struct pfm_instance *inst, int state)
+static inline void stop_own(struct pfm_instance *inst, bool may_park)
 {
-	if (state == PFM_ST_START)
-		pfm_tell_extensions(enable, inst, true);
-	set_own_state(inst, state);
-	if (state == PFM_ST_STOP)
-		pfm_tell_extensions(enable, inst, false);
+	struct pfm_cpu *cpu;
+	u64 now;
+
+	guard(irq)();
+
+	cpu = pfm_cpu_enter();
+	now = pfm_now();
+	if (!may_park || !pfm_park(cpu, inst, now))
+		pfm_instance_unload(inst, now);
+	pfm_state_set(inst, PFM_STOPPED);
+	pfm_cpu_leave(cpu);
 }
 
 /**
- * pfm_set_own_state - start or stop an instance that is on the calling thread
+ * pfm_start_own - start an instance that is on the calling thread
  * @inst: the instance
- * @state: PFM_ST_START or PFM_ST_STOP
  *
  * This needs no lock, as the gate lets nobody else change a running thread's
  * instance.
  *
  * Context: may sleep.
  */
-void pfm_set_own_state(struct pfm_instance *inst, int state)
+void pfm_start_own(struct pfm_instance *inst)
 {
 	if (unlikely(inst->watched_by))
-		set_own_watched_state(inst, state);
-	else
-		set_own_state(inst, state);
+		pfm_tell_extensions(enable, inst, true);
+	start_own(inst);
+}
+
+/* Likewise stops it. If it is about @to_be_read, parking it would save nothing. */
+void pfm_stop_own(struct pfm_instance *inst, bool to_be_read)
+{
+	stop_own(inst, !to_be_read && !inst->watched_by);
+	if (unlikely(inst->watched_by))
+		pfm_tell_extensions(enable, inst, false);
 }
 
 static int set_held_state(struct pfm_instance *root, void *arg)

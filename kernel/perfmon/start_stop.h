@@ -5,7 +5,8 @@
 
 #include "context.h"
 
-void pfm_set_own_state(struct pfm_instance *inst, int state);
+void pfm_start_own(struct pfm_instance *inst);
+void pfm_stop_own(struct pfm_instance *inst, bool to_be_read);
 int pfm_set_state(struct pfm_context *ctx, int state);
 
 #endif /* _PERFMON_START_STOP_H */

@@ -14,8 +14,8 @@
  * thread's end and its detach, in which the instance is halted for good.
  *
  * These functions only record a transition. Their caller has the right to the
- * instance (locking.c) and has it off the hardware, and run.c then decides from
- * the new state whether it goes back on.
+ * instance (locking.c) and has it parked or off the hardware, and run.c then
+ * decides from the new state whether it goes back on.
  */
 #ifndef _PERFMON_STATE_H
 #define _PERFMON_STATE_H

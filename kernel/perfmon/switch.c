@@ -8,7 +8,8 @@
 #include "run.h"
 #include "switch.h"
 
-static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pfm_target *target)
+static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pfm_target *target,
+						  bool switching)
 {
 	int here = smp_processor_id();
 	struct pfm_instance *inst;
@@ -24,13 +25,14 @@ static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pf
 		return;
 
 	WRITE_ONCE(cpu->thread, target);
-	__this_cpu_inc(perfmon_watchers);
 	target->host = cpu;
 	if (unlikely(target->nr_readers))
 		target->exposed = pfm_registers.hardware->user_access.expose(true);
-	now = pfm_now();
+	/* A new target has no instances yet, and then nobody needs the time. */
+	now = switching || !list_empty(&target->instances) ? pfm_now() : 0;
 	pfm_for_each_instance(inst, target)
-		pfm_instance_load(inst, now);
+		if (!pfm_instance_resume(inst, cpu, now))
+			pfm_instance_load(inst, now);
 
 	/*
 	 * Migrations are counted as perf counts them: a new thread's first CPU is
@@ -42,19 +44,23 @@ static __always_inline void load_thread_instances(struct pfm_cpu *cpu, struct pf
 	}
 }
 
-static inline void unload_thread_instances(struct pfm_cpu *cpu)
+static inline void unload_instances(struct pfm_target *target)
 {
-	struct pfm_target *target = cpu->thread;
 	struct pfm_instance *inst;
 	u64 now = pfm_now();
 
 	pfm_for_each_instance(inst, target)
 		pfm_instance_unload(inst, now);
+}
+
+/* The instances of the thread's target have been unloaded. */
+static inline void let_thread_go(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target = cpu->thread;
 
 	if (unlikely(target->exposed))
 		target->exposed = pfm_registers.hardware->user_access.expose(false);
 	WRITE_ONCE(cpu->thread, NULL);
-	__this_cpu_dec(perfmon_watchers);
 	/* Gives up the right to the target. Pairs with the acquires in locking.c. */
 	smp_store_release(&target->cpu, -1);
 }
@@ -62,12 +68,14 @@ static inline void unload_thread_instances(struct pfm_cpu *cpu)
 /* Loads the current thread's target, unless it is paused or is being taken away. */
 void pfm_load_thread(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	load_thread_instances(cpu, target);
+	load_thread_instances(cpu, target, false);
 }
 
 void pfm_unload_thread(struct pfm_cpu *cpu)
 {
-	unload_thread_instances(cpu);
+	if (!list_empty(&cpu->thread->instances))
+		unload_instances(cpu->thread);
+	let_thread_go(cpu);
 }
 
 /* Makes a change in the thread's user-mode access to the counters take effect. */
@@ -92,12 +100,8 @@ static noinline void tell_of_departure(struct pfm_cpu *cpu)
 {
 	struct pfm_instance *inst;
 
-	if (cpu->thread) {
-		u64 now = pfm_now();
-
-		pfm_for_each_instance(inst, cpu->thread)
-			pfm_instance_unload(inst, now);
-	}
+	if (cpu->thread)
+		unload_instances(cpu->thread);
 	pfm_for_each_local_instance(inst, cpu)
 		pfm_tell_watchers(inst, leave);
 }
@@ -122,8 +126,10 @@ void __perfmon_switch_out(void)
 	cpu->switches++;
 	if (pfm_switches_are_wanted())
 		tell_of_departure(cpu);
-	if (cpu->thread)
-		unload_thread_instances(cpu);
+	if (cpu->thread) {
+		unload_instances(cpu->thread);
+		let_thread_go(cpu);
+	}
 	/* perf gets its counters in __perfmon_switch_in(), if the next thread leaves them. */
 	pfm_cpu_leave_as(cpu, PFM_SETTLE_INSTANCES);
 }
@@ -132,12 +138,13 @@ void __perfmon_switch_in(void)
 {
 	/* Interrupts are off, which holds back the target's kfree_rcu(). */
 	struct pfm_target *target = READ_ONCE(current->pfm_target);
-	struct pfm_cpu *cpu = pfm_cpu_enter();
+	/* A thread that had parked an instance here has been switched out. */
+	struct pfm_cpu *cpu = __pfm_cpu_enter();
 
 	if (pfm_switches_are_wanted())
 		load_and_tell_of_arrival(cpu, target);
 	else if (target)
-		load_thread_instances(cpu, target);
+		load_thread_instances(cpu, target, true);
 	pfm_cpu_leave(cpu);
 }
 

@@ -17,7 +17,7 @@
 #include "multiplex.h"
 #include "policy.h"
 #include "ptrace_gate.h"
-#include "read.h"
+#include "read_live.h"
 #include "setup.h"
 #include "start_stop.h"
 #include "status.h"
@@ -248,37 +248,35 @@ static inline bool try_own_times(struct pfm_context *ctx, const struct vector_ty
 	    !is_only_mine(ctx))
 		return false;
 	if (type == &stopping_type)
-		pfm_set_own_state(&ctx->root, PFM_ST_STOP);
+		pfm_stop_own(&ctx->root, true);
 	return pfm_read_own_exact_times(ctx, vector, count);
 }
 
-/* Inlined, so that the commonest calls get copies in which @type is a constant. */
-static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
-					    bool snapshot, void __user *user_vector, size_t size)
+static inline int check_call(struct pfm_context *ctx, const struct vector_type *type,
+			     bool reading, size_t size)
 {
-	void *large __free(kvfree) = NULL;
-	/* Only the bytes that copy_from_user() has filled are used, or copied back. */
-	u64 small[SMALL_VECTOR / sizeof(u64)] __uninitialized;
-	void *vector = small;
-	struct pfm_context *ctx;
-	int err;
-
-	CLASS(fd, f)(fd);
-
-	ctx = pfm_fd_context(f);
 	if (!ctx)
 		return -EBADF;
-	if (!type || !(reading ? type->read : type->write))
+	if (!type)
 		return -EINVAL;
 	if (size > PFM_MAX_VECTOR)
 		return -E2BIG;
 	if (!size || size % type->size)
 		return -EINVAL;
-	err = reading ? pfm_allow_read(ctx) : 0;
-	if (!err && (!reading || type->changes))
-		err = pfm_allow_write(ctx);
-	if (err)
-		return err;
+	return (reading ? pfm_allow_read(ctx) : 0) ?:
+	       (!reading || type->changes ? pfm_allow_write(ctx) : 0);
+}
+
+/* Inlined, so that the commonest calls get copies in which @type is a constant. */
+static __always_inline int copy_and_call(struct pfm_context *ctx, const struct vector_type *type,
+					 bool reading, bool snapshot, void __user *user_vector,
+					 size_t size)
+{
+	void *large __free(kvfree) = NULL;
+	/* Only the bytes that copy_from_user() has filled are used, or copied back. */
+	u64 small[SMALL_VECTOR / sizeof(u64)] __uninitialized;
+	void *vector = small;
+	int err = 0;
 
 	if (size > sizeof(small)) {
 		large = kvmalloc(size, GFP_KERNEL_ACCOUNT);
@@ -301,11 +299,25 @@ static __always_inline int call_with_vector(int fd, const struct vector_type *ty
 	return err;
 }
 
-static const struct vector_type *vector_type(unsigned int type)
+static __always_inline int call_with_vector(int fd, const struct vector_type *type, bool reading,
+					    bool snapshot, void __user *vector, size_t size)
 {
-	if (type >= ARRAY_SIZE(vector_types))
+	CLASS(fd, f)(fd);
+	struct pfm_context *ctx = pfm_fd_context(f);
+
+	return check_call(ctx, type, reading, size) ?:
+	       copy_and_call(ctx, type, reading, snapshot, vector, size);
+}
+
+/* Return: the type with this @number, or NULL if none can be used for @reading, or writing. */
+static const struct vector_type *vector_type(unsigned int number, bool reading)
+{
+	const struct vector_type *type;
+
+	if (number >= ARRAY_SIZE(vector_types))
 		return NULL;
-	return &vector_types[array_index_nospec(type, ARRAY_SIZE(vector_types))];
+	type = &vector_types[array_index_nospec(number, ARRAY_SIZE(vector_types))];
+	return (reading ? type->read : type->write) ? type : NULL;
 }
 
 /**
@@ -324,7 +336,7 @@ SYSCALL_DEFINE5(pfm_write, int, fd, int, flags, int, type, void __user *, vector
 		return -EINVAL;
 	if (likely(type == PFM_RW_PMD))
 		return call_with_vector(fd, &vector_types[PFM_RW_PMD], false, false, vector, size);
-	return call_with_vector(fd, vector_type(type), false, false, vector, size);
+	return call_with_vector(fd, vector_type(type, false), false, false, vector, size);
 }
 
 static noinline int read_and_arm(int fd, int flags, int type, void __user *vector, size_t size)
@@ -333,8 +345,9 @@ static noinline int read_and_arm(int fd, int flags, int type, void __user *vecto
 		return -EINVAL;
 	if (!pfm_extensions[PFM_EXT_STOP].read_and_arm)
 		return -EOPNOTSUPP;
-	return call_with_vector(fd, type == PFM_RW_PMD ? &arming_type : &timed_arming_type, true,
-				false, vector, size);
+	if (type == PFM_RW_PMD)
+		return call_with_vector(fd, &arming_type, true, false, vector, size);
+	return call_with_vector(fd, &timed_arming_type, true, false, vector, size);
 }
 
 static noinline int stop_and_read(int fd, int type, void __user *vector, size_t size)
@@ -342,6 +355,29 @@ static noinline int stop_and_read(int fd, int type, void __user *vector, size_t 
 	if (type != PFM_RW_PMD_TIMED)
 		return -EINVAL;
 	return call_with_vector(fd, &stopping_type, true, false, vector, size);
+}
+
+static noinline int read_any_type(int fd, int flags, int type, void __user *vector, size_t size)
+{
+	return call_with_vector(fd, vector_type(type, true), true, flags, vector, size);
+}
+
+static noinline int copy_and_read_pmds(struct pfm_context *ctx, bool snapshot, void __user *vector,
+				       size_t size)
+{
+	return copy_and_call(ctx, &vector_types[PFM_RW_PMD], true, snapshot, vector, size);
+}
+
+/* The commonest call of all. The others are kept out of line, so that it needs no large frame. */
+static __always_inline int read_pmds(int fd, bool snapshot, void __user *vector, size_t size)
+{
+	CLASS(fd, f)(fd);
+	struct pfm_context *ctx = pfm_fd_context(f);
+	int err = check_call(ctx, &vector_types[PFM_RW_PMD], true, size);
+
+	if (err || (is_only_mine(ctx) && pfm_read_live_pmds(ctx, vector, size)))
+		return err;
+	return copy_and_read_pmds(ctx, snapshot, vector, size);
 }
 
 /**
@@ -360,8 +396,8 @@ SYSCALL_DEFINE5(pfm_read, int, fd, int, flags, int, type, void __user *, vector,
 		return flags == PFM_READ_AND_STOP ? stop_and_read(fd, type, vector, size) :
 						    read_and_arm(fd, flags, type, vector, size);
 	if (likely(type == PFM_RW_PMD))
-		return call_with_vector(fd, &vector_types[PFM_RW_PMD], true, flags, vector, size);
-	return call_with_vector(fd, vector_type(type), true, flags, vector, size);
+		return read_pmds(fd, flags, vector, size);
+	return read_any_type(fd, flags, type, vector, size);
 }
 
 static int detach_through_gate(struct pfm_context *ctx)
@@ -466,8 +502,12 @@ SYSCALL_DEFINE3(pfm_set_state, int, fd, int, flags, int, state)
 
 	if (state > PFM_ST_STOP || !pfm_is_mine(&ctx->root))
 		return set_state_through_gate(ctx, state);
-	pfm_set_own_state(&ctx->root, state);
-	if (unlikely(ctx->flags & PFM_FL_FOLLOW) && state == PFM_ST_START)
+	if (state == PFM_ST_STOP) {
+		pfm_stop_own(&ctx->root, false);
+		return 0;
+	}
+	pfm_start_own(&ctx->root);
+	if (unlikely(ctx->flags & PFM_FL_FOLLOW))
 		check_copies_after_start(ctx);
 	return 0;
 }

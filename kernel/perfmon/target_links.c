@@ -130,9 +130,8 @@ static void pfm_add_to_target(void *info)
 	const struct link_change *change = info;
 	struct pfm_target *target = change->target;
 	struct pfm_instance *inst = change->inst;
-	u64 now = pfm_now();
 
-	pfm_instance_hold(inst, now);
+	pfm_unloaded_hold(inst);
 	WRITE_ONCE(inst->target, target);
 	WRITE_ONCE(inst->task, target->task);
 	/* The RCU forms keep the list whole for an NMI that walks it. */
@@ -145,7 +144,10 @@ static void pfm_add_to_target(void *info)
 	if (!target->task)
 		__this_cpu_inc(perfmon_watchers);
 	pfm_announce(inst, PFM_ATTACHING);
-	pfm_instance_release(inst, now);
+	if (pfm_is_due_to_run(inst))
+		pfm_instance_release(inst, pfm_now());
+	else
+		pfm_unloaded_release(inst);
 }
 
 /*
@@ -164,7 +166,7 @@ static void pfm_remove_from_target(void *info)
 	struct link_change *change = info;
 	struct pfm_instance *inst = change->inst;
 
-	pfm_instance_unload(inst, pfm_now());
+	pfm_instance_unload(inst, pfm_now_unless_idle(inst));
 	pfm_announce(inst, PFM_DETACHING);
 	scoped_guard(raw_spinlock, &change->target->links_lock)
 		list_del_rcu(&inst->node);

@@ -25,7 +25,7 @@ static void begin_turn(struct pfm_instance *inst, struct pfm_set *set)
 	set->interrupted = false;
 	set->runs++;
 	set->turn_end = set->timeout ? set->duration + set->timeout : U64_MAX;
-	pfm_for_each_slot(slot, set->readable)
+	pfm_for_each_slot(slot, set->flags & PFM_SETFL_OVFL_SWITCH ? set->readable : 0)
 		set->pmds[slot]->switch_left = set->pmds[slot]->sampling.switch_count;
 }
 

@@ -7,6 +7,7 @@
 #include "attach.h"
 #include "exactness.h"
 #include "locking.h"
+#include "loss.h"
 #include "policy.h"
 #include "write.h"
 
@@ -60,8 +61,8 @@ struct pmd_change {
 };
 
 /* Return: 1 if the PMD in @slot counts under @pmc_value, 0 if not, or -errno. */
-static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsigned int slot,
-		      u64 pmc_value, struct pfm_counter *counter)
+static inline int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsigned int slot,
+			     u64 pmc_value, struct pfm_counter *counter)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
 	const struct pfm_backend *backend = pfm_pmd_backend(regs, slot);
@@ -75,9 +76,9 @@ static int encode_pmd(struct pfm_context *ctx, const struct pfm_pmu *pmu, unsign
 }
 
 /* The same as encode_pmd() for a hardware PMD, whose PMC is that of @change. */
-static int encode_changed_pmd(struct pfm_context *ctx, const struct pmc_change *change,
-			      const struct pfm_pmu *pmu, unsigned int slot,
-			      struct pfm_counter *counter)
+static inline int encode_changed_pmd(struct pfm_context *ctx, const struct pmc_change *change,
+				     const struct pfm_pmu *pmu, unsigned int slot,
+				     struct pfm_counter *counter)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
 	u16 second = regs->pmds.desc[slot]->second;
@@ -99,8 +100,8 @@ static unsigned int home_pmu(const struct pfm_set *set)
  *
  * Return: the mask of those PMUs.
  */
-static u8 extend_to_other_pmus(struct pfm_context *ctx, const struct pmc_change *change,
-			       unsigned int slot, struct pfm_counter *counter)
+static noinline u8 extend_to_other_pmus(struct pfm_context *ctx, const struct pmc_change *change,
+					unsigned int slot, struct pfm_counter *counter)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
 	u32 forbidden = pfm_pmu(regs, 0)->counters & ~counter->allowed;
@@ -127,16 +128,19 @@ static u8 extend_to_other_pmus(struct pfm_context *ctx, const struct pmc_change 
 static int encode_for_change(struct pfm_context *ctx, struct pmc_change *change, unsigned int n,
 			     unsigned int slot)
 {
+	static const struct pfm_counter blank;
 	struct pfm_counter *counter = &change->counters[n];
 	unsigned int home = home_pmu(change->set);
 	int counts;
 
+	*counter = blank;
+	change->pmus[n] = 0;
 	if (slot >= ctx->root.regs->nr_hardware)
 		return encode_pmd(ctx, NULL, slot, change->value, counter);
 
 	counts = encode_changed_pmd(ctx, change, pfm_pmu(ctx->root.regs, home), slot, counter);
 	change->pmus[n] = BIT(home);
-	if (counts > 0 && pfm_set_pmu(change->set) < 0)
+	if (counts > 0 && ctx->root.regs->nr_pmus > 1 && pfm_set_pmu(change->set) < 0)
 		change->pmus[n] |= extend_to_other_pmus(ctx, change, slot, counter);
 	return counts;
 }
@@ -145,10 +149,11 @@ static int encode_for_change(struct pfm_context *ctx, struct pmc_change *change,
 static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change, u16 pmc)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
-	unsigned int n = 0;
+	unsigned int slot, n = 0;
 
+	change->pmds = 0;
 	change->counting = change->set->counting;
-	for (unsigned int slot = 0; slot < regs->pmds.count; slot++) {
+	pfm_for_each_slot(slot, regs->users[change->slot]) {
 		const struct pfm_reg_desc *desc = regs->pmds.desc[slot];
 		int counts, err;
 
@@ -181,11 +186,12 @@ static int encode_pmds_of_pmc(struct pfm_context *ctx, struct pmc_change *change
 	return 0;
 }
 
-/* Checks that the set could still get its counters once it is changed. */
-static int check_room_after(const struct pfm_registers *regs, const struct pmc_change *change)
+/* Checks that the set of an attached root could still get its counters once it is changed. */
+static noinline int check_room_after(const struct pfm_registers *regs,
+				     const struct pmc_change *change)
 {
 	u8 pmus = pfm_set_own_pmus(change->set);
-	struct pfm_demand demand;
+	struct pfm_demand demand __uninitialized;
 	unsigned int slot;
 	int err;
 
@@ -223,24 +229,34 @@ static int apply_pmc_change(struct pfm_instance *root, void *arg)
 	}
 	set->pmcs[change->slot] = change->value;
 	set->counting = change->counting;
-	pfm_set_list_counters(root->regs, set);
+	/* Otherwise pfm_write_pmcs() does this, once for all its records. */
+	if (root->target)
+		pfm_set_list_counters(root->regs, set);
 	return 0;
 }
 
-static int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
+static noinline int write_extension_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
+					unsigned int slot)
+{
+	return pfm_ask_extensions(write_pmc, ctx, pmr, slot);
+}
+
+static inline int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 {
 	struct pfm_instance *root = &ctx->root;
 	const struct pfm_registers *regs = root->regs;
-	struct pmc_change change = { .set = pfm_set_find(root, pmr->reg_set) };
 	int slot = pfm_slot(&regs->pmcs, pmr->reg_num);
+	/* Most of it is room for PMDs that the PMC does not have. */
+	struct pmc_change change __uninitialized;
 	const struct pfm_reg_desc *desc;
 
 	if (slot < 0)
 		return pfm_no_such_register(regs, pmr->reg_num);
+	change.set = pfm_set_find(root, pmr->reg_set);
 	if (!change.set || pmr->reg_flags & ~(PFM_REGFL_NO_EMUL64 | PFM_REGFL_GUEST))
 		return -EINVAL;
 	if (slot >= regs->nr_backend_pmcs)
-		return pfm_ask_extensions(write_pmc, ctx, pmr, slot);
+		return write_extension_pmc(ctx, pmr, slot);
 
 	desc = regs->pmcs.desc[slot];
 	change.slot = slot;
@@ -249,7 +265,7 @@ static int write_one_pmc(struct pfm_context *ctx, const struct pfarg_pmr *pmr)
 
 	return encode_pmds_of_pmc(ctx, &change, desc->num) ?:
 	       pfm_set_populate(change.set, change.pmds) ?:
-	       check_room_after(regs, &change) ?:
+	       (READ_ONCE(root->target) ? check_room_after(regs, &change) : 0) ?:
 	       pfm_instance_change(root, apply_pmc_change, &change);
 }
 
@@ -275,6 +291,7 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 	pmd->last_reset = change->value;
 	pmd->offset = -change->value;
 	pmd->inherited = 0;
+	pmd->cost = 0;
 	pmd->sampling = *change->sampling;
 	pmd->switch_left = change->sampling->switch_count;
 
@@ -282,7 +299,9 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 	set->awaiting &= ~pmd->bit;
 	set->gaps &= ~pmd->bit;
 	set->notify = change->notify ? set->notify | pmd->bit : set->notify & ~pmd->bit;
-	pmd->overflows = change->overflows;
+	set->overflowing &= ~pmd->bit;
+	if (change->overflows)
+		set->overflowing |= pmd->bit;
 	if (unlikely(set->paced | pmd->sampling.interval))
 		set_pace(set, pmd);
 	if (unlikely(set->stops | change->stop.flags))
@@ -300,7 +319,8 @@ static int apply_pmd_change(struct pfm_instance *root, void *arg)
 static int prepare_named_pmds(struct pfm_context *ctx, struct pfm_set *set, u64 slots)
 {
 	const struct pfm_registers *regs = ctx->root.regs;
-	int err = pfm_set_populate(set, slots);
+	/* One that counts exists already. */
+	int err = slots & ~set->counting ? pfm_set_populate(set, slots) : 0;
 	unsigned int slot;
 
 	if (err)
@@ -374,9 +394,9 @@ static noinline int take_stop(const struct pfarg_pmr *pmr, const struct pfarg_pm
 	return stops->check_stop ? stops->check_stop(change->set, change->slot, pmr) : -EOPNOTSUPP;
 }
 
-static inline int write_one_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
-				const struct pfm_sampling *sampling,
-				const struct pfarg_pmd_attr *attr)
+static __always_inline int write_one_pmd(struct pfm_context *ctx, const struct pfarg_pmr *pmr,
+					 const struct pfm_sampling *sampling,
+					 const struct pfarg_pmd_attr *attr)
 {
 	struct pfm_instance *root = &ctx->root;
 	int slot = pfm_slot(&root->regs->pmds, pmr->reg_num);
@@ -408,12 +428,12 @@ static inline int write_one_pmd(struct pfm_context *ctx, const struct pfarg_pmr 
 	if (change.notify && (ctx->flags & PFM_FL_FOLLOW || slot > root->regs->nr_hardware))
 		return -EINVAL;
 
-	if (unlikely(!READ_ONCE(root->target)))
+	if (unlikely(pfm_counts_are_short(ctx)) && !READ_ONCE(root->target))
 		pfm_move_losses_to_pmds(ctx);
 
 	newly_shown = (BIT_ULL(slot) | sampling->recorded | sampling->reset_too) &
 		      ~change.set->readable;
-	if (change.overflows && (newly_shown || !change.set->pmds[slot]->overflows ||
+	if (change.overflows && (newly_shown || !(change.set->overflowing & BIT_ULL(slot)) ||
 				 (change.notify && !(change.set->notify & BIT_ULL(slot)))))
 		newly_shown |= BIT_ULL(slot);
 	return (newly_shown ? prepare_to_show_more(ctx, &change, newly_shown) : 0) ?:
@@ -458,10 +478,17 @@ static int write_one_pmd_attr(struct pfm_context *ctx, const struct pfarg_pmd_at
 int pfm_write_pmcs(struct pfm_context *ctx, void *vector, unsigned int count)
 {
 	struct pfarg_pmr *pmr = vector;
+	struct pfm_instance *root = &ctx->root;
+	struct pfm_set *set;
 	int err = 0;
 
 	while (count-- && !err)
 		err = write_one_pmc(ctx, pmr++);
+	/* Pairs with the release in pfm_remove_from_target(). */
+	if (!smp_load_acquire(&root->target)) {
+		pfm_for_each_set(set, root)
+			pfm_set_list_counters(root->regs, set);
+	}
 	return err;
 }
 

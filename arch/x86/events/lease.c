@@ -4,11 +4,12 @@
  *
  * The event scheduler passes over the counters in a CPU's leased_mask, and the lessee
  * programs them through their own MSRs. The global registers and the interrupt
- * stay with this driver, whose global enable covers every counter whether or not
- * it has an event.
+ * stay with this driver, whose global enable covers every counter, whether or not
+ * it has an event, unless the lessee has gated it.
  */
 
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <asm/insn.h>
 #include <asm/insn-eval.h>
 #include <asm/mmu_context.h>
@@ -16,6 +17,9 @@
 
 #include "lease.h"
 #include "perf_event.h"
+
+/* How late an overflow's NMI can be. The AMD driver allows the same. */
+#define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 
 /**
  * struct refusal - the events for which the scheduler last found no room
@@ -28,6 +32,7 @@ struct refusal {
 };
 
 static DEFINE_PER_CPU(struct refusal, last_refusal);
+DEFINE_PER_CPU(u64, x86_lease_late_until);
 
 /* The higher it is, the harder @event is to displace. */
 static int firmness(struct perf_event *event)
@@ -192,6 +197,43 @@ void x86_lease_change_fixed(u64 clear, u64 set)
 	 */
 	wrmsrq(MSR_ARCH_PERFMON_FIXED_CTR_CTRL, fields);
 	this_cpu_write(cpu_hw_events.active_fixed_ctrl_val, fields);
+}
+
+/**
+ * x86_lease_gate - start and stop leased counters by the global enable
+ * @open: those that are to count, if their own enable bits say so
+ * @shut: those that are not
+ *
+ * The driver has a mask of the counters that are for guests alone, and leaves them out
+ * whenever it enables the PMU. A gated counter joins those.
+ *
+ * Context: interrupts off.
+ */
+void x86_lease_gate(u32 open, u32 shut)
+{
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+
+	if (shut)
+		this_cpu_or(cpu_hw_events.intel_ctrl_guest_mask, x86_lease_to_perf(shut));
+	if (open)
+		this_cpu_and(cpu_hw_events.intel_ctrl_guest_mask, ~x86_lease_to_perf(open));
+	if (!cpuc->enabled)
+		return;
+	if (x86_lease_info.amd)
+		wrmsrq(MSR_AMD64_PERF_CNTR_GLOBAL_CTL,
+		       x86_pmu.cntr_mask64 & ~cpuc->intel_ctrl_guest_mask);
+	else
+		wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL,
+		       hybrid(cpuc->pmu, intel_ctrl) & ~cpuc->intel_ctrl_guest_mask);
+}
+
+/*
+ * A lessee handles an overflow when it stops the counter, even if the NMI is still
+ * on its way. By the time that comes, nothing else may show whose it was.
+ */
+void x86_lease_expect_nmi(void)
+{
+	this_cpu_write(x86_lease_late_until, sched_clock() + LATE_NMI_NS);
 }
 
 /* Return: the event select bits that start a counter, and keep guests out. */

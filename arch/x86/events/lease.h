@@ -3,6 +3,8 @@
 #ifndef _X86_EVENTS_LEASE_H
 #define _X86_EVENTS_LEASE_H
 
+#include <linux/percpu.h>
+#include <linux/sched/clock.h>
 #include <asm/perf_lease.h>
 
 struct event_constraint;
@@ -23,14 +25,33 @@ static inline u64 x86_lease_to_perf(u32 mask)
  * Passes on the overflows in @status that are of @leased counters, and returns how many
  * there are. The caller has cleared the global enable.
  */
-static inline int x86_lease_overflow(u64 leased, u64 status, struct pt_regs *regs)
+static __always_inline int x86_lease_overflow(u64 leased, u64 status, struct pt_regs *regs)
 {
 	status &= leased;
 	if (!IS_ENABLED(CONFIG_PERF_LEASE) || !status)
 		return 0;
 
 	perf_lessee_overflow(x86_lease_from_perf(status), regs);
-	return hweight64(status);
+	return status & (status - 1) ? hweight64(status) : 1;
+}
+
+/* Return: whether Intel's global @status shows overflows of @leased counters, and nothing else. */
+static inline bool x86_lease_has_all(u64 leased, u64 status)
+{
+	return IS_ENABLED(CONFIG_PERF_LEASE) && status & leased &&
+	       !(status & ~(leased | GLOBAL_STATUS_LBRS_FROZEN));
+}
+
+DECLARE_PER_CPU(u64, x86_lease_late_until);
+
+/*
+ * Return: whether this NMI may be the one of x86_lease_expect_nmi(). Only the next is
+ * claimed, or a user could hide every unknown one.
+ */
+static inline bool x86_lease_claim_late_nmi(void)
+{
+	return IS_ENABLED(CONFIG_PERF_LEASE) && unlikely(this_cpu_read(x86_lease_late_until)) &&
+	       sched_clock() < this_cpu_xchg(x86_lease_late_until, 0);
 }
 
 /* In core.c. */

@@ -2,25 +2,25 @@
 /*
  * Driving the counters that are leased from perf's driver.
  *
- * Intel's and AMD's general counters work alike: each starts and stops by the
- * enable bit of its own event select. A fixed counter does so by its field in a
- * register that all of them share. The driver takes the NMI, which leads to
- * x86_overflow() if a status register tells which counters have wrapped, or else
- * to x86_poll().
+ * Intel's and AMD's general counters work alike: each has an enable bit in its
+ * own event select. A fixed counter has a field instead, in a register that all
+ * of them share. The driver takes the NMI, which leads to x86_overflow() if a
+ * status register tells which counters have wrapped, or else to x86_poll().
+ *
+ * A write to an MSR is slow. So where there is a global enable, the counters of an
+ * instance that runs alone are stopped by that, in one write, and stay *gated* until
+ * some counter is next wanted. Nothing runs meanwhile, so an NMI never gates or
+ * ungates any. It must not: KVM may just have noted the global enable, to restore it.
  */
 
 #include <linux/bitfield.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
-#include <linux/sched/clock.h>
 #include <asm/msr.h>
-#include <asm/nmi.h>
 #include <asm/perf_lease.h>
 
 #include "counters.h"
 
-/* How late an overflow's NMI can be. perf's AMD driver allows the same. */
-#define LATE_NMI_NS	(100 * NSEC_PER_MSEC)
 /* No counter is loaded with this, as it is wider than they are. */
 #define UNKNOWN_VALUE	U64_MAX
 /* The value from which a counter wraps after the least period. */
@@ -28,16 +28,19 @@
 
 /**
  * struct x86_counters - the leased counters of one CPU
- * @running: those that count now
+ * @running: those that count now, or are parked
  * @used: those that may hold a count
  * @merged: those of @running that are the upper half of a pair
  * @with_guests: those of @running that count in guests too
  * @frozen: the driver's handler has cleared the global enable
- * @lingering: those that stopped while @frozen, and are still enabled
+ * @exposed: the current thread can read them, so they are zeroed when it leaves
+ * @fresh: those that have been leased since they last stopped
+ * @gated: those that the global enable leaves out
+ * @intact: @gated, if they can count on as they are; or 0
+ * @lingering: those that are @gated or stopped while @frozen, and are still enabled
  * @enable: the event select bits that start one
- * @late_until: until when a stopped counter's NMI may still come
  * @values: what each stopped counter holds, to save writing it again
- * @configs: what each of @lingering counts
+ * @configs: what each was last started with
  */
 struct x86_counters {
 	u32 running;
@@ -45,9 +48,12 @@ struct x86_counters {
 	u32 merged;
 	u32 with_guests;
 	bool frozen;
+	bool exposed;
+	u32 fresh;
+	u32 gated;
+	u32 intact;
 	unsigned long lingering;
 	u64 enable;
-	u64 late_until;
 	u64 values[X86_LEASE_COUNTERS];
 	u64 configs[X86_LEASE_COUNTERS];
 };
@@ -115,6 +121,7 @@ static inline void start_counters(struct x86_counters *cpu, struct pfm_counter *
 		unsigned long index = counter->index;
 
 		load_counter(cpu, counter, index, mask);
+		cpu->configs[index] = counter->config;
 		if (likely(index < X86_LEASE_FIRST_FIXED))
 			wrmsrq(x86_lease_info.select_msr[index], counter->config | enable);
 		else
@@ -132,6 +139,28 @@ static noinline void stop_lingering(struct x86_counters *cpu, unsigned long mask
 		wrmsrq(x86_lease_info.select_msr[index], cpu->configs[index]);
 	stop_fixed(mask);
 	cpu->lingering &= ~mask;
+}
+
+/* Return: whether the running counters in @mask have been stopped by the global enable. */
+static inline bool gate(struct x86_counters *cpu, struct pfm_counter *list, u32 mask)
+{
+	/* Fresh counters may have been taken from perf's events, and then go straight back. */
+	if (cpu->running != mask || cpu->fresh & mask || list->traits || cpu->exposed ||
+	    !x86_lease_can_gate())
+		return false;
+	x86_lease_gate(0, mask);
+	cpu->gated = mask;
+	cpu->lingering = mask;
+	return true;
+}
+
+/* Those of the gated counters that are still lingering stay stopped, and the others count. */
+static noinline void ungate(struct x86_counters *cpu)
+{
+	stop_lingering(cpu, cpu->lingering);
+	x86_lease_gate(cpu->gated, 0);
+	cpu->gated = 0;
+	cpu->intact = 0;
 }
 
 /* Return: whether every counter in @list was still enabled for its event, and is loaded. */
@@ -201,15 +230,42 @@ static void x86_start(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 
-	if (unlikely(list->traits))
-		return start_unusual(cpu, list, mask);
-
-	/* Mark them as running first, so that x86_poll() finds one that wraps at once. */
-	cpu->running |= mask;
-	if (!cpu->lingering)
-		start_counters(cpu, list);
-	else if (!resume_lingering(cpu, list, mask))
+	if (unlikely(list->traits)) {
 		start_unusual(cpu, list, mask);
+	} else {
+		/* Mark them as running first, so that x86_poll() finds one that wraps at once. */
+		cpu->running |= mask;
+		if (!cpu->lingering)
+			start_counters(cpu, list);
+		else if (!resume_lingering(cpu, list, mask))
+			start_unusual(cpu, list, mask);
+	}
+	if (cpu->gated)
+		ungate(cpu);
+}
+
+static bool x86_resume(struct pfm_counter *list, u32 mask)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+
+	if (cpu->intact != mask)
+		return false;
+	cpu->running = mask;
+	cpu->gated = 0;
+	cpu->intact = 0;
+	cpu->lingering = 0;
+	x86_lease_gate(mask, 0);
+	return true;
+}
+
+static bool x86_park(struct pfm_counter *list, u32 mask)
+{
+	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+
+	if (!gate(cpu, list, mask))
+		return false;
+	cpu->intact = mask;
+	return true;
 }
 
 static void x86_read(struct pfm_counter *list, u64 now)
@@ -240,6 +296,17 @@ static noinline void stop_unusual(struct x86_counters *cpu, u32 mask)
 	cpu->merged &= ~mask;
 }
 
+static noinline void disable_counters(struct x86_counters *cpu, struct pfm_counter *list, u32 mask)
+{
+	struct pfm_counter *counter;
+
+	cpu->fresh &= ~mask;
+	stop_fixed(mask);
+	pfm_for_each_in_nonempty(counter, list)
+		if (likely(counter->index < X86_LEASE_FIRST_FIXED))
+			wrmsrq(x86_lease_info.select_msr[counter->index], counter->config);
+}
+
 static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
@@ -247,29 +314,22 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 	u64 common_bits = top_bit;
 
 	mask &= ~X86_LEASE_SECONDS;
-	if (cpu->frozen) {
+	if (cpu->frozen)
 		cpu->lingering |= mask;
-		pfm_for_each_in_nonempty(counter, list) {
-			unsigned long index = counter->index;
+	else if (!cpu->gated && (in_nmi() || !gate(cpu, list, mask)))
+		disable_counters(cpu, list, mask);
 
-			cpu->configs[index] = counter->config;
-			counter->raw = rdpmc(x86_lease_info.rdpmc[index]);
-			cpu->values[index] = counter->raw;
-		}
-	} else {
-		stop_fixed(mask);
-		pfm_for_each_in_nonempty(counter, list) {
-			unsigned long index = counter->index;
+	pfm_for_each_in_nonempty(counter, list) {
+		unsigned long index = counter->index;
+		u64 raw = rdpmc(x86_lease_info.rdpmc[index]);
 
-			if (likely(index < X86_LEASE_FIRST_FIXED))
-				wrmsrq(x86_lease_info.select_msr[index], counter->config);
-			counter->raw = rdpmc(x86_lease_info.rdpmc[index]);
-			cpu->values[index] = counter->raw;
-			common_bits &= counter->raw;
-		}
-		if (unlikely(!common_bits) && !in_nmi())
-			cpu->late_until = sched_clock() + LATE_NMI_NS;
+		counter->raw = raw;
+		cpu->values[index] = raw;
+		common_bits &= raw;
 	}
+	cpu->intact = common_bits ? cpu->gated : 0;
+	if (unlikely(!common_bits) && !in_nmi())
+		x86_lease_expect_nmi();
 	if (unlikely(list->traits))
 		stop_unusual(cpu, mask);
 	cpu->used |= mask;
@@ -285,13 +345,15 @@ static void x86_stop(struct pfm_counter *list, u32 mask, u64 now)
 static void x86_overflow(u32 mask, struct pt_regs *regs)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
+	unsigned long before = cpu->lingering;
 
 	cpu->frozen = true;
 	pfm_interrupt(mask, regs);
 	cpu->frozen = false;
 
-	if (unlikely(cpu->lingering))
-		stop_lingering(cpu, cpu->lingering);
+	/* If any are gated, this NMI is a late one, and may have interrupted their start. */
+	if (unlikely(cpu->lingering & ~before))
+		stop_lingering(cpu, cpu->lingering & ~before);
 }
 
 /* Return: whether the NMI was ours, on a PMU that has no status register. */
@@ -313,20 +375,12 @@ static int x86_poll(struct pt_regs *regs)
 	return hweight32(wrapped);
 }
 
-/*
- * The core handles an overflow when it stops the counter, even if the NMI is
- * still on its way. By the time that comes, nothing else may show whose it was.
- * Only the next NMI is claimed, or a user could hide every unknown one.
- */
-static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
-{
-	return sched_clock() < this_cpu_xchg(x86_counters.late_until, 0);
-}
-
 static void zero_counters(u32 mask)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 
+	if (mask & cpu->gated)
+		ungate(cpu);
 	cpu->used &= ~mask;
 	for (; mask; mask &= mask - 1) {
 		wrmsrq(x86_lease_info.value_msr[__ffs(mask)], 0);
@@ -355,7 +409,9 @@ static void x86_wipe_idle(void)
 static bool x86_expose(bool on)
 {
 	zero_idle_counters();
-	return on && x86_lease_user_can_read();
+	on = on && x86_lease_user_can_read();
+	this_cpu_write(x86_counters.exposed, on);
+	return on;
 }
 
 static u32 x86_user_number(unsigned int index)
@@ -370,6 +426,8 @@ static void rewrite_enable_bits(void)
 	u64 enable = x86_lease_enable_bits(), select;
 	unsigned int index;
 
+	if (cpu->gated)
+		ungate(cpu);
 	for_each_set_bit(index, &running, X86_LEASE_FIRST_FIXED) {
 		rdmsrq(x86_lease_info.select_msr[index], select);
 		wrmsrq(x86_lease_info.select_msr[index], (select & ~cpu->enable) | enable);
@@ -387,9 +445,12 @@ static void x86_take(u32 mask)
 {
 	struct x86_counters *cpu = this_cpu_ptr(&x86_counters);
 
+	if (mask & cpu->gated)
+		ungate(cpu);
 	cpu->enable = x86_lease_enable_bits();
 	/* The counters hold what perf's events left there. */
 	mask &= ~X86_LEASE_SECONDS;
+	cpu->fresh |= mask;
 	cpu->used |= mask;
 	for (; mask; mask &= mask - 1)
 		cpu->values[__ffs(mask)] = UNKNOWN_VALUE;
@@ -422,6 +483,8 @@ const char * __init pfm_x86_counters_init(struct pfm_backend *backend)
 	backend->counting.start = x86_start;
 	backend->counting.stop = x86_stop;
 	backend->counting.read = x86_read;
+	backend->counting.park = x86_park;
+	backend->counting.resume = x86_resume;
 	backend->leasing = (struct pfm_leasing_ops) {
 		.take		= x86_take,
 		.give_back	= x86_give_back,
@@ -432,7 +495,5 @@ const char * __init pfm_x86_counters_init(struct pfm_backend *backend)
 		.expose		= x86_expose,
 		.number		= x86_user_number,
 	};
-
-	register_nmi_handler(NMI_LOCAL, claim_late_nmi, 0, "perfmon");
 	return pfm_become_lessee(&lessee);
 }

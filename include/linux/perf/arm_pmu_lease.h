@@ -31,6 +31,14 @@ extern const struct perf_lease_ops armpmu_lease_ops;
 
 void armpmu_lease_make_way(struct pmu_hw_events *hw_events, struct perf_event *event);
 bool armpmu_lease_skip_read(struct pt_regs *regs, u32 insn);
+
+/* Return: whether this CPU has no counter in use but leased ones. */
+static inline bool armpmu_only_leased(struct arm_pmu *armpmu)
+{
+	struct pmu_hw_events *hw_events = this_cpu_ptr(armpmu->hw_events);
+
+	return hw_events->used_mask[0] == hw_events->leased_mask;
+}
 #else
 #define ARMPMU_LEASE_OPS		NULL
 #define armpmu_leased_mask(hw_events)	((void)(hw_events), 0UL)
@@ -39,6 +47,7 @@ bool armpmu_lease_skip_read(struct pt_regs *regs, u32 insn);
 static inline void armpmu_lease_make_way(struct pmu_hw_events *hw_events,
 					 struct perf_event *event) { }
 static inline bool armpmu_lease_skip_read(struct pt_regs *regs, u32 insn) { return false; }
+static inline bool armpmu_only_leased(struct arm_pmu *armpmu) { return false; }
 #endif
 
 #endif /* __ARM_PMU_LEASE_H__ */

@@ -45,7 +45,7 @@ static void mark_transition(struct pfm_instance *inst, enum pfm_transition trans
 /* Markers show the kernel's data, so whoever picks their target needs the right to that. */
 static int markers_allow(struct pfm_context *ctx, enum pfm_use use)
 {
-	if (use != PFM_USE_ATTACH || bitmap_empty(ctx->markers, PFM_MAX_MARKERS))
+	if (use != PFM_USE_ATTACH || !pfm_has_markers(ctx))
 		return 0;
 	return pfm_allow(PFM_ACCESS_TRACE);
 }

@@ -56,7 +56,7 @@ void pfm_markers_unsubscribe(struct pfm_context *ctx)
 {
 	unsigned int slot;
 
-	if (bitmap_empty(ctx->markers, PFM_MAX_MARKERS))
+	if (!pfm_has_markers(ctx))
 		return;
 
 	guard(mutex)(&marker_lock);

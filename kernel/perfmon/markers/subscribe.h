@@ -8,4 +8,10 @@
 int pfm_write_markers(struct pfm_context *ctx, void *vector, unsigned int count);
 void pfm_markers_unsubscribe(struct pfm_context *ctx);
 
+/* Only a context with a ring can subscribe, which spares most the search of the bitmap. */
+static inline bool pfm_has_markers(const struct pfm_context *ctx)
+{
+	return ctx->output.stream && !bitmap_empty(ctx->markers, PFM_MAX_MARKERS);
+}
+
 #endif /* _PERFMON_MARKERS_SUBSCRIBE_H */

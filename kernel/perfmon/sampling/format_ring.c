@@ -76,6 +76,7 @@ static int ring_create(const struct pfm_context *ctx, const void *format_arg,
 	if (err)
 		return err;
 	stream->sample_type = arg->sample_type;
+	output->varies = arg->sample_type & (PERF_SAMPLE_CALLCHAIN | PFM_USER_STATE_FIELDS);
 
 	buffer = pfm_buffer_create(nr_rings * (stride + arg->aux_size));
 	if (IS_ERR(buffer))

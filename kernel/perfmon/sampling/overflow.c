@@ -15,6 +15,7 @@
 #include "format.h"
 #include "overflow.h"
 #include "sample_rate.h"
+#include "write_sample.h"
 
 /* The kernel's own generator takes locks, which an NMI cannot. */
 static DEFINE_PER_CPU(struct rnd_state, reset_randomness);
@@ -238,12 +239,15 @@ static bool overflow_is_one_shot(struct pfm_instance *inst)
 	return inst->active->overflowed & inst->active->notify && !(format && format->fills);
 }
 
-/**
- * pfm_overflow - handle the overflowed PMDs of an instance's active set
- * @inst: the instance, whose target is the current thread or this CPU
- * @regs: the interrupted state, or NULL if there is none
- * @may_wait: the instance runs on, so they can be left for later if they come too fast
- *
+/* Return: whether an overflow of @pmd alone comes to a sample of a fixed size, and its reset. */
+static bool is_simple(const struct pfm_instance *inst, const struct pfm_pmd *pmd)
+{
+	const struct pfm_output *output = &inst->ctx->output;
+
+	return output->stream && !output->varies && !pmd->sampling.reset_too;
+}
+
+/*
  * Each overflow moves its target's @paid_until on by the sample interval, or
  * by a multiple of what it took to handle, if that is more. Once that is a
  * whole burst ahead of the clock, overflows wait until the clock catches up.
@@ -253,26 +257,71 @@ static bool overflow_is_one_shot(struct pfm_instance *inst)
  * An instance that has waited goes ahead whatever the others have spent since.
  * The one that is first in its target's list would otherwise take every turn.
  */
-void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait)
+static noinline void throttle_or_time_overflow(struct pfm_instance *inst, struct pt_regs *regs)
 {
-	bool limited = may_wait && !overflow_is_one_shot(inst);
+	u64 now = inst->stamp, slots = inst->active->overflowed;
+	struct pfm_pmd *pmd = inst->active->pmds[__ffs64(slots)];
 	struct pfm_target *target = inst->target;
-	u64 now = inst->stamp;
 	unsigned int share;
+	s64 cost;
 
-	if (likely(limited)) {
-		if (unlikely(now < inst->throttled_until))
-			return;
-		if (!inst->throttled_until && target->paid_until > now + PFM_SAMPLE_BURST) {
-			throttle_overflows(inst, target->paid_until);
-			return;
-		}
+	if (now < inst->throttled_until)
+		return;
+	if (!inst->throttled_until && target->paid_until > now + PFM_SAMPLE_BURST) {
+		throttle_overflows(inst, target->paid_until);
+		return;
 	}
 
 	share = handle_overflowed_pmds(inst, regs);
-	if (likely(limited))
-		target->paid_until = max(target->paid_until, now) +
-				     overflow_charge(target, share * (pfm_now() - now));
+	cost = share * (pfm_now() - now);
+	target->paid_until = max(target->paid_until, now) + overflow_charge(target, cost);
+	if (slots == pmd->bit && is_simple(inst, pmd))
+		pmd->cost = clamp_t(s64, cost, 0, U32_MAX);
+}
+
+/*
+ * The usual overflow is that of one simple PMD, and its target has saved up what the last
+ * such one cost. It then needs no timing, which is a fair part of a small sample.
+ *
+ * Return: whether this was such an overflow, and has been handled.
+ */
+static inline bool handle_usual_overflow(struct pfm_instance *inst, struct pt_regs *regs)
+{
+	struct pfm_target *target = inst->target;
+	struct pfm_set *set = inst->active;
+	unsigned int slot = __ffs64(set->overflowed);
+	struct pfm_pmd *pmd = set->pmds[slot];
+	const struct pfm_sample sample = { .pmd = pmd, .slot = slot, .regs = regs };
+
+	if (unlikely(set->overflowed != pmd->bit || !pmd->cost ||
+		     inst->stamp <= target->paid_until + pmd->cost || inst->throttled_until ||
+		     set->flags & PFM_SETFL_OVFL_SWITCH || overflow_is_late(pmd) ||
+		     !may_show_regs(pmd, regs)))
+		return false;
+
+	target->paid_until = inst->stamp + READ_ONCE(pfm_sample_interval);
+	set->overflowed = 0;
+	pfm_write_sample(inst, &sample);
+	if (set->paced & pmd->bit)
+		choose_next_periods(set, pmd->bit);
+	reset_pmd(inst->ctx, pmd, false);
+	return true;
+}
+
+/**
+ * pfm_overflow - handle the overflowed PMDs of an instance's active set
+ * @inst: the instance, whose target is the current thread or this CPU
+ * @regs: the interrupted state, or NULL if there is none
+ * @may_wait: the instance runs on, so they can be left for later if they come too fast
+ */
+void pfm_overflow(struct pfm_instance *inst, struct pt_regs *regs, bool may_wait)
+{
+	if (likely(may_wait && handle_usual_overflow(inst, regs)))
+		return;
+	if (may_wait && !overflow_is_one_shot(inst))
+		throttle_or_time_overflow(inst, regs);
+	else
+		handle_overflowed_pmds(inst, regs);
 }
 
 /* Ends the masking that an overflow began. Return: 0, or -EBUSY if there is none. */

@@ -44,7 +44,7 @@ static void write_task_record(struct pfm_instance *inst, u32 type, struct task_s
 			      struct task_struct *parent)
 {
 	struct pfm_context *ctx = inst->ctx;
-	struct pfm_record record;
+	struct pfm_record record __uninitialized;
 
 	if (!pfm_stream_with(inst, PFM_RING_TASK) ||
 	    !pfm_record_begin(&record, inst, type, 0, 3 * sizeof(u64)))

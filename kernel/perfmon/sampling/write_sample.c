@@ -80,7 +80,7 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 t
 	const struct pfm_sample_data *data = given ? &given->data : &no_data;
 	const struct pfm_stream *stream = inst->ctx->output.stream;
 	u16 misc = given ? given->misc : pfm_cpu_mode(regs);
-	struct pfm_record claimed __uninitialized, record;
+	struct pfm_record record __uninitialized;
 	struct pfm_user_state user __uninitialized;
 	const u64 *chain = given ? given->chain : NULL;
 	unsigned int depth = given ? given->depth : 0;
@@ -113,10 +113,10 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 t
 		user.stack_size -= size - MAX_BODY;
 		size = MAX_BODY;
 	}
-	if (!pfm_record_begin_sample(&claimed, inst, misc, size, given ? 0 : inst->stamp))
+	/* An overflow's time is that at which its counters were stopped. */
+	if (!pfm_ring_begin(&record, inst, PERF_RECORD_SAMPLE, misc, PFM_HEADER_SIZE + size,
+			    given ? 0 : inst->stamp))
 		return;
-	/* For one-word fields no function is given this copy, so it can stay in registers. */
-	record = claimed;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		pfm_record_put(&record, given ? given->id : pmd->sampling.id);
@@ -148,7 +148,7 @@ static __always_inline void write_sample_fields(struct pfm_instance *inst, u64 t
 		pfm_record_put(&record, given ? given->weight : pmd->value);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		pfm_record_put(&record, data->data_src);
-	pfm_record_end_sample(&claimed);
+	pfm_ring_leave(&record);
 }
 
 static noinline void write_sample_of_any_type(struct pfm_instance *inst,

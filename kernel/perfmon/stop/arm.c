@@ -10,11 +10,19 @@
  * @first: the first
  * @end: just past the last
  * @size: of each
+ * @flags: those of all together, before they were read
+ * @nr_arming: how many ask for a stop
+ * @set: the set of the last of those
+ * @pmd: its PMD
  */
 struct records {
 	void *first;
 	void *end;
 	size_t size;
+	u32 flags;
+	unsigned int nr_arming;
+	struct pfm_set *set;
+	struct pfm_pmd *pmd;
 };
 
 #define for_each_record(pmr, records) \
@@ -69,8 +77,8 @@ void pfm_stop_set(struct pfm_set *set, unsigned int slot, struct pfm_stop_reques
 }
 
 /* Return: the PMD that @pmr names and its @set, if that has PFM_REGFL_STOP; or NULL. */
-static struct pfm_pmd *find_stop(struct pfm_instance *root, const struct pfarg_pmr *pmr,
-				 struct pfm_set **set)
+static inline struct pfm_pmd *find_stop(struct pfm_instance *root, const struct pfarg_pmr *pmr,
+					struct pfm_set **set)
 {
 	int slot = pfm_slot(&root->regs->pmds, pmr->reg_num);
 
@@ -78,10 +86,8 @@ static struct pfm_pmd *find_stop(struct pfm_instance *root, const struct pfarg_p
 	return slot >= 0 && *set && (*set)->stops & BIT_ULL(slot) ? (*set)->pmds[slot] : NULL;
 }
 
-/* Arming one PMD may arm others that it shares with, so all are reported first. */
-static int report_and_arm(struct pfm_instance *root, void *arg)
+static noinline void report_late_stops(struct pfm_instance *root, const struct records *records)
 {
-	const struct records *records = arg;
 	struct pfarg_pmr *pmr;
 	struct pfm_pmd *pmd;
 	struct pfm_set *set;
@@ -92,14 +98,40 @@ static int report_and_arm(struct pfm_instance *root, void *arg)
 		if (pmd && pmd->stop.late)
 			pmr->reg_flags |= PFM_REGFL_LATE;
 	}
+}
+
+static inline void arm_next_stop(struct pfm_set *set, struct pfm_pmd *pmd)
+{
+	pfm_pmd_move(pmd, pmd->stop.next);
+	pmd->last_reset = pmd->value;
+	pfm_countdown_begin(set, pmd);
+}
+
+static noinline void arm_in_order(struct pfm_instance *root, const struct records *records)
+{
+	struct pfarg_pmr *pmr;
+	struct pfm_pmd *pmd;
+	struct pfm_set *set;
+
 	for_each_record(pmr, records) {
-		if (!(pmr->reg_flags & PFM_REGFL_STOP))
-			continue;
-		pmd = find_stop(root, pmr, &set);
-		pfm_pmd_move(pmd, pmd->stop.next);
-		pmd->last_reset = pmd->value;
-		pfm_countdown_begin(set, pmd);
+		if (pmr->reg_flags & PFM_REGFL_STOP) {
+			pmd = find_stop(root, pmr, &set);
+			arm_next_stop(set, pmd);
+		}
 	}
+}
+
+/* Arming one PMD may arm others that it shares with, so all are reported first. */
+static int report_and_arm(struct pfm_instance *root, void *arg)
+{
+	const struct records *records = arg;
+
+	if (unlikely(records->flags & PFM_REGFL_LATE || pfm_countdown_any_late(root)))
+		report_late_stops(root, records);
+	if (likely(records->nr_arming == 1))
+		arm_next_stop(records->set, records->pmd);
+	else
+		arm_in_order(root, records);
 	return 0;
 }
 
@@ -117,25 +149,26 @@ int pfm_stop_read_and_arm(struct pfm_context *ctx, void *vector, unsigned int co
 			  pfm_vector_fn *read)
 {
 	struct records records = { vector, vector + count * size, size };
-	struct pfarg_pmr *pmr;
+	u32 flags = 0;
 
 	/* They are all visited with interrupts off. */
 	if (count > PFM_MAX_ARMING)
 		return -E2BIG;
 
-	for_each_record(pmr, &records) {
-		struct pfm_pmd *pmd;
-		struct pfm_set *set;
-
-		if (pmr->reg_flags & ~PFM_STOP_RECORD_FLAGS)
-			return -EINVAL;
+	for (struct pfarg_pmr *pmr = vector, *end = records.end; pmr < end;
+	     pmr = (void *)pmr + size) {
+		flags |= pmr->reg_flags;
 		if (!(pmr->reg_flags & PFM_REGFL_STOP))
 			continue;
-		pmd = find_stop(&ctx->root, pmr, &set);
-		if (!pmd || !is_stop_value(pmr->reg_value))
+		records.pmd = find_stop(&ctx->root, pmr, &records.set);
+		if (!records.pmd || !is_stop_value(pmr->reg_value))
 			return -EINVAL;
-		pmd->stop.next = pmr->reg_value;
+		records.pmd->stop.next = pmr->reg_value;
+		records.nr_arming++;
 	}
+	if (flags & ~PFM_STOP_RECORD_FLAGS)
+		return -EINVAL;
+	records.flags = flags;
 	return read(ctx, vector, count) ?:
 	       pfm_instance_change(&ctx->root, report_and_arm, &records);
 }

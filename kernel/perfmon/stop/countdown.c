@@ -88,6 +88,20 @@ static bool stop_is_due(struct pfm_instance *inst)
 	return false;
 }
 
+bool pfm_countdown_any_late(struct pfm_instance *inst)
+{
+	struct pfm_set *set;
+	struct pfm_pmd *pmd;
+	unsigned int slot;
+
+	pfm_for_each_set(set, inst) {
+		for_each_stop(pmd, slot, set, U64_MAX)
+			if (pmd->stop.late)
+				return true;
+	}
+	return false;
+}
+
 static void ask_for_exit_work(struct pfm_instance *inst)
 {
 	set_tsk_thread_flag(inst->task, TIF_PERFMON);

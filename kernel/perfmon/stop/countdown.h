@@ -24,6 +24,7 @@ typedef void pfm_countdown_fn(struct pfm_instance *inst, struct pfm_outlook *out
 
 /* All need the right to the instance. */
 void pfm_countdown_begin(struct pfm_set *set, struct pfm_pmd *pmd);
+bool pfm_countdown_any_late(struct pfm_instance *inst);
 void pfm_countdown_started(struct pfm_instance *inst);
 void pfm_countdown_stopped(struct pfm_instance *inst);
 void pfm_countdown_look(struct pfm_instance *inst, struct pfm_outlook *outlook);

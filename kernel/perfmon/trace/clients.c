@@ -58,12 +58,13 @@ static int open_per_cpu_clients(struct pfm_trace *trace, struct task_struct *tas
 /* Reserves the trace unit that @ctx has on, if any, for @task or else for @cpu. */
 int pfm_trace_claim(struct pfm_context *ctx, struct task_struct *task, int cpu)
 {
-	struct perf_aux_source source = {};
+	struct perf_aux_source source __uninitialized;
 	struct pfm_trace *trace = ctx->trace;
 	int err;
 
 	if (!trace)
 		return 0;
+	source = (struct perf_aux_source) {};
 	/* Its last CPU may have gone offline. */
 	pfm_trace_release(ctx);
 	err = source_for_caller(ctx, &source);

@@ -82,6 +82,14 @@ u64 x86_lease_enable_bits(void);
 void x86_lease_change_fixed(u64 clear, u64 set);
 void x86_lease_count_guests(u32 mask, bool on);
 u64 x86_lease_load_second(unsigned int index, u64 config, u64 value);
+void x86_lease_gate(u32 open, u32 shut);
+void x86_lease_expect_nmi(void);
+
+/* Return: whether there is a global enable, for x86_lease_gate(). */
+static inline bool x86_lease_can_gate(void)
+{
+	return x86_lease_info.version >= 2;
+}
 
 /* Reading counters in user mode. */
 int x86_lease_grant(struct mm_struct *mm);

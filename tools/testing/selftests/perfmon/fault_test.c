@@ -167,6 +167,9 @@ TEST_F(fault, a_child_that_cannot_be_followed_is_born_and_reported)
 	int fd = clock_context(PFM_FL_FOLLOW);
 
 	start_on_self(fd);
+	/* A first child needs a new kernel stack, which would put all later faults out of step. */
+	for (int i = 0; i < 4; i++)
+		reap(must(try_fork()));
 	reap(FAIL_EACH(try_fork(), reap(result)));
 	EXPECT_EQ(1, read_status(fd).nr_threads);
 	EXPECT_TRUE(read_status(fd).flags & PFM_STATUS_LOST_THREAD);

@@ -581,6 +581,24 @@ TEST(no_signal_reaches_the_program_after_an_exec)
 	EXPECT_EQ(0, reap(spawn(begin_execs, NULL)));
 }
 
+/* The counter still holds the last count, and must not just go on from that. */
+TEST_F(exact, a_period_that_is_written_while_stopped_reaches_the_counter)
+{
+	int fd = counting_context(0, 1, INSTRUCTIONS);
+
+	/* The first start has to lease the counter, and a later one does not. */
+	start_on_self(fd);
+	must(stop(fd));
+	read_pmd(fd, 0);
+	must(start(fd));
+	must(stop(fd));
+	must(write_pmd(fd, 0, 0, -MILLION));
+	must(start(fd));
+	loop(2 * MILLION);
+	/* The overflow has masked the context, and so ended the count. */
+	EXPECT_LE(read_pmd(fd, 0), lateness() + slack(MILLION));
+}
+
 int main(int argc, char **argv)
 {
 	const char *execs_left = getenv(EXEC_STATE);

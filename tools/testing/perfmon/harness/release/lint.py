@@ -21,11 +21,13 @@ CHECKPATCH = ("--strict", "--terse", "--no-summary", "--show-types",
               "--ignore=FILE_PATH_CHANGES,ENOSYS,ARCH_INCLUDE_LINUX,UNKNOWN_COMMIT_ID")
 # What checkpatch is wrong about, and in which files.
 EXCUSED = {
-    # The names in libelf, libzstd, OpenCSD, libFuzzer, CPython, PAPI and Arm's system registers are not ours to choose.
+    # The names in libelf, libzstd, OpenCSD, libFuzzer, CPython, PAPI and Arm's system registers are not ours to choose,
+    # nor is _Pragma.
     "CAMELCASE": ("tools/perfmon/symbols", "tools/perfmon/trace/etm_decode.c", "tools/perfmon/report/unpack.c",
                   "tools/testing/perfmon/fuzz", "arch/arm64/perfmon/etm.c", "tools/perfmon/python/native",
                   "tools/perfmon/papi", "tools/testing/perfmon/papi", "tools/testing/perfmon/bench-adapters/papi.c",
-                  "arch/arm64/perfmon/spe.c", "tools/testing/selftests/perfmon/trace/ete_decode.c"),
+                  "arch/arm64/perfmon/spe.c", "tools/testing/selftests/perfmon/trace/ete_decode.c",
+                  "kernel/perfmon/extension.h"),
     # Iterators, and macros that define functions.
     "MACRO_ARG_REUSE": ("include/linux/perfmon_backend.h", "kernel/perfmon/cpu.h",
                         "kernel/perfmon/share.c", "tools/testing/perfmon/stacks/named.c",

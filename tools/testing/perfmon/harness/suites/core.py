@@ -10,8 +10,8 @@ from ..testlib.results import Job
 LONG = f"-T {kselftest.LONGEST}"
 # The programs that suit any backend.
 NEUTRAL = ("abi_test", f"count_test {LONG}", "gate_test", "lease_test", "life_test", "perf_test",
-           "policy_test", "software_test")
-WITHOUT_PMU = tuple(p for p in NEUTRAL if p not in ("lease_test", "perf_test"))
+           "policy_test", "resume_test", "software_test")
+WITHOUT_PMU = tuple(p for p in NEUTRAL if p not in ("lease_test", "perf_test", "resume_test"))
 
 
 def jobs() -> list[Job]:

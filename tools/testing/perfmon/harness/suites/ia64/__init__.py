@@ -17,7 +17,7 @@ ON_ONE_CPU = ("follow_test", "marker_test")
 NEUTRAL = [f"{program} {LEFT_OUT}" for program in (
     *core.NEUTRAL, *sampling.NEUTRAL, "marker_test",
     f"user_event_test {markers.NO_MILLION} {markers.NOT_EVERY_STOP}",
-) if program not in ("perf_test", "lease_test", "software_test", "user_state_test", "switch_test")]
+) if program not in ("perf_test", "lease_test", "resume_test", "software_test", "user_state_test", "switch_test")]
 
 NO_SUSPEND = "-T counts_endure_suspend -T sampling_goes_on_after_a_suspend"
 UNBOOTED = "the selftests, the KUnit tests, the backend and pfm in a booted ia64 kernel"
