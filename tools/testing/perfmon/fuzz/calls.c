@@ -166,7 +166,7 @@ static void create(void)
 		.watermark = below(2) * below(4096),
 		.flags = mostly(below(32) | ONE_OF(0, 0, PFM_RING_SWITCH, SWITCH_FLAGS) |
 				(any_bits() & (PFM_RING_NO_USER_CHAIN | PFM_RING_WAKE_ON_MMAP |
-					       PFM_RING_MMAP_DATA))),
+					       PFM_RING_MMAP_DATA | PFM_RING_CRASH))),
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       (any_bits() & mostly(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 						    PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
@@ -183,6 +183,10 @@ static void create(void)
 	flags |= (format ? PFM_FL_SMPL_FMT : 0) | (format == 3 ? PFM_FL_USER_EVENTS : 0);
 	if (has_trace && !below(2))
 		ring.aux_size = mostly(getpagesize() << (1 + below(2)));
+	if (ring.aux_size && !below(3)) {
+		ring.aux_size *= 2;
+		ring.flags |= PFM_RING_AUX_OVERWRITE;
+	}
 	if (!below(3))
 		ask_for_user_state(&ring);
 
@@ -618,6 +622,39 @@ static void be_busy(void)
 	loop(2 + 2 * below(2000));
 }
 
+/*
+ * Few contexts come by chance to be so plain that their counters are parked and resumed,
+ * or their samples go untimed. This makes one, and leaves it to the other actions too.
+ */
+static void measure_regions(void)
+{
+	struct pfm_ring_arg ring = { .data_size = getpagesize(), .sample_type = PERF_SAMPLE_IP };
+	struct pfarg_pmr pmc = { .reg_value = good_codes[below(ARRAY_SIZE(good_codes))] };
+	struct pfarg_pmd_attr pmd = { .reg_value = ONE_OF(0, 0x7ffff000, 0xfffff000) };
+	bool samples = !below(4);
+	int fd = call(PFM_SYS_CREATE, samples ? PFM_FL_SMPL_FMT : 0, 0, (long)"ring", (long)&ring,
+		      sizeof(ring));
+
+	if (fd < 0)
+		return;
+	if (samples) {
+		pmd.reg_value = -300000;
+		pmd.reg_short_reset = pmd.reg_value;
+	}
+	call(PFM_SYS_WRITE, fd, 0, PFM_RW_PMC, (long)&pmc, sizeof(pmc));
+	call(PFM_SYS_WRITE, fd, 0, PFM_RW_PMD_ATTR, (long)&pmd, sizeof(pmd));
+	call(PFM_SYS_ATTACH, fd, 0, gettid(), 0, 0);
+	fcntl(fd, F_SETFL, O_NONBLOCK);
+	replace(slot(), fd);
+	for (unsigned int left = below(32); left; left--) {
+		call(PFM_SYS_SET_STATE, fd, 0, left % 2 ? PFM_ST_STOP : PFM_ST_START, 0, 0);
+		if (!below(4))
+			call(PFM_SYS_READ, fd, 0, PFM_RW_PMD, (long)&pmc, sizeof(pmc));
+		else if (!below(4))
+			(below(2) ? use_perf : be_busy)();
+	}
+}
+
 static void hotplug(void)
 {
 	write_text(CPU1_ONLINE, "0");
@@ -646,6 +683,8 @@ static void run_child(void *seed)
 	take_steps(CHILD_STEPS);
 	if (!below(4))
 		execl(below(2) ? "/proc/self/exe" : "setuid-calls", "exit", NULL);
+	if (!below(8))
+		raise(SIGSEGV);
 }
 
 /* A tracee may be held by NOTIFY_BLOCK, so it is never simply waited for. */
@@ -685,6 +724,7 @@ static const struct action {
 	{ take_from_another_worker, 15 }, { use_perf, 150 }, { be_busy, 200 }, { use_tracee, 100 },
 	{ write_trace_pmc, 400 }, { limit_counters, 5 }, { write_second, 100 }, { drive, 150 },
 	{ ask_for_exact_stop, 250 }, { read_and_arm, 300 }, { change_margin, 5 },
+	{ measure_regions, 40 },
 };
 
 static void take_steps(unsigned int count)
@@ -728,12 +768,24 @@ static void run_worker(void *arg)
 	}
 }
 
+static void show_where_threads_wait(void)
+{
+	glob_t stacks;
+
+	if (glob("/proc/[0-9]*/task/*/stack", 0, NULL, &stacks))
+		return;
+	for (size_t i = 0; i < stacks.gl_pathc; i++)
+		printf("%s:\n%s\n", stacks.gl_pathv[i], read_text(stacks.gl_pathv[i]));
+}
+
 static void on_alarm(int number)
 {
 	static uint64_t last;
 
-	if (totals->steps == last)
+	if (totals->steps == last) {
+		show_where_threads_wait();
 		errx(1, "no progress for %d s", HANG_SECONDS);
+	}
 	last = totals->steps;
 	alarm(HANG_SECONDS);
 }
