@@ -29,11 +29,15 @@ enum side { PERF, PERFMON };
 
 /* measure.c: costs are in nanoseconds until they are printed. */
 double measure(const char *name, enum side side, void (*op)(void));
+double measure_switch_between(void (*monitor)(void), enum side side);
 double measure_switch(const char *name, enum side side);
+double measure_long(const char *name, enum side side, void (*op)(void));
+double measure_thread(const char *name, enum side side);
+double interrupts_per_run(void);
 pid_t yielding_partner(void);
 double measure_switch_to(pid_t partner, const char *name, enum side side);
 double measure_sample(const char *name, enum side side);
-void measure_floors(void);
+void measure_bare(void);
 void check_records(uint64_t head, uint32_t type, uint64_t sample_type, const void *data);
 double instructions_per_ns(void);
 double time_once(void (*op)(void));
@@ -48,8 +52,12 @@ void end_child(pid_t child);
 void report(const char *name, enum side side, double ns);
 void report_bytes(const char *name, double bytes);
 
+/* floors.c */
+void bench_floors(void);
+
 /* with_perf.c */
 void bench_perf(void);
+void bench_perf_chief_rows(void);
 void fill_counters(void);
 void empty_counters(void);
 int overflowing_event(pid_t pid);
@@ -57,6 +65,7 @@ double cycles_per_ns(void);
 
 /* with_perfmon.c */
 void bench_perfmon(void);
+void bench_perfmon_in_crowds(void);
 int started_context(void);
 int stopping_context(pid_t tid);
 void arm_stop(int context, uint64_t events);

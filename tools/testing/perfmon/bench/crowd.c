@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Another process, whose sleeping threads each have a started context. */
+/* Another process, whose threads sleep on all the CPUs and each have a started context. */
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -30,8 +32,13 @@ static double slab_bytes(void)
 	errx(1, "no Slab line in /proc/meminfo");
 }
 
-static void *member(void *unused)
+static void *member(void *number)
 {
+	cpu_set_t cpu;
+
+	CPU_ZERO(&cpu);
+	CPU_SET((uintptr_t)number % get_nprocs(), &cpu);
+	must(sched_setaffinity(0, sizeof(cpu), &cpu));
 	pthread_barrier_wait(&together);
 	started_context();
 	pthread_barrier_wait(&together);
@@ -52,8 +59,8 @@ static double gather(unsigned int threads)
 	pthread_barrier_init(&together, NULL, threads + 1);
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
-	for (unsigned int i = 0; i < threads; i++)
-		if (pthread_create(&thread, &attr, member, NULL))
+	for (uintptr_t i = 0; i < threads; i++)
+		if (pthread_create(&thread, &attr, member, (void *)i))
 			errx(1, "no room for %u threads", threads);
 
 	before = slab_bytes();

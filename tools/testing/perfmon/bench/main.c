@@ -18,6 +18,7 @@ static struct row {
 	bool has[2];
 	bool in_bytes;
 	double cost[2];
+	double ipis[2];
 } rows[MAX_ROWS];
 static unsigned int nr_rows;
 
@@ -38,6 +39,7 @@ void report(const char *name, enum side side, double ns)
 
 	row->has[side] = true;
 	row->cost[side] = ns;
+	row->ipis[side] = interrupts_per_run();
 }
 
 void report_bytes(const char *name, double bytes)
@@ -57,7 +59,9 @@ static void print_row(const struct row *row, double scale)
 	}
 	if (row->has[PERF] && row->has[PERFMON])
 		printf(" %6.2f", row->cost[PERFMON] / row->cost[PERF]);
-	putchar('\n');
+	else
+		printf(" %6s", "-");
+	printf(" %6.2f : %.2f\n", row->ipis[PERF], row->ipis[PERFMON]);
 }
 
 /* Children inherit both, so a yield is a switch and nothing else comes between. */
@@ -72,35 +76,62 @@ static void take_cpu(void)
 	must(sched_setscheduler(0, SCHED_FIFO, &fifo));
 }
 
+static void bench_both(void)
+{
+	bench_floors();
+	bench_perfmon();
+	let_hooks_go();
+	bench_perf();
+}
+
+static void bench_crowds(void)
+{
+	bench_perfmon_in_crowds();
+	let_hooks_go();
+	bench_perf_chief_rows();
+}
+
+static const struct mode {
+	const char *option;
+	void (*run)(void);
+	const char *what;
+} modes[] = {
+	{ "--trace", bench_trace, "the switches of SPE and ETM" },
+	{ "--landing", bench_landing, "an exact stop, with the present stop_margin" },
+	{ "--crowds", bench_crowds, "the chief rows, with 1 and 1,000 contexts on other threads" },
+	{ "--unused", bench_floors, "a call, a switch, a fork and a fault, on any kernel" },
+	{ NULL, bench_both }
+};
+
+static int explain(void)
+{
+	fputs("usage: bench [--icount] [MODE]\n"
+	      "Reports cycles; or instructions, under an emulator whose clock counts them.\n"
+	      "A mode measures this, and nothing else:\n", stderr);
+	for (const struct mode *mode = modes; mode->option; mode++)
+		fprintf(stderr, "  %-10s %s\n", mode->option, mode->what);
+	return 2;
+}
+
 int main(int argc, char **argv)
 {
 	bool emulated = argc > 1 && !strcmp(argv[1], "--icount");
-	bool traced = !strcmp(argv[argc - 1], "--trace");
-	bool landing = !strcmp(argv[argc - 1], "--landing");
+	const struct mode *mode = modes;
 	double scale;
 
-	if (argc > 1 + emulated + traced + landing)
-		errx(2, "usage: bench [--icount] [--trace | --landing]\n"
-		     "Reports cycles; or instructions, under an emulator whose clock counts them.\n"
-		     "--trace measures the switches of SPE and ETM, and nothing else.\n"
-		     "--landing measures an exact stop, with the present stop_margin.");
+	while (mode->option && strcmp(argv[argc - 1], mode->option))
+		mode++;
+	if (argc > 1 + emulated + !!mode->option)
+		return explain();
 
 	take_cpu();
 	let_hooks_go();
-	measure_floors();
-	if (traced) {
-		bench_trace();
-	} else if (landing) {
-		bench_landing();
-	} else {
-		bench_perfmon();
-		let_hooks_go();
-		bench_perf();
-	}
+	measure_bare();
+	mode->run();
 
 	scale = emulated ? instructions_per_ns() : cycles_per_ns();
-	printf("%-24s %10s %10s %6s\n", emulated ? "instructions" : "cycles",
-	       "perf", "perfmon", "ratio");
+	printf("%-24s %10s %10s %6s %13s\n", emulated ? "instructions" : "cycles",
+	       "perf", "perfmon", "ratio", "IPIs");
 	for (unsigned int i = 0; i < nr_rows; i++)
 		print_row(&rows[i], scale);
 	return 0;

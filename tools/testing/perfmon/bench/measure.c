@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Timing one operation, the same way for both sides. */
 
+#include <linux/futex.h>
 #include <math.h>
 #include <perfmon/record.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -19,10 +22,17 @@
 #define BATCHES		8
 #define REPEATS		128
 #define SAMPLE_REPEATS	16
+/* For operations so long that every batch of the usual size would have a tick. */
+#define LONG_REPEATS	4
+#define LONG_BATCHES	64
+#define IDS_IN_A_NODE	64
+#define THREAD_FLAGS	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | \
+			 CLONE_SYSVSEM | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
-static double empty_call, bare_switch, bare_period;
-/* How often the last measurement ran its operation. */
+static double empty_call, bare_switch, bare_period, bare_thread;
+/* How often the last measurement ran its operation, and the IPIs meanwhile. */
 static unsigned int runs;
+static uint64_t ipis;
 
 /* The harness has QEMU log what runs from the last begin to the end, under this name. */
 char trace_name[64];
@@ -72,18 +82,50 @@ double time_spin(uint64_t instructions)
 	return now(CLOCK_MONOTONIC_RAW) - start;
 }
 
+/* Those of all CPUs so far, with the ones that a CPU sends itself. */
+static uint64_t count_ipis(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	char *line = NULL;
+	uint64_t sum = 0;
+	size_t size;
+
+	if (!file)
+		err(1, "/proc/interrupts");
+	while (getline(&line, &size, file) > 0) {
+		char name[8], *at = strchr(line, ':'), *end;
+
+		if (!at || sscanf(line, " %3[A-Z]", name) != 1 || strlen(name) != 3 ||
+		    !strstr("IPI RES CAL IWI", name))
+			continue;
+		for (at++; sum += strtoull(at, &end, 10), end != at; at = end)
+			;
+	}
+	free(line);
+	fclose(file);
+	return sum;
+}
+
+double interrupts_per_run(void)
+{
+	return runs ? (double)ipis / runs : 0;
+}
+
 static __attribute__((noipa)) double quickest(void (*op)(void), unsigned int repeats)
 {
+	unsigned int batches = repeats == LONG_REPEATS ? LONG_BATCHES : BATCHES;
+	uint64_t before = count_ipis();
 	double best = INFINITY;
 
-	for (int batch = 0; batch < BATCHES; batch++) {
+	for (unsigned int batch = 0; batch < batches; batch++) {
 		uint64_t start = now(CLOCK_MONOTONIC_RAW);
 
 		for (unsigned int i = 0; i < repeats; i++)
 			op();
 		best = fmin(best, now(CLOCK_MONOTONIC_RAW) - start);
 	}
-	runs = BATCHES * repeats;
+	runs = batches * repeats;
+	ipis = count_ipis() - before;
 	return best / repeats;
 }
 
@@ -109,6 +151,44 @@ double measure(const char *name, enum side side, void (*op)(void))
 
 	trace(name, side, op);
 	return ns;
+}
+
+double measure_long(const char *name, enum side side, void (*op)(void))
+{
+	double ns = quickest(op, LONG_REPEATS) - empty_call;
+
+	trace(name, side, op);
+	return ns;
+}
+
+static int end_at_once(void *unused)
+{
+	return 0;
+}
+
+/* After a pthread_create(), libc's read() would take longer, and so count against perf. */
+static void create_and_join(void)
+{
+	static __int128 stack[512];
+	static pid_t tid;
+	pid_t thread = must(clone(end_at_once, &stack + 1, THREAD_FLAGS, NULL, &tid, NULL, &tid));
+
+	while (__atomic_load_n(&tid, __ATOMIC_ACQUIRE))
+		syscall(SYS_futex, &tid, FUTEX_WAIT, thread, NULL);
+}
+
+/* The cost of a new ID depends on those beside it in the kernel's tree. */
+static void move_on_to_unused_ids(void)
+{
+	for (int i = 0; i < IDS_IN_A_NODE; i++)
+		create_and_join();
+}
+
+/* What is added to the creation and the exit of a thread. */
+double measure_thread(const char *name, enum side side)
+{
+	move_on_to_unused_ids();
+	return measure_long(name, side, create_and_join) - bare_thread;
 }
 
 static pid_t fork_child(void)
@@ -180,6 +260,19 @@ double measure_switch_to(pid_t partner, const char *name, enum side side)
 	return ns - bare_switch;
 }
 
+/* The same with a new process that has run @monitor on itself. */
+double measure_switch_between(void (*monitor)(void), enum side side)
+{
+	pid_t partner = fork_child();
+
+	if (!partner) {
+		monitor();
+		for (;;)
+			sched_yield();
+	}
+	return measure_switch_to(partner, "switch_between", side);
+}
+
 /* The same with a new process, which is unmonitored unless the caller is followed. */
 double measure_switch(const char *name, enum side side)
 {
@@ -226,17 +319,16 @@ static void nothing(void)
 {
 }
 
-static void null_call(void)
-{
-	syscall(SYS_getppid);
-}
-
-/* Before any context or event exists. */
-void measure_floors(void)
+/* What other figures have taken off them. No context or event exists yet. */
+void measure_bare(void)
 {
 	empty_call = quickest(nothing, REPEATS);
 	bare_period = quickest(one_period, SAMPLE_REPEATS);
-	report("null_call", PERFMON, measure("null_call", PERFMON, null_call));
+	/* While this one lives, that tree keeps its second level. */
+	move_on_to_unused_ids();
+	stopped_tracee();
+	bare_thread = measure_thread("bare_thread", PERFMON);
+	report("bare_thread", PERFMON, bare_thread);
 	bare_switch = measure_switch("bare_switch", PERFMON);
 	report("bare_switch", PERFMON, bare_switch);
 }

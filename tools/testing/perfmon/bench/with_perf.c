@@ -5,7 +5,6 @@
 #include <linux/user_events.h>
 #include <perfmon/user_read.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -56,18 +55,17 @@ static struct perf_event_attr instructions(void)
 	};
 }
 
-static void open_group(pid_t pid, uint64_t period, uint64_t config1, bool pinned)
+/* The leader has the @attr that is given. The others are neither pinned nor sampled. */
+static void open_group(pid_t pid, struct perf_event_attr attr)
 {
-	for (int i = 0; i < COUNTERS; i++) {
-		struct perf_event_attr attr = instructions();
-
-		attr.read_format = PERF_FORMAT_GROUP;
-		attr.config1 = config1;
-		attr.disabled = !i;
-		attr.pinned = pinned && !i;
-		attr.sample_period = i ? 0 : period;
-		group[i] = open_event(&attr, pid, i ? group[0] : -1);
-	}
+	attr.read_format = PERF_FORMAT_GROUP;
+	attr.disabled = 1;
+	group[0] = open_event(&attr, pid, -1);
+	attr.disabled = 0;
+	attr.pinned = 0;
+	attr.sample_period = 0;
+	for (int i = 1; i < COUNTERS; i++)
+		group[i] = open_event(&attr, pid, group[0]);
 	must(ioctl(group[0], PERF_EVENT_IOC_ENABLE, 0));
 }
 
@@ -79,9 +77,10 @@ int overflowing_event(pid_t pid)
 	return open_event(&attr, pid, -1);
 }
 
+/* The leader goes last, or the others would each be scheduled alone meanwhile. */
 static void close_group(void)
 {
-	for (int i = 0; i < COUNTERS; i++)
+	for (int i = COUNTERS - 1; i >= 0; i--)
 		close(group[i]);
 }
 
@@ -113,10 +112,22 @@ static void read_group(void)
 
 static void counting(void)
 {
-	open_group(0, 0, 0, false);
+	open_group(0, instructions());
 	report("start_stop", PERF, measure("start_stop", PERF, stop_start));
 	report("read", PERF, measure("read", PERF, read_group));
 	report("switch", PERF, measure_switch("switch", PERF));
+	close_group();
+}
+
+static void count_self(void)
+{
+	open_group(0, instructions());
+}
+
+static void between_monitored(void)
+{
+	count_self();
+	report("switch_between", PERF, measure_switch_between(count_self, PERF));
 	close_group();
 }
 
@@ -161,8 +172,11 @@ void empty_counters(void)
 
 static void displacing(void)
 {
+	struct perf_event_attr attr = instructions();
+
+	attr.pinned = 1;
 	fill_counters();
-	open_group(0, 0, 0, true);
+	open_group(0, attr);
 	report("displacing_switch", PERF, measure_switch("displacing_switch", PERF));
 	close_group();
 	empty_counters();
@@ -198,7 +212,10 @@ static void read_pages(void)
 
 static void user_read(void)
 {
-	open_group(0, 0, WANT_USER_READ, false);
+	struct perf_event_attr attr = instructions();
+
+	attr.config1 = WANT_USER_READ;
+	open_group(0, attr);
 	for (int i = 0; i < COUNTERS; i++)
 		pages[i] = map(group[i], 0);
 	report("user_read", PERF, measure("user_read", PERF, read_pages));
@@ -233,15 +250,49 @@ static void read_and_rearm(void)
 
 static void at_ptrace_stop(void)
 {
+	struct perf_event_attr attr = instructions();
 	pid_t tracee = stopped_tracee();
 
-	open_group(tracee, PERIOD, 0, false);
+	attr.sample_period = PERIOD;
+	open_group(tracee, attr);
 	run_to_stop(tracee);
 	report("ptrace_stop", PERF, measure("ptrace_stop", PERF, read_and_rearm));
-	/* It has no cheaper kind of read to set against a snapshot. */
+	/* It has only the one way, to set against each of ours. */
+	report("ptrace_two_calls", PERF, measure("ptrace_two_calls", PERF, read_and_rearm));
 	report("ptrace_snapshot", PERF, measure("ptrace_snapshot", PERF, read_and_rearm));
 	close_group();
 	end_child(tracee);
+}
+
+static void one_measurement(void)
+{
+	open_group(0, instructions());
+	must(ioctl(group[0], PERF_EVENT_IOC_DISABLE, 0));
+	read_group();
+	close_group();
+}
+
+/* An event elsewhere spares each measurement the setting up that perf's first one has. */
+static void from_open_to_close(void)
+{
+	pid_t other = stopped_tracee();
+	int fd = overflowing_event(other);
+
+	report("measurement", PERF, measure_long("measurement", PERF, one_measurement));
+	if (!perf_values[COUNTERS])
+		errx(1, "perf's group counted nothing");
+	close(fd);
+	end_child(other);
+}
+
+static void following(void)
+{
+	struct perf_event_attr attr = instructions();
+
+	attr.inherit = 1;
+	open_group(0, attr);
+	report("thread", PERF, measure_thread("thread", PERF));
+	close_group();
 }
 
 static int open_tracepoint(const char *id_file, struct perf_event_mmap_page **ring)
@@ -307,12 +358,20 @@ static void from_user_mode(void)
 	close(user_events);
 }
 
-void bench_perf(void)
+void bench_perf_chief_rows(void)
 {
 	counting();
 	user_read();
 	sampling();
 	at_ptrace_stop();
+	from_open_to_close();
+	following();
+}
+
+void bench_perf(void)
+{
+	bench_perf_chief_rows();
+	between_monitored();
 	tracepoint();
 	from_user_mode();
 	displacing();

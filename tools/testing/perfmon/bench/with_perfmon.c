@@ -25,6 +25,8 @@ static long base;
 static int fd;
 static struct pfarg_pmr pmds[COUNTERS];
 static struct perfmon_reader reader;
+/* The threads elsewhere that have contexts. */
+static unsigned int crowd;
 /* Not static, or the compiler would drop the stores. */
 uint64_t perfmon_values[COUNTERS];
 
@@ -35,13 +37,17 @@ static void find_calls(void)
 		errx(1, "this kernel has no perfmon");
 }
 
-static void program(int context, int num)
+/* Has the first @count PMDs count instructions from zero. */
+static void program(int context, int count)
 {
-	struct pfarg_pmr pmc = { .reg_num = num, .reg_value = USER_INSTRUCTIONS };
-	struct pfarg_pmr pmd = { .reg_num = num };
+	struct pfarg_pmr pmcs[COUNTERS], zeros[COUNTERS];
 
-	call(WRITE, context, 0, PFM_RW_PMC, &pmc, sizeof(pmc));
-	call(WRITE, context, 0, PFM_RW_PMD, &pmd, sizeof(pmd));
+	for (int num = 0; num < count; num++) {
+		pmcs[num] = (struct pfarg_pmr) { .reg_num = num, .reg_value = USER_INSTRUCTIONS };
+		zeros[num] = (struct pfarg_pmr) { .reg_num = num };
+	}
+	call(WRITE, context, 0, PFM_RW_PMC, pmcs, count * sizeof(*pmcs));
+	call(WRITE, context, 0, PFM_RW_PMD, zeros, count * sizeof(*zeros));
 }
 
 static void start_on(int context, pid_t tid)
@@ -50,19 +56,18 @@ static void start_on(int context, pid_t tid)
 	call(SET_STATE, context, 0, PFM_ST_START);
 }
 
-static int counting_context(pid_t tid)
+static int counting_context(int flags, pid_t tid)
 {
-	int context = call(CREATE, 0, NULL, NULL, NULL, 0);
+	int context = call(CREATE, flags, NULL, NULL, NULL, 0);
 
-	for (int num = 0; num < COUNTERS; num++)
-		program(context, num);
+	program(context, COUNTERS);
 	start_on(context, tid);
 	return context;
 }
 
 int started_context(void)
 {
-	return counting_context(gettid());
+	return counting_context(0, gettid());
 }
 
 /* Its one counter, PMD 0, can be armed for an exact stop. */
@@ -73,7 +78,7 @@ int stopping_context(pid_t tid)
 
 	find_calls();
 	context = call(CREATE, 0, NULL, NULL, NULL, 0);
-	program(context, 0);
+	program(context, 1);
 	call(WRITE, context, 0, PFM_RW_PMD, &pmd, sizeof(pmd));
 	start_on(context, tid);
 	return context;
@@ -113,8 +118,8 @@ static void read_pmds(void)
 	call(READ, fd, 0, PFM_RW_PMD, pmds, sizeof(pmds));
 }
 
-/* The name of an operation, when @crowd other threads have contexts. */
-static const char *among(const char *name, unsigned int crowd)
+/* The name of an operation, with the size of the crowd. */
+static const char *among(const char *name)
 {
 	static char text[32];
 
@@ -122,21 +127,38 @@ static const char *among(const char *name, unsigned int crowd)
 	return text;
 }
 
-static void counting(unsigned int crowd)
+static void row(const char *name, void (*op)(void))
 {
-	const char *name;
+	report(among(name), PERFMON, measure(among(name), PERFMON, op));
+}
 
-	fd = started_context();
-	name = among("start_stop", crowd);
-	report(name, PERFMON, measure(name, PERFMON, stop_start));
-	name = among("read", crowd);
-	report(name, PERFMON, measure(name, PERFMON, read_pmds));
-	name = among("switch", crowd);
-	report(name, PERFMON, measure_switch(name, PERFMON));
-
+static void check_counts(void)
+{
 	for (int num = 0; num < COUNTERS; num++)
 		if (!pmds[num].reg_value || pmds[num].reg_flags)
 			errx(1, "PMD%d did not count all the time", num);
+}
+
+static void counting(void)
+{
+	fd = started_context();
+	row("start_stop", stop_start);
+	row("read", read_pmds);
+	report(among("switch"), PERFMON, measure_switch(among("switch"), PERFMON));
+	read_pmds();
+	check_counts();
+	close(fd);
+}
+
+static void count_self(void)
+{
+	fd = started_context();
+}
+
+static void between_monitored(void)
+{
+	count_self();
+	report("switch_between", PERFMON, measure_switch_between(count_self, PERFMON));
 	close(fd);
 }
 
@@ -166,18 +188,18 @@ static void user_read(void)
 	error = perfmon_reader_open(&reader, fd);
 	if (error)
 		errx(1, "no user access: %s", strerror(-error));
-	report("user_read", PERFMON, measure("user_read", PERFMON, read_page));
+	row("user_read", read_page);
 	perfmon_reader_close(&reader);
 	close(fd);
 }
 
-static void sampling(unsigned int crowd)
+static void sampling(void)
 {
 	struct pfarg_pmd_attr attr = { .reg_value = -PERIOD, .reg_short_reset = -PERIOD };
 	struct pfm_ring_page *ring = open_ring(0, SAMPLE_TYPE);
-	const char *name = among("sample", crowd);
+	const char *name = among("sample");
 
-	program(fd, 0);
+	program(fd, 1);
 	call(WRITE, fd, 0, PFM_RW_PMD_ATTR, &attr, sizeof(attr));
 	start_on(fd, gettid());
 	report(name, PERFMON, measure_sample(name, PERFMON));
@@ -194,17 +216,63 @@ static void read_and_rearm(void)
 	call(WRITE, fd, 0, PFM_RW_PMD, &period, sizeof(period));
 }
 
+static void read_and_arm_stop(void)
+{
+	pmds[0].reg_value = -PERIOD;
+	call(READ, fd, PFM_READ_ARM, PFM_RW_PMD, pmds, sizeof(pmds));
+}
+
 static void at_ptrace_stop(void)
 {
 	pid_t tracee = stopped_tracee();
 
-	fd = counting_context(tracee);
+	fd = counting_context(0, tracee);
 	run_to_stop(tracee);
-	report("ptrace_stop", PERFMON, measure("ptrace_stop", PERFMON, read_and_rearm));
+	read_flags = 0;
+	row("ptrace_two_calls", read_and_rearm);
 	read_flags = PFM_READ_SNAPSHOT;
-	report("ptrace_snapshot", PERFMON, measure("ptrace_snapshot", PERFMON, read_and_rearm));
+	row("ptrace_snapshot", read_and_rearm);
+
+	pmds[0] = (struct pfarg_pmr) { .reg_flags = PFM_REGFL_STOP, .reg_value = -PERIOD };
+	call(WRITE, fd, 0, PFM_RW_PMD, pmds, sizeof(*pmds));
+	run_to_stop(tracee);
+	row("ptrace_stop", read_and_arm_stop);
+	pmds[0].reg_flags &= ~PFM_REGFL_STOP;
+	check_counts();
 	close(fd);
 	end_child(tracee);
+}
+
+static void one_measurement(void)
+{
+	/* Thread IDs cost a system call, and perf needs none. */
+	static pid_t me;
+
+	me = me ?: gettid();
+	fd = counting_context(0, me);
+	call(SET_STATE, fd, 0, PFM_ST_STOP);
+	read_pmds();
+	close(fd);
+}
+
+/* As on perf's side, another context spares each the setting up that the first one has. */
+static void measurement(void)
+{
+	int other = call(CREATE, 0, NULL, NULL, NULL, 0);
+
+	report(among("measurement"), PERFMON,
+	       measure_long(among("measurement"), PERFMON, one_measurement));
+	check_counts();
+	close(other);
+}
+
+static void following(void)
+{
+	fd = counting_context(PFM_FL_FOLLOW, gettid());
+	report(among("thread"), PERFMON, measure_thread(among("thread"), PERFMON));
+	read_pmds();
+	check_counts();
+	close(fd);
 }
 
 static struct pfm_ring_page *subscribe(struct pfarg_marker marker)
@@ -247,36 +315,55 @@ static void events(void)
 	end_ring(ring, PFM_RECORD_USER_EVENT, EVENT_TYPE);
 }
 
-static void in_crowd(unsigned int crowd)
-{
-	const char *name = among("other_switch", crowd);
-	double bytes;
-	pid_t child = start_crowd(crowd, &bytes);
-
-	/* There and back is two switches. */
-	report(name, PERFMON, measure_switch(name, PERFMON) / 2);
-	counting(crowd);
-	sampling(crowd);
-	end_child(child);
-	/* The kernel counts its slabs too coarsely for a smaller crowd. */
-	if (crowd == LARGEST_CROWD)
-		report_bytes("context_bytes", bytes);
-}
-
-void bench_perfmon(void)
+static void chief_rows(void)
 {
 	find_calls();
 	for (int num = 0; num < COUNTERS; num++)
 		pmds[num].reg_num = num;
 
-	counting(0);
+	counting();
 	user_read();
-	sampling(0);
+	sampling();
 	at_ptrace_stop();
+	measurement();
+	following();
+}
+
+static void unmonitored_switch(const char *name)
+{
+	/* There and back is two switches. */
+	report(name, PERFMON, measure_switch(name, PERFMON) / 2);
+}
+
+void bench_perfmon_in_crowds(void)
+{
+	double bytes;
+
+	find_calls();
+	for (crowd = 1; crowd <= LARGEST_CROWD; crowd *= LARGEST_CROWD) {
+		pid_t child = start_crowd(crowd, &bytes);
+
+		unmonitored_switch(among("other_switch"));
+		chief_rows();
+		end_child(child);
+	}
+}
+
+void bench_perfmon(void)
+{
+	double bytes;
+	pid_t child;
+
+	chief_rows();
+	between_monitored();
 	marker();
 	events();
-	for (unsigned int crowd = 10; crowd <= LARGEST_CROWD; crowd *= 10)
-		in_crowd(crowd);
+
+	child = start_crowd(LARGEST_CROWD, &bytes);
+	unmonitored_switch("other_switch");
+	report_bytes("context_bytes", bytes);
+	end_child(child);
+
 	/* Last, as perf's events leave its own hooks on in every switch for a while. */
 	displacing();
 }

@@ -13,7 +13,7 @@ TARGETS = {
     "sdk": ("guest.interactive", "sdk"),
     "test": ("suites._select", "main"),
     "lint": ("release.lint", "main"),
-    "bench": ("bench.operations", "main"),
+    "bench": ("bench.command", "main"),
     "bench-report": ("bench.report_speed", "main"),
     "fuzz": ("testlib.fuzz", "main"),
     "coverage": ("release.coverage", "main"),

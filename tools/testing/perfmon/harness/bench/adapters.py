@@ -11,7 +11,7 @@ from ..build import debian, papi_component, userland
 from ..build.arch import Arch
 from ..guest.machine import Guest
 from ..shell import Failure, run
-from .limits import Cost
+from .figures import Cost, Costs
 
 SOURCES = cache.TESTING / "bench-adapters"
 # Each command prints lines of "region NAME NS". It runs once on each side.
@@ -49,15 +49,15 @@ def _programs(arch: Arch) -> dict[str, Path]:
             **{library.name: library for library in libraries.glob("libbenchmark.so.*")}}
 
 
-def measure(guest: Guest) -> dict[str, dict[str, Cost]]:
+def measure(guest: Guest) -> Costs:
     """The guest's clock must count instructions. Both sides leave their hooks on for a second."""
     script = "set -e; export LD_LIBRARY_PATH=/work\n" + "".join(
         f"sleep 3; ({setting}\n{command}) >>out/{side}\n" for side, setting in SIDES.items() for command in COMMANDS)
     outcome = dataclasses.replace(guest, packages=("python3",)).run(script, _programs(guest.arch))
     if outcome.status:
         raise Failure(f"the benchmark of adapters failed:\n{outcome.output}")
-    costs: dict[str, dict[str, Cost]] = {}
+    costs: Costs = {}
     for side in SIDES:
         for name, ns in re.findall(r"^region (\w+) (\S+)$", outcome.files[side].decode(), re.M):
-            costs.setdefault(f"region_{name}", {})[side] = Cost(float(ns), 0, {})
+            costs.setdefault(f"region_{name}", {})[side] = Cost(float(ns))
     return costs

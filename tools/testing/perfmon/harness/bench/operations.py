@@ -1,34 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make bench: runs bench/ in a guest, and adds what only the emulator can see."""
+"""Runs bench/ in a guest, and adds what only the emulator can see."""
 
 import collections
 import dataclasses
-import json
-import os
 import re
 import struct
 
-from .. import cache, settings
+from .. import cache
 from ..build import userland
 from ..build.arch import Arch
+from ..build.kernel import Kernel
 from ..cache import REPO
 from ..guest import guests
 from ..guest.machine import Guest
 from ..shell import Failure, say
-from . import adapters, instruction_log, limits
+from . import dear_instructions, instruction_log, limits, stretches
 from .executable import Executable
-from .limits import Cost, Figures
+from .figures import SAME_ADDRESSES, Cost, Costs, Figures, output_of, parse
 
 GUESTS = {"arm64": guests.A57, "x86_64": dataclasses.replace(guests.INTEL, icount=True)}
 # By the name that their figures get: guests with SPE and with ETE, and with an ETMv4 and an ETR.
 TRACE_GUESTS = {"": guests.TRACE, "etr_": dataclasses.replace(guests.CORESIGHT, smp=1, icount=True)}
-ROW = re.compile(r"^(\S+) +(-|-?\d+\.\d) +(-?\d+\.\d)\b", re.M)
-COMMAND = """
+SETTINGS = """
 mount -t tracefs tracefs /sys/kernel/tracing
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 # A rotation of flexible events must not fall into the one run that is logged.
 for file in /sys/bus/event_source/devices/*/perf_event_mux_interval_ms; do echo 10000 >$file; done
-./bench --icount
 """
 LANDING_COMMAND = f"""
 set -e
@@ -37,20 +34,17 @@ cat /sys/kernel/perfmon/stop_margin
 echo {limits.NARROW_MARGIN} >/sys/kernel/perfmon/stop_margin
 ./bench --icount --landing
 """
-# The benchmark is linked far from every other program, because QEMU's breakpoints stop any
-# program that runs at their address.
-LINK = ("-static", "-pthread", "-lm", "-Wl,-Ttext-segment=0x20000000")
 # QEMU's log includes the code that calls an operation, and the guest's timing does not. That
 # code is at most this many instructions.
 CALLING_CODE = 20
+# The log of each of these includes another operation, which its figure leaves out.
+ADDED_TO = {"switch": "bare_switch", "switch_between": "bare_switch", "displacing_switch": "bare_switch", "marker": "bare_switch",
+            "thread": "bare_thread"}
+# The run of these that is logged may find the allocator in a worse state than the quickest did.
+ALLOCATING = ("measurement", "thread")
 
 NOPS = {"arm64": (bytes.fromhex("1f2003d5"),),
         "x86_64": (bytes.fromhex("6690"), bytes.fromhex("0f1f440000"))}
-# Intel's counters, selectors, fixed counters, global registers and aliases; then AMD's.
-PMU_MSRS = (range(0xc1, 0xc9), range(0x186, 0x18e), range(0x309, 0x30d), range(0x38d, 0x393),
-            range(0x4c1, 0x4c9), range(0xc0010000, 0xc0010008), range(0xc0010200, 0xc001020c),
-            range(0xc0000300, 0xc0000304))
-RDMSR, WRMSR, RDPMC = b"\x0f\x32", b"\x0f\x30", b"\x0f\x33"
 
 
 def program(arch: Arch) -> Executable:
@@ -58,27 +52,19 @@ def program(arch: Arch) -> Executable:
     sources = [*cache.files_under(cache.TESTING / "bench"),
                *(library / name for name in ("syscalls.c", "system.c", "error.c", "internal.h")),
                *userland.DECODER]
-    return Executable(arch, userland.program(arch, "bench", sources, *LINK))
+    return Executable(arch, userland.program(arch, "bench", sources, "-pthread", "-lm", *stretches.LINK))
 
 
-def _touches_pmu(arch: Arch, code: bytes, step: instruction_log.Step) -> bool:
-    if arch.name == "x86_64":
-        return code[:2] == RDPMC or (code[:2] in (RDMSR, WRMSR) and
-                                     any(step.ecx in msrs for msrs in PMU_MSRS))
-    word = int.from_bytes(code, "little")
-    is_mrs_or_msr = word & 0xffd80000 == 0xd5180000
-    crn, crm = word >> 12 & 15, word >> 8 & 15
-    return is_mrs_or_msr and ((crn == 9 and crm >= 12) or (crn == 14 and crm >= 8))
+def _with_log(arch: Arch, cost: Cost, stretch: list[instruction_log.Step], files: list[Executable]) -> Cost:
+    profile = collections.Counter(next((f.symbol(step.pc) for f in files if f.read(step.pc, 1)), "(elsewhere)")
+                                  for step in stretch)
+    dear = collections.Counter(str(kind) for step in stretch if (kind := dear_instructions.kind(arch, step)))
+    return dataclasses.replace(cost, dear=dict(dear), profile=dict(profile.most_common()))
 
 
-def _cost(arch: Arch, amount: float, stretch: list[instruction_log.Step], files: list[Executable]) -> Cost:
-    profile: collections.Counter[str] = collections.Counter()
-    accesses = 0
-    for step in stretch:
-        file = next((f for f in files if f.read(step.pc, 1)), None)
-        profile[file.symbol(step.pc) if file else "(elsewhere)"] += 1
-        accesses += bool(file and _touches_pmu(arch, file.read(step.pc, 4), step))
-    return Cost(amount, accesses, dict(profile.most_common()))
+def _less(cost: Cost, bare: Cost) -> Cost:
+    """The program has taken the amount of `bare` off already."""
+    return dataclasses.replace(cost, dear={kind: count - bare.dear.get(kind, 0) for kind, count in cost.dear.items()})
 
 
 def _hook_sites(kernel: Executable) -> set[int]:
@@ -105,42 +91,51 @@ def _idle_hooks(arch: Arch, kernel: Executable, bare: list[instruction_log.Step]
     return nops // 2, (len(ours) - nops + 1) // 2
 
 
-def _check_agreement(costs: dict[str, dict[str, Cost]]) -> None:
+def _check_agreement(costs: Costs) -> None:
     """Fails if the guest's clock and the emulator's log disagree on an operation's cost."""
     for name in limits.COMPARED:
         for side, cost in costs[name].items():
-            bare = costs["bare_switch"]["perfmon"].amount
-            timed = cost.amount + {"switch": bare, "displacing_switch": bare,
-                                   "marker": bare + costs["silent_switch"][side].amount}.get(name, 0)
+            timed = cost.amount + (costs[ADDED_TO[name]]["perfmon"].amount if name in ADDED_TO else 0)
+            timed += costs["silent_switch"][side].amount if name == "marker" else 0
             # Mainline notes the date of a thread's longest wait to run, and logging makes one.
             logged = sum(cost.profile.values()) - cost.profile.get("ktime_get_real_ts64", 0)
-            if abs(logged - timed) > CALLING_CODE + timed / 100:
+            if abs(logged - timed) > CALLING_CODE + timed * (0.1 if name in ALLOCATING else 0.01):
                 raise Failure(f"{name} by {side}: {timed:.0f} by the clock, {logged} in the log")
 
 
-def _output(guest: Guest, command: str, bench: Executable) -> str:
-    outcome = guest.run(command, {"bench": bench.path}, tools=False)
-    if outcome.status:
-        raise Failure(f"the benchmark failed:\n{outcome.output}")
-    return outcome.output
+def _traced_switches(bench: Executable) -> Costs:
+    return {prefix + name: sides for prefix, guest in TRACE_GUESTS.items()
+            for name, sides in parse(output_of(guest, "./bench --icount --trace", bench)).items() if "perf" in sides}
 
 
-def _by_clock(perf: float, ours: float) -> dict[str, Cost]:
-    return {"perf": Cost(perf, 0, {}), "perfmon": Cost(ours, 0, {})}
-
-
-def _traced_switches(bench: Executable) -> dict[str, dict[str, Cost]]:
-    return {prefix + name: _by_clock(float(perf), float(ours)) for prefix, guest in TRACE_GUESTS.items()
-            for name, perf, ours in ROW.findall(_output(guest, "./bench --icount --trace", bench)) if perf != "-"}
-
-
-def _landings(guest: Guest, bench: Executable) -> dict[str, dict[str, Cost]]:
+def _landings(guest: Guest, bench: Executable) -> Costs:
     """A wider margin adds only steps, so two margins give the cost of one."""
-    output = _output(guests.with_skid(guest, limits.LANDING_SKID), LANDING_COMMAND, bench)
+    output = output_of(guests.with_skid(guest, limits.LANDING_SKID), LANDING_COMMAND, bench)
     steps = int(output.split()[0]) - limits.NARROW_MARGIN
-    wide, narrow = ((float(perf), float(ours)) for name, perf, ours in ROW.findall(output) if name == "landing")
-    return {"landing": _by_clock(*wide), "narrow_landing": _by_clock(*narrow),
-            "step": _by_clock(*((more - less) / steps for more, less in zip(wide, narrow)))}
+    wide, narrow = (parse(table)["landing"] for table in output.split("instructions")[1:])
+    return {"landing": wide, "narrow_landing": narrow,
+            "step": {side: Cost((wide[side].amount - narrow[side].amount) / steps) for side in wide}}
+
+
+def in_crowds(guest: Guest) -> Costs:
+    """The chief rows, with contexts on other threads and more CPUs."""
+    costs: Costs = {}
+    for cpus in limits.CPUS:
+        found = parse(output_of(dataclasses.replace(guest, smp=cpus), f"{SETTINGS}./bench --icount --crowds",
+                                program(guest.arch)))
+        for crowd in limits.CROWDS:
+            for name in limits.AMONG_OTHERS:
+                costs[limits.in_crowd(name, cpus, crowd)] = found.get(name, {}) | found[f"{name}@{crowd}"]
+    return costs
+
+
+def unused(guest: Guest) -> Costs:
+    """What needs no perfmon, in our kernel and in one without our patches."""
+    assert isinstance(guest.kernel, Kernel)
+    ours, theirs = (parse(output_of(dataclasses.replace(guest, kernel=kernel, kernel_arguments=SAME_ADDRESSES),
+                                    "./bench --icount --unused", program(guest.arch)))
+                    for kernel in (guest.kernel, guest.kernel.unpatched()))
+    return {f"unused_{name}": {"unpatched": theirs[name]["perfmon"], **ours[name]} for name in limits.UNUSED}
 
 
 def measure(guest: Guest) -> Figures:
@@ -148,45 +143,20 @@ def measure(guest: Guest) -> Figures:
     bench = program(arch)
     kernel = Executable(arch, guest.kernel.build() / "vmlinux")
     say(f"Measuring in guest {guest.name}")
-    outcome, stretches = instruction_log.run(guest, COMMAND, bench, bench.extent("spin"))
-    if outcome.status:
-        raise Failure(f"the benchmark failed:\n{outcome.output}")
-
-    costs: dict[str, dict[str, Cost]] = {}
-    for name, *amounts in ROW.findall(outcome.output):
-        costs[name] = {side: _cost(arch, float(amount), stretches.get(f"{name} {side}", []),
-                                   [kernel, bench])
-                       for side, amount in zip(("perf", "perfmon"), amounts) if amount != "-"}
+    # With one CPU, x86 would take the lock prefixes out.
+    output, logs = instruction_log.run(dataclasses.replace(guest, kernel_arguments="noreplace-smp"),
+                                       f"{SETTINGS}./bench --icount", bench, bench.extent("spin"))
+    costs = {name: {side: _with_log(arch, cost, logs.get(f"{name} {side}", []), [kernel, bench])
+                    for side, cost in sides.items()} for name, sides in parse(output).items()}
     _check_agreement(costs)
-    nops, others = _idle_hooks(arch, kernel, stretches["bare_switch perfmon"])
-    costs["idle_switch_nops"] = {"perfmon": Cost(nops, 0, {})}
-    costs["idle_switch"] = {"perfmon": Cost(others, 0, {})}
+    costs["marker"] = {side: _less(cost, costs["silent_switch"][side]) for side, cost in costs["marker"].items()}
+    for name in ADDED_TO.keys() - {"marker"}:
+        costs[name] = {side: _less(cost, costs[ADDED_TO[name]]["perfmon"]) for side, cost in costs[name].items()}
+
+    nops, others = _idle_hooks(arch, kernel, logs["bare_switch perfmon"])
+    costs["idle_switch_nops"] = {"perfmon": Cost(nops)}
+    costs["idle_switch"] = {"perfmon": Cost(others)}
     costs |= _landings(guest, bench)
     if arch.name == "arm64":
         costs |= _traced_switches(bench)
     return Figures(arch.name, guest.cpu, costs)
-
-
-def measure_all(guest: Guest) -> Figures:
-    """With the adapters, whose clients take too long to fetch and start for plain make test."""
-    figures = measure(guest)
-    return dataclasses.replace(figures, costs=figures.costs | adapters.measure(guest))
-
-
-def main() -> int:
-    one = settings.choice("ARCH", GUESTS, "") if os.environ.get("ARCH") else None
-    if one and os.environ.get("CHART"):
-        raise Failure("the manual shows every architecture, so CHART=1 takes no ARCH")
-
-    results = [measure_all(guest) for guest in ([one] if one else GUESTS.values())]
-    print("\n".join(limits.tables(figures) for figures in results))
-    report = REPO / "out/bench.json"
-    report.parent.mkdir(exist_ok=True)
-    report.write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1) + "\n")
-    say(f"Figures and profiles are in {report.relative_to(REPO)}")
-    if os.environ.get("CHART"):
-        limits.update_manual(results)
-    if missed := [f"{verdict.name}: {verdict.detail}" for figures in results
-                  for verdict in limits.verdicts(figures) if verdict.verdict != "passed"]:
-        raise Failure("\n  ".join(["some costs are too high:", *missed]))
-    return 0

@@ -17,15 +17,15 @@ from ..testlib import kselftest, structure
 from ..testlib.results import Job, Result, check
 
 BENCH = """
-from harness.bench import limits, operations
-free = lambda: {side: limits.Cost(amount, 0, {}) for side, amount in (("perf", 1000), ("perfmon", 0))}
-crowded = [f"{name}@{crowd}" for name in limits.AMONG_OTHERS for crowd in limits.CROWDS]
-costs = {name: free() for name in (*limits.COMPARED, *limits.LANDINGS, *limits.REGIONS, *limits.TRACED,
-                                   *limits.ALONE, *crowded)}
-costs["read"]["perfmon"] = limits.Cost(%d, 0, {})
-operations.measure_all = lambda guest: limits.Figures("arm64", "none", costs)
-operations.REPO = pathlib.Path.cwd()
-sys.exit(operations.main())
+import collections
+from harness.bench import command, figures
+costs = collections.defaultdict(lambda: {"perf": figures.Cost(1000), "unpatched": figures.Cost(1000),
+                                         "perfmon": figures.Cost(0)})
+costs[%r]["perfmon"] = figures.Cost(%d)
+command.measure = lambda guest: figures.Figures("arm64", "none", costs)
+command.dataclasses.asdict = lambda figures: {}
+command.REPO = pathlib.Path.cwd()
+sys.exit(command.main())
 """
 SKIP = """
 from harness.testlib import results, runner
@@ -93,8 +93,12 @@ def _python(name: str, program: str, status: int, says: str = "") -> Result:
 
 def _on_the_host() -> list[Result]:
     return [
-        _python("make bench passes at a limit", BENCH % 450, 0),
-        _python("make bench fails past a limit", BENCH % 451, 1, "read by system call, ratio"),
+        _python("make bench passes at a limit", BENCH % ("read", 330), 0),
+        _python("make bench fails past a limit", BENCH % ("read", 331), 1, "read by system call, ratio"),
+        _python("make bench fails if a cost grows with the machine", BENCH % ("read, 16 CPUs, 1000 contexts", 3), 1,
+                "read by system call, 16 CPUs, 1000 contexts"),
+        _python("make bench fails if pfm adds too much", BENCH % ("stat_true, 2 CPUs", 501), 1, "stat on true"),
+        _python("make bench fails if unused perfmon costs", BENCH % ("unused_bare_fork", 1006), 1, "unused: fork"),
         _python("a skip fails", SKIP % "", 1, "does not declare this skip"),
         _python("a skip that the job declares does not", SKIP % ", may_skip=('no widget',)", 0),
         _python("a wait for another build is announced", LOCK, 0, "Waiting for another build"),
