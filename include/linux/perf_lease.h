@@ -88,7 +88,8 @@ struct perf_lease_need {
  * @evict: a guest is about to have the whole PMU, so stop and save all counters
  * @restore: the guest has left, and so has all that was in the counters. Take
  *	them again, to have the driver set them up.
- * @reload: the bits that keep guests out of a counter have changed
+ * @reload: the bits that keep guests out of a counter have changed, or the CPU is
+ *	dying. Write them again, and disable the counters that are only gated.
  * @wipe_idle: user mode is about to be able to read all counters, so zero those
  *	that hold a count which is not for it. May be called in NMI.
  * @user_access_changed: the administrator has changed who may read counters in user

@@ -435,7 +435,7 @@ static void rewrite_enable_bits(void)
 	cpu->enable = enable;
 }
 
-/* KVM has turned SVM on or off, and with it the bit that keeps guests out. */
+/* KVM has turned SVM on or off, and with it the bit that keeps guests out; or the CPU dies. */
 static void x86_reload(void)
 {
 	pfm_call_exclusive(rewrite_enable_bits);

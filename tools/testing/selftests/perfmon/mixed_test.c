@@ -441,4 +441,32 @@ TEST_F(mixed, only_a_reader_is_forgiven_a_counter_that_its_core_lacks)
 	EXPECT_TRUE(WIFSIGNALED(reap(spawn(read_counter_that_this_cpu_lacks, NULL))));
 }
 
+/*
+ * Intel's driver tests the PMU of a type of core whenever the first such CPU comes up.
+ * It takes an enabled counter for the firmware's, and gives up if all are.
+ */
+TEST_F(mixed, perf_still_counts_on_a_cpu_that_went_offline_after_a_stop)
+{
+	struct pfarg_set_desc set = { 0, .set_flags = PFM_SETFL_PMU(pmus[1].id) };
+	int fd = new_context(0), event;
+
+	must(pfm_create_sets(fd, 0, &set, sizeof(set)));
+	for (int num = 0; num < pmus[1].counters; num++)
+		must(write_pmc(fd, 0, num, OWN_EVENT) ?: write_pmd(fd, 0, num, 0));
+	pin(0, 1);
+	must(pfm_attach(fd, 0, gettid()));
+	/* The first stop on new counters clears their enable bits, and later ones need not. */
+	for (int round = 0; round < 3; round++) {
+		start(fd);
+		stop(fd);
+	}
+	pin(0, 0);
+	ASSERT_EQ(0, write_text(CPU1_ONLINE, "0") ?: write_text(CPU1_ONLINE, "1"));
+
+	pin(0, 1);
+	event = perf_event_for(1);
+	work(STRETCH);
+	EXPECT_GE(perf_read(event).count, STRETCH);
+}
+
 TEST_HARNESS_MAIN
