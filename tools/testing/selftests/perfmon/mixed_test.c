@@ -469,4 +469,74 @@ TEST_F(mixed, perf_still_counts_on_a_cpu_that_went_offline_after_a_stop)
 	EXPECT_GE(perf_read(event).count, STRETCH);
 }
 
+#ifdef __x86_64__
+/* A generic event names its PMU in bits of the config, which perf clears once it has read them. */
+static int inherited_event_for(int cpu, int group, uint64_t generic, bool disabled)
+{
+	return perf_open_in(group, (struct perf_event_attr) {
+		.config = generic | (uint64_t)pmus[cpu].perf_type << PERF_PMU_TYPE_SHIFT,
+		.inherit = 1, .disabled = disabled,
+	}, -1);
+}
+
+#define USER_BRANCHES	0x5100c4
+#define LONG_LOOP	2000000
+
+static void loop_on_cpu_1(void *arg)
+{
+	pin(0, 1);
+	loop(LONG_LOOP);
+}
+
+/*
+ * An event that went to the other PMU would start before it had been given a counter,
+ * on the one that an earlier event had. Here that is a general counter, and all are leased.
+ */
+TEST_F(mixed, a_child_inherits_perfs_events_for_a_type_of_core_that_is_offline)
+{
+	int fd = new_context(PFM_FL_SYSTEM_WIDE), event;
+	struct pfarg_set_desc set = { 0, .set_flags = PFM_SETFL_PMU(pmus[1].id) };
+	pid_t child;
+
+	pin(0, 1);
+	close(inherited_event_for(1, -1, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, false));
+	must(pfm_create_sets(fd, 0, &set, sizeof(set)));
+	for (int num = 0; num < pmus[1].counters; num++)
+		must(write_pmc(fd, 0, num, USER_BRANCHES) ?: write_pmd(fd, 0, num, 0));
+	pin(0, 0);
+	event = inherited_event_for(1, -1, PERF_COUNT_HW_INSTRUCTIONS, false);
+	/* If the child had all of its parent's events, the two could swap theirs at a switch. */
+	perf_event_for(0);
+	must(write_text(CPU1_ONLINE, "0"));
+	child = spawn_stopped(loop_on_cpu_1, NULL);
+	must(write_text(CPU1_ONLINE, "1"));
+	must(pfm_attach(fd, 0, 1));
+	must(start(fd));
+	let_go(child);
+	ASSERT_EQ(0, reap(child));
+
+	EXPECT_BETWEEN(LONG_LOOP, perf_read(event).count, LONG_LOOP * 1.01);
+	for (int num = 0; num < pmus[1].counters; num++)
+		EXPECT_BETWEEN(LONG_LOOP / 2, exact_count(fd, 0, num), LONG_LOOP / 2 * 1.01);
+}
+
+/* perf does not count a group's disabled events when it checks that another one fits. */
+TEST_F(mixed, perfs_group_that_outgrows_the_small_core_is_not_inherited_by_the_large)
+{
+	int leader = inherited_event_for(!LARGE, -1, PERF_COUNT_HW_CPU_CYCLES, false);
+	pid_t child;
+
+	for (int i = 0; i < pmus[!LARGE].counters + 1; i++)
+		inherited_event_for(!LARGE, leader, PERF_COUNT_HW_CPU_CYCLES, true);
+	pin(0, LARGE);
+	must(ioctl(leader, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP));
+
+	child = fork();
+	if (!child)
+		_exit(0);
+	EXPECT_EQ(-1, child);
+	EXPECT_EQ(EINVAL, errno);
+}
+#endif
+
 TEST_HARNESS_MAIN
