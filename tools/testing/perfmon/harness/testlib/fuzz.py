@@ -45,6 +45,8 @@ RECORD_TYPES = (*range(1, 22), 0x1000, 0x1001)
 SCRIPT = """
 chmod 755 /work; cp calls setuid-calls; chmod 4755 setuid-calls
 echo $(({seed} % 4 - 1)) >/proc/sys/kernel/perf_event_paranoid
+# Other guests turn this off. Only it keeps a driven event's interrupts from taking a whole CPU.
+echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
 [ ! -e /proc/sys/kernel/perf_user_access ] || echo 1 >/proc/sys/kernel/perf_user_access
 mount -t debugfs none /sys/kernel/debug
 mkdir /sys/fs/cgroup/other
