@@ -34,10 +34,10 @@ static void fill_value_and_flags(struct pfarg_pmr *pmr, const struct pfm_set *se
 			 pfm_reading_flags(set->inst->ctx, reading, set->counting & BIT_ULL(slot));
 }
 
-/* Return: whether @pmd has had no time in its @set to count anything. */
-static inline bool is_uncounted(const struct pfm_set *set, const struct pfm_pmd *pmd)
+/* Return: whether @pmd has had none of its set's @duration to count anything. */
+static inline bool is_uncounted(const struct pfm_pmd *pmd, u64 duration)
 {
-	return unlikely(set->duration == pmd->since.active) && !pfm_pmd_count(pmd);
+	return unlikely(duration == pmd->since.active) && !pfm_pmd_count(pmd);
 }
 
 /*
@@ -52,6 +52,7 @@ static inline bool read_exact_pmds(struct pfm_context *ctx, struct pfm_set *set,
 	const struct pfm_reg_table *table = &ctx->root.regs->pmds;
 	u64 slots = pfm_exact_slots(ctx, set);
 	struct pfarg_pmr *end = pmr + count;
+	u64 duration = set->duration;
 	u16 id = set->id;
 
 	/* No call takes an empty vector. */
@@ -65,7 +66,9 @@ static inline bool read_exact_pmds(struct pfm_context *ctx, struct pfm_set *set,
 
 		pmd = set->pmds[slot];
 		pmr->reg_value = pmd->value;
-		pmr->reg_flags = is_uncounted(set, pmd) ? flags | PFM_REGFL_NOT_COUNTED : flags;
+		if (is_uncounted(pmd, duration))
+			flags |= PFM_REGFL_NOT_COUNTED;
+		pmr->reg_flags = flags;
 	} while (++pmr < end);
 	return true;
 }
@@ -79,7 +82,7 @@ u64 pfm_final_slots(struct pfm_instance *root, u64 slots)
 	if (root->activity != PFM_IDLE)
 		return 0;
 	pfm_for_each_slot(slot, slots)
-		if (is_uncounted(set, set->pmds[slot]))
+		if (is_uncounted(set->pmds[slot], set->duration))
 			slots ^= BIT_ULL(slot);
 	return slots;
 }

@@ -86,7 +86,7 @@ static inline struct pfm_pmd *find_stop(struct pfm_instance *root, const struct 
 	return slot >= 0 && *set && (*set)->stops & BIT_ULL(slot) ? (*set)->pmds[slot] : NULL;
 }
 
-static noinline void report_late_stops(struct pfm_instance *root, const struct records *records)
+static void report_late_stops(struct pfm_instance *root, const struct records *records)
 {
 	struct pfarg_pmr *pmr;
 	struct pfm_pmd *pmd;
@@ -107,7 +107,7 @@ static inline void arm_next_stop(struct pfm_set *set, struct pfm_pmd *pmd)
 	pfm_countdown_begin(set, pmd);
 }
 
-static noinline void arm_in_order(struct pfm_instance *root, const struct records *records)
+static void arm_in_order(struct pfm_instance *root, const struct records *records)
 {
 	struct pfarg_pmr *pmr;
 	struct pfm_pmd *pmd;
@@ -122,16 +122,33 @@ static noinline void arm_in_order(struct pfm_instance *root, const struct record
 }
 
 /* Arming one PMD may arm others that it shares with, so all are reported first. */
-static int report_and_arm(struct pfm_instance *root, void *arg)
+static noinline void report_and_arm_all(struct pfm_instance *root, const struct records *records)
 {
-	const struct records *records = arg;
-
 	if (unlikely(records->flags & PFM_REGFL_LATE || pfm_countdown_any_late(root)))
 		report_late_stops(root, records);
 	if (likely(records->nr_arming == 1))
 		arm_next_stop(records->set, records->pmd);
 	else
 		arm_in_order(root, records);
+}
+
+/* Return: whether @records arm just one PMD, and @root has no other with a stop. */
+static inline bool arm_the_only_stop(const struct pfm_instance *root, const struct records *records)
+{
+	return records->nr_arming == 1 && root->nr_sets == 1 &&
+	       records->set->stops == records->pmd->bit;
+}
+
+static int report_and_arm(struct pfm_instance *root, void *arg)
+{
+	const struct records *records = arg;
+
+	/* A debugger usually has one stop, which was on time. Nothing is then to be reported. */
+	if (likely(arm_the_only_stop(root, records) && !records->pmd->stop.late &&
+		   !(records->flags & PFM_REGFL_LATE)))
+		arm_next_stop(records->set, records->pmd);
+	else
+		report_and_arm_all(root, records);
 	return 0;
 }
 

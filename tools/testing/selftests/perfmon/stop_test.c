@@ -675,6 +675,38 @@ TEST_F(exact, one_call_reads_and_arms)
 	}
 }
 
+TEST_F(exact, only_the_late_pmd_is_called_late_whichever_is_armed)
+{
+	static const uint32_t no_switching[2];
+
+	set_margin(0);
+	for (int set = 0; set < 2; set++) {
+		int fd = shared_context(set + 1, no_switching);
+		struct pfarg_pmr pmds[] = { { 0 }, { !set, set, PFM_REGFL_STOP, PFM_STOP_NEVER } };
+		struct tracee tracee;
+		siginfo_t info;
+
+		must(write_stop(fd, 0, 0, 0, PFM_STOP_NEVER));
+		must(write_pmc(fd, set, !set, event_code(INSTRUCTIONS, USER)));
+		must(write_stop(fd, set, !set, 0, PFM_STOP_NEVER));
+		tracee = on_ruler(plain_ruler, fd);
+		arm(fd, -1000);
+		info = go(tracee.pid, PTRACE_CONT, 0);
+		ASSERT_EQ(0, pfm_read(fd, PFM_READ_ARM, PFM_RW_PMD, pmds, sizeof(pmds)));
+		EXPECT_EQ(info.si_code == PFM_TRAP_INEXACT, !!(pmds[0].reg_flags & PFM_REGFL_LATE));
+		EXPECT_EQ(0, pmds[1].reg_flags & PFM_REGFL_LATE);
+	}
+}
+
+TEST_F(exact, a_record_that_is_used_again_loses_its_late_flag)
+{
+	struct pfarg_pmr pmd = { 0, 0, PFM_REGFL_STOP | PFM_REGFL_LATE, -100 };
+	struct tracee tracee = on_ruler(plain_ruler, instruction_context());
+
+	ASSERT_EQ(0, pfm_read(tracee.fd, PFM_READ_ARM, PFM_RW_PMD, &pmd, sizeof(pmd)));
+	EXPECT_EQ(0, pmd.reg_flags & PFM_REGFL_LATE);
+}
+
 /* Return: whether the stopped tracee then runs on for a while with no stop. */
 static bool runs_on(pid_t pid)
 {
